@@ -1,0 +1,109 @@
+"""The public data sets, loaded without linsep so that tests and benchmarks can judge it."""
+
+import csv
+import functools
+import gzip
+import os
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse
+from sklearn.datasets import load_svmlight_file
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+
+DATA = Path(os.environ.get("LINSEP_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def homework(name):
+    table = np.loadtxt(DATA / "ntu" / f"{name}.dat")
+    return table[:, :-1], table[:, -1].astype(int)
+
+
+@functools.cache
+def mnist(part="train"):
+    """uint8 images as rows, and their digits. `part` is "train" or "t10k"."""
+    images = gzip.decompress((DATA / "mnist" / f"{part}-images-idx3-ubyte.gz").read_bytes())
+    labels = gzip.decompress((DATA / "mnist" / f"{part}-labels-idx1-ubyte.gz").read_bytes())
+    images = np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784)
+    return images, np.frombuffer(labels, np.uint8, offset=8)
+
+
+def sonar():
+    table = np.loadtxt(DATA / "sonar" / "sonar.all-data", delimiter=",", dtype=str)
+    return table[:, :-1].astype(float), table[:, -1]
+
+
+def a9a(name="a9a"):
+    X, y = load_svmlight_file(DATA / "libsvm" / name, n_features=123)
+    return with_32_bit_indices(X), y
+
+
+def with_32_bit_indices(X):
+    """Some peers accept no others."""
+    X = scipy.sparse.csr_matrix(X, dtype=np.float64)
+    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+    X.sort_indices()
+    return X
+
+
+def adult_dicts(name="adult.data"):
+    lines = (DATA / "adult" / name).read_text().splitlines()
+    rows = [line.rstrip(".").split(", ") for line in lines if ", " in line]
+    features = [
+        {f"c{index}": int(cell) if cell.isdigit() else cell for index, cell in enumerate(row[:-1])}
+        for row in rows
+    ]
+    return features, np.array([row[-1] for row in rows])
+
+
+def adult():
+    """Raw units, with categories one-hot."""
+    features, y = adult_dicts()
+    return DictVectorizer(sparse=False).fit_transform(features), y
+
+
+def ppattach(name="training"):
+    rows = [line.split() for line in (DATA / "ppattach" / name).read_text().splitlines()]
+    keys = "verb", "noun", "preposition", "object"
+    return [dict(zip(keys, row[1:5], strict=True)) for row in rows], [row[5] for row in rows]
+
+
+def newsgroups():
+    with tarfile.open(DATA / "20news" / "20news-bydate.tar.gz") as archive:
+        posts = [
+            (archive.extractfile(member).read().decode("latin-1"), member.name.split("/")[-2])
+            for member in archive
+            if member.isfile() and "-train/" in member.name
+        ]
+    texts, groups = zip(*posts, strict=True)
+    return with_32_bit_indices(TfidfVectorizer().fit_transform(texts)), np.array(groups)
+
+
+def banking77():
+    with (DATA / "banking77" / "train.csv").open(encoding="utf-8", newline="") as file:
+        texts, intents = zip(*list(csv.reader(file))[1:], strict=True)
+    counts = CountVectorizer(ngram_range=(1, 2)).fit_transform(texts)
+    return with_32_bit_indices(counts), np.array(intents)
+
+
+def conll_dicts(name="train.txt"):
+    """Words and tags from two before to two after, and the four adjacent tag pairs."""
+    features, chunks = [], []
+    for sentence in (DATA / "conll2000" / name).read_text().strip().split("\n\n"):
+        words, tags, labels = zip(*(line.split() for line in sentence.splitlines()), strict=True)
+        words = ["<s>", "<s>", *(word.lower() for word in words), "</s>", "</s>"]
+        tags = ["<s>", "<s>", *tags, "</s>", "</s>"]
+        for at in range(2, len(words) - 2):
+            row = {f"w{step}": words[at + step] for step in range(-2, 3)}
+            row |= {f"t{step}": tags[at + step] for step in range(-2, 3)}
+            row |= {f"tt{step}": f"{tags[at + step]} {tags[at + step + 1]}" for step in range(-2, 2)}
+            features.append(row)
+        chunks += labels
+    return features, np.array(chunks)
+
+
+def conll():
+    features, chunks = conll_dicts()
+    return with_32_bit_indices(DictVectorizer().fit_transform(features)), chunks

@@ -1,0 +1,48 @@
+"""Checks of parameter values, with messages that say what is allowed."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+import numpy as np
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+
+
+def check_number(
+    name: str, value: object, least: float = -math.inf, most: float = math.inf, *, open: bool = False
+) -> None:
+    """A finite number from `least` to `most`; with `open`, neither of those two."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if is_number and least <= value <= most and not (open and value in (least, most)):  # type: ignore[operator]
+        return
+    limits = []
+    if least > -math.inf:
+        limits.append(f" {'above' if open else 'of at least'} {least:g}")
+    if most < math.inf:
+        limits.append(f" {'below' if open else 'at most'} {most:g}")
+    raise ValueError(f"{name} must be a finite number{' and'.join(limits)}; got {value!r}.")
+
+
+def check_n_jobs(value: object) -> None:
+    if value is not None and (not isinstance(value, Integral) or value == 0):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {value!r}.")
+
+
+def listed(items: Collection[object], most: int = 5) -> str:
+    """The first few items, quoted, for a message."""
+    shown = [repr(item.item() if isinstance(item, np.generic) else item) for item in list(items)[:most]]
+    return ", ".join(shown) + (f" and {len(items) - most:,} more" if len(items) > most else "")

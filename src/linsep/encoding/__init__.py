@@ -1,0 +1,1 @@
+"""Arrays, frames, dicts and token lists to a matrix with named columns."""

@@ -1,0 +1,79 @@
+"""What the encodings of all kinds of input have in common."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple, Protocol
+
+from linsep.checks import listed
+from linsep.matrix.columns import ColumnMap
+from linsep.matrix.layout import Layout
+
+# A column or key alone is a quantity. With a value, it is 1 where the column has that value.
+Feature = tuple[Hashable] | tuple[Hashable, Hashable]
+
+
+class Encoded(NamedTuple):
+    """The features are the layout's columns, unless `columns` maps those to them."""
+
+    layout: Layout
+    columns: ColumnMap | None = None
+
+    def expanded(self) -> Layout:
+        return self.layout if self.columns is None else self.columns.expand(self.layout)
+
+
+class Encoding(Protocol):
+    def features(self) -> Sequence[Feature]: ...
+
+    def roles(self) -> dict[Hashable, str]: ...
+
+    def encode(self, X: Any, threads: int) -> Encoded: ...
+
+    def grown(self, X: Any) -> "Encoding":
+        """An encoding that also has the new features of X; this one if there are none."""
+
+
+@dataclass(frozen=True)
+class Options:
+    binarize: float | None
+    categorical: Any
+    ignore: Any
+    min_count: int
+
+    def chosen(self, option: str, names: Sequence[Hashable]) -> set[int]:
+        """The positions of the columns that an option names, by name or by position."""
+        given = getattr(self, option)
+        if isinstance(given, str) and given == "all" and option == "categorical":
+            return set(range(len(names)))
+        if not (given := as_list(given)):
+            return set()
+        positions = {name: position for position, name in enumerate(names)}
+        found = set()
+        for column in given:
+            if column in positions:
+                found.add(positions[column])
+            elif isinstance(column, Integral) and 0 <= int(column) < len(names):
+                found.add(int(column))
+            else:
+                raise ValueError(f"{option} names {column!r}, but the columns are {listed(names)}.")
+        return found
+
+
+def as_list(columns: Any) -> list[Any]:
+    if columns is None:
+        return []
+    return [columns] if isinstance(columns, str | Integral) else list(columns)
+
+
+def feature_names(features: Sequence[Feature]) -> list[str]:
+    """`column` or `column=value`. Features that would share a name have their parts quoted."""
+    names = ["=".join(map(str, feature)) for feature in features]
+    if len(set(names)) == len(names):
+        return names
+    uses = Counter(names)
+    return [
+        name if uses[name] == 1 else "=".join(map(repr, feature))
+        for name, feature in zip(names, features, strict=True)
+    ]

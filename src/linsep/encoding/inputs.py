@@ -1,0 +1,145 @@
+"""Tells the kinds of input apart, and checks arrays.
+
+The kind is chosen before scikit-learn's validation, which would turn everything into NumPy.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import scipy.sparse
+from sklearn.utils import check_array
+
+from linsep.arrays import Array
+from linsep.checks import listed
+from linsep.matrix.dense import Dense
+from linsep.matrix.layout import Layout
+from linsep.matrix.profile import all_finite, locate
+from linsep.matrix.sparse import Sparse
+
+_TOKEN_CONTAINERS = (list, tuple, set, frozenset)
+
+
+def as_records(X: Any) -> Sequence[Any] | None:
+    """X as a sequence of dicts or token lists, or None if it is something else."""
+    if isinstance(X, Mapping) and not scipy.sparse.issparse(X):
+        raise TypeError("X is one dict, but must be a list with a dict for each row: pass [X].")
+    if not isinstance(X, list | tuple):
+        if len(getattr(X, "shape", ())) != 1 or getattr(X.dtype, "kind", "O") != "O":
+            return None
+        X = X.to_list() if hasattr(X, "to_list") else list(X)
+    for row in X:
+        if isinstance(row, Mapping):
+            return X
+        if not isinstance(row, _TOKEN_CONTAINERS):
+            return None
+        if row:
+            return X if all(isinstance(token, str) for token in row) else None
+    return X if len(X) else None
+
+
+def materialised(X: Any) -> Any:
+    return list(X) if isinstance(X, Iterator) else X
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that an encoding was fitted on, and how to find them in other input."""
+
+    count: int
+    names: list[Hashable] | None  # None where they were known by position
+
+    @property
+    def labels(self) -> Sequence[Hashable]:
+        return self.names or [f"x{position}" for position in range(self.count)]
+
+    def positions_in(self, other: "Columns", wanted: Sequence[int]) -> Sequence[int]:
+        """Where the wanted ones of these columns are in other input."""
+        if self.names is None or other.names is None:
+            if other.count != self.count:
+                raise ValueError(
+                    f"X has {other.count} features, but Encoder is expecting {self.count} "
+                    "features as input."
+                )
+            return wanted
+        places = {name: position for position, name in enumerate(other.names)}
+        names = [self.names[position] for position in wanted]
+        if missing := [name for name in names if name not in places]:
+            raise ValueError(f"X lacks columns that the model needs: {listed(missing)}.")
+        return [places[name] for name in names]
+
+
+class Table:
+    """An array, a sparse array or a frame, seen as columns."""
+
+    def __init__(self, X: Any) -> None:
+        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        self._frame = frame if isinstance(frame, nw.DataFrame) else None
+        if self._frame is None:
+            self._array = _checked_array(X)
+            self.n_rows, self.columns = self._array.shape[0], Columns(self._array.shape[1], None)
+        else:
+            self.n_rows, self.columns = len(frame), Columns(frame.shape[1], list(frame.columns))
+            check_array(np.empty(frame.shape, np.uint8))  # refuses no rows or no columns
+
+    def holds_numbers(self, positions: Sequence[int]) -> bool:
+        if self._frame is None:
+            return self._array.dtype.kind in "biuf"
+        types = list(self._frame.schema.values())
+        return all(types[at].is_numeric() or types[at] == nw.Boolean for at in positions)
+
+    def column(self, position: int) -> Array:
+        if self._frame is not None:
+            return self._frame[:, position].to_numpy()
+        if scipy.sparse.issparse(self._array):
+            self._array = self._array.tocsc()
+            return self._array[:, [position]].toarray()[:, 0]
+        return self._array[:, position]
+
+    def numbers(self, positions: Sequence[int], threads: int) -> Layout:
+        """These columns as a layout, in the input's own memory where possible."""
+        is_all = positions == range(self.columns.count)
+        if self._frame is not None:
+            values = (self._frame if is_all else self._frame[:, list(positions)]).to_numpy()
+        else:
+            values = self._array if is_all else self._array[:, list(positions)]
+        layout = _as_layout(values)
+        if not all_finite(layout, threads):
+            row, column, value = locate(layout, ~np.isfinite(layout.values))
+            raise not_finite(value, row, self.columns.labels[positions[column]])
+        return layout
+
+
+def not_finite(value: float, row: int, column: Hashable) -> ValueError:
+    what = "NaN" if np.isnan(value) else "infinity"
+    return ValueError(
+        f"X contains {what} in row {row}, column {column!r}. Replace the value or drop the row."
+    )
+
+
+def _checked_array(X: Any) -> Any:
+    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+        raise ValueError("X has masked values. Fill them in, or drop their rows.")
+    if isinstance(X, list | tuple):
+        if not X:
+            raise ValueError("X has no rows.")
+        # NumPy would turn the numbers in rows that also hold strings into strings.
+        X = np.array(X, object) if (array := np.asarray(X)).dtype.kind in "US" else array
+    if scipy.sparse.issparse(X) and X.dtype.kind in "biu" and X.format == "coo":
+        X = X.astype(np.float64)  # repeated entries add up, maybe past the type's range
+    return check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
+
+
+def _as_layout(values: Any) -> Layout:
+    if values.dtype not in (np.float64, np.float32, np.uint8):
+        values = values.astype(_narrowest_type(values))
+    return Sparse.from_scipy(values) if scipy.sparse.issparse(values) else Dense.of(values)
+
+
+def _narrowest_type(values: Any) -> Any:
+    """The smallest type of a layout that holds these values."""
+    if values.dtype.kind in "iu" and 0 <= values.min() <= values.max() <= 255:
+        return np.uint8
+    return next((kind for kind in (np.uint8, np.float32) if np.can_cast(values.dtype, kind)), float)

@@ -1,0 +1,108 @@
+"""The encoding of input that is all numbers. Unless it binarizes, it copies nothing."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from linsep.arrays import Integers
+from linsep.encoding.base import Encoded, Feature, Options
+from linsep.encoding.inputs import Columns, Table
+from linsep.matrix.columns import ColumnMap
+from linsep.matrix.dense import Dense
+from linsep.matrix.layout import Layout
+from linsep.matrix.sparse import Sparse
+
+QUANTITY = -1
+
+
+@dataclass(frozen=True)
+class NumberEncoding:
+    columns: Columns
+    kept: Sequence[int]
+    binarize: float | None
+    # Only where binarized columns are categories: each feature's place in `kept`, and its value
+    # (0, 1 or QUANTITY). "Is 0" is never stored, as it is 1 minus "is 1".
+    bits: Integers | None = None
+
+    @classmethod
+    def fit(
+        cls, table: Table, kept: Sequence[int], categorical: set[int], options: Options, threads: int
+    ) -> tuple["NumberEncoding", Encoded]:
+        encoding = cls(table.columns, kept, options.binarize)
+        layout = encoding._layout(table, threads)
+        if categorical:
+            ones = _count_non_zeros(layout)
+            counts = {QUANTITY: ones, 0: table.n_rows - ones, 1: ones}
+            bits = [
+                (place, value)
+                for place, position in enumerate(kept)
+                for value in ((0, 1) if position in categorical else (QUANTITY,))
+                if counts[value][place] >= options.min_count
+                or (value == QUANTITY and options.min_count == 1)
+            ]
+            encoding = replace(encoding, bits=np.array(bits, np.int64).reshape(-1, 2))
+        elif options.min_count > 1:
+            common = np.asarray(kept)[_count_non_zeros(layout) >= options.min_count]
+            encoding = replace(encoding, kept=common.tolist())
+            layout = encoding._layout(table, threads)
+        return encoding, Encoded(layout, encoding._column_map())
+
+    def features(self) -> list[Feature]:
+        labels = self.columns.labels
+        if self.bits is None:
+            return [(labels[position],) for position in self.kept]
+        return [
+            (labels[self.kept[place]],) if value == QUANTITY else (labels[self.kept[place]], value)
+            for place, value in self.bits.tolist()
+        ]
+
+    def roles(self) -> dict[Hashable, str]:
+        used = {feature[0]: "category" if feature[1:] else "number" for feature in self.features()}
+        return {label: used.get(label, "ignored") for label in self.columns.labels}
+
+    def encode(self, X: Any, threads: int) -> Encoded:
+        return Encoded(self._layout(Table(X), threads), self._column_map())
+
+    def grown(self, X: Any) -> "NumberEncoding":
+        if self.bits is None:
+            return self
+        table = Table(X)
+        ones = _count_non_zeros(self._layout(table, threads=1))
+        known = set(map(tuple, self.bits.tolist()))
+        new = [
+            (place, 1 - value)
+            for place, value in sorted(known)
+            if value != QUANTITY
+            and (place, 1 - value) not in known
+            and ones[place] != value * table.n_rows
+        ]
+        return replace(self, bits=np.array([*self.bits.tolist(), *new], np.int64))
+
+    def _layout(self, table: Table, threads: int) -> Layout:
+        layout = table.numbers(self.columns.positions_in(table.columns, self.kept), threads)
+        if self.binarize is None:
+            return layout
+        threshold = np.float64(self.binarize)  # so that float32 values are not compared as such
+        if not isinstance(layout, Sparse):
+            return Dense.of((layout.values > threshold).view(np.uint8))
+        bits = layout.to_scipy()
+        if threshold < 0:
+            return Dense.of((bits.toarray() > threshold).view(np.uint8))
+        bits.data = (bits.data > threshold).view(np.uint8)
+        bits.eliminate_zeros()
+        return Sparse.from_scipy(bits)
+
+    def _column_map(self) -> ColumnMap | None:
+        if self.bits is None:
+            return None
+        is_complement = self.bits[:, 1] == 0
+        gains, offsets = np.where(is_complement, -1.0, 1.0), is_complement.astype(np.float64)
+        return ColumnMap(self.bits[:, 0], gains, offsets, len(self.kept))
+
+
+def _count_non_zeros(layout: Layout) -> Integers:
+    if isinstance(layout, Sparse):
+        return np.bincount(layout.columns[layout.values != 0], minlength=layout.n_columns)
+    return np.count_nonzero(layout.values, axis=0)

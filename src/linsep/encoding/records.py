@@ -1,0 +1,134 @@
+"""The encoding of named features: a dict or a token list for each row."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from linsep.checks import listed
+from linsep.encoding.base import Encoded, Feature, Options, as_list, feature_names
+from linsep.encoding.inputs import as_records, not_finite
+from linsep.matrix.sparse import Sparse
+
+_NUMBER_TYPES = (float, int, np.bool_, Real)
+
+
+class RecordEncoding:
+    def __init__(self, options: Options, features: Sequence[Feature] = ()) -> None:
+        self.options = options
+        self._all_categorical = isinstance(options.categorical, str) and options.categorical == "all"
+        self._categorical = set() if self._all_categorical else set(as_list(options.categorical))
+        self._ignored = set(as_list(options.ignore))
+        self._columns: dict[Feature, int] = dict(zip(features, range(len(features)), strict=True))
+
+    @classmethod
+    def fit(cls, records: Sequence[Any], options: Options) -> tuple["RecordEncoding", Encoded]:
+        draft = cls(options)
+        values, columns, starts = draft._gather(records, may_grow=True)
+        features = draft.features()
+        if draft._categorical and (unknown := draft._categorical - {key for key, *_ in features}):
+            raise ValueError(f"categorical names keys that no row has: {listed(unknown)}.")
+
+        # Sorted by name, so that the order of rows and keys does not matter.
+        order = sorted(range(len(features)), key=feature_names(features).__getitem__)
+        matrix = scipy.sparse.csr_array((values, columns, starts), (len(records), len(features)))
+        if options.min_count > 1:
+            counts = np.bincount(columns[values != 0], minlength=len(features))
+            order = [column for column in order if counts[column] >= options.min_count]
+        matrix = matrix[:, np.array(order, np.int64)]
+        matrix.sort_indices()
+        layout = Sparse.of(matrix.data, matrix.indices.astype(np.uint32), matrix.indptr, len(order))
+        return cls(options, [features[column] for column in order]), Encoded(layout)
+
+    def features(self) -> list[Feature]:
+        return list(self._columns)
+
+    def roles(self) -> dict[Hashable, str]:
+        return {feature[0]: "category" if feature[1:] else "number" for feature in self._columns}
+
+    def encode(self, X: Any, threads: int) -> Encoded:
+        return Encoded(Sparse.of(*self._gather(_records_of(X), may_grow=False), len(self._columns)))
+
+    def grown(self, X: Any) -> "RecordEncoding":
+        known = self._columns
+        new = [each for each in self.fit(_records_of(X), self.options)[0]._columns if each not in known]
+        return RecordEncoding(self.options, [*known, *new]) if new else self
+
+    def _gather(self, records: Sequence[Any], may_grow: bool) -> tuple[Any, Any, Any]:
+        """The values, columns and row starts of a sparse matrix."""
+        known = self._columns
+        # A (key, value) item is its own feature if it is a known category: the common, quick case.
+        find = known.get if self.options.binarize is None else {}.get
+        values: list[float] = []
+        columns: list[int] = []
+        starts = [0]
+        for record in records:
+            row = {}
+            for item in record.items() if type(record) is dict else _items(record, len(starts) - 1):
+                try:
+                    column = find(item)
+                except TypeError:
+                    raise _unusable(item, len(starts) - 1) from None
+                if column is not None:
+                    row[column] = 1.0
+                    continue
+                feature, value = self._interpret(item, len(starts) - 1)
+                if may_grow and feature is not None:
+                    row[known.setdefault(feature, len(known))] = value
+                elif feature in known:
+                    row[known[feature]] = value
+            ordered = row if may_grow else sorted(row)
+            columns += ordered
+            values += map(row.__getitem__, ordered)
+            starts.append(len(columns))
+        return np.array(values, np.float64), np.array(columns, np.uint32), np.array(starts, np.uint64)
+
+    def _interpret(self, item: tuple[Hashable, Any], row: int) -> tuple[Any, float]:
+        """An item's feature, or None, and its value."""
+        key, value = item
+        if key in self._ignored:
+            return None, 0.0
+        if isinstance(value, str | tuple):
+            return item, 1.0
+        is_categorical = self._all_categorical or key in self._categorical
+        if not isinstance(value, _NUMBER_TYPES):
+            if is_categorical and isinstance(value, Hashable):
+                return item, 1.0
+            if value is None:
+                return None, 0.0
+            raise _unusable(item, row)
+        if not math.isfinite(value):
+            raise not_finite(float(value), row, key)
+        if self.options.binarize is not None:
+            value = int(float(value) > self.options.binarize)
+        return ((key, value), 1.0) if is_categorical else ((key,), value)
+
+
+def _records_of(X: Any) -> Sequence[Any]:
+    if (records := as_records(X)) is not None:
+        return records
+    if isinstance(X, list | tuple) and not X:
+        raise ValueError("X has no rows.")
+    raise TypeError(
+        "The model was fitted on named features, so X must be a list of dicts or of token lists."
+    )
+
+
+def _items(record: Any, row: int) -> Any:
+    if isinstance(record, Mapping):
+        return record.items()
+    if isinstance(record, list | tuple | set | frozenset) and all(
+        isinstance(token, str) for token in record
+    ):
+        return ((token, 1) for token in record)
+    raise TypeError(f"Row {row} of X is neither a dict nor a list of strings: {record!r:.80}")
+
+
+def _unusable(item: tuple[Hashable, Any], row: int) -> TypeError:
+    return TypeError(
+        f"Row {row} of X has a {type(item[1]).__name__} under {item[0]!r}. A value must be a "
+        "number, a boolean, a string, a tuple of those, or None."
+    )

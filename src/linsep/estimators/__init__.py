@@ -1,0 +1,1 @@
+"""The scikit-learn faces: validate, encode, call a learner, keep the result."""

@@ -1,0 +1,136 @@
+"""`AveragedPerceptron`."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+
+from linsep import progress
+from linsep.arrays import Array, Floats, Integers
+from linsep.checks import check_choice, check_count
+from linsep.encoding.encoder import Encoder, encode, grown
+from linsep.encoding.inputs import materialised
+from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
+from linsep.estimators.labels import find_classes, merge_classes, require_two_classes
+from linsep.estimators.perceptron import perceptron_layout, require_finite
+from linsep.matrix.layout import all_rows
+from linsep.matrix.profile import SCALES, profile_columns
+from linsep.matrix.threads import thread_count
+from linsep.perceptron.averaging import Averager
+from linsep.perceptron.learning import SHUFFLES
+
+
+class AveragedPerceptron(LinearClassifier):
+    """A perceptron whose model is the mean of its weights after every row visited.
+
+    The mean is far steadier than the last weights where the classes overlap. A tie is a mistake.
+
+    Parameters
+    ----------
+    epochs : int, default 10
+        Passes over the data. Finishing them is its normal end, and gives no warning.
+    shuffle : {"epoch", "once", "never"}, default "epoch"
+        A new random order for each pass, one for all, or the order given.
+    scale : {None, "range", "std"}, default None
+        Learn as if each column had been divided by that. Constant and 0/1 columns are left alone.
+    random_state : int, optional
+    encoder : Encoder, optional
+    n_jobs : int, optional
+        Threads for preparing and predicting; by default, all cores.
+
+    Attributes
+    ----------
+    coef_ : array of shape (1, n_features) for two classes, else (n_classes, n_features)
+    intercept_ : array of shape (1,) or (n_classes,)
+    classes_, feature_names_, encoder_
+    n_updates_ : int
+    converged_ : bool
+        Whether the last pass made no mistake.
+
+    Examples
+    --------
+    >>> model = AveragedPerceptron(random_state=0).fit([["good"], ["bad"]], ["yes", "no"])
+    >>> model.partial_fit([["so", "so"]], ["maybe"]).classes_.tolist()
+    ['maybe', 'no', 'yes']
+    """
+
+    def __init__(
+        self,
+        *,
+        epochs: int = 10,
+        shuffle: str = "epoch",
+        scale: str | None = None,
+        random_state: Any = None,
+        encoder: Encoder | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.epochs = epochs
+        self.shuffle = shuffle
+        self.scale = scale
+        self.random_state = random_state
+        self.encoder = encoder
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Learn from the rows of X and their labels y. `classes` declares labels that y may lack."""
+        training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
+        require_two_classes(training.classes)
+        return self._train(training, self._new_averager(training), self.epochs)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Make one more pass, over these rows. New labels and new named features are added.
+
+        `scale` measures each feature on the batch that first brings it.
+        """
+        if not hasattr(self, "averager_"):
+            training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
+            return self._train(training, self._new_averager(training), epochs=1)
+
+        X, threads = materialised(X), thread_count(self.n_jobs)
+        batch_classes, labels = find_classes(y, classes)
+        all_classes = merge_classes(self.classes_, batch_classes)
+        labels = np.searchsorted(all_classes, batch_classes).astype(np.int32)[labels]
+        encoder, places = grown(self.encoder_, X)
+        training = TrainingSet(encoder, encode(encoder, X, threads), all_classes, labels, threads)
+
+        averager = copy.deepcopy(self.averager_)
+        if len(all_classes) > len(self.classes_):
+            averager.add_classes(np.searchsorted(all_classes, self.classes_), len(all_classes))
+        return self._train(training.checked(), averager, epochs=1, known_columns=places)
+
+    def _new_averager(self, training: TrainingSet) -> Averager:
+        return Averager.empty(len(training.classes), draw_seed(self.random_state))
+
+    def _train(
+        self,
+        training: TrainingSet,
+        averager: Averager,
+        epochs: int,
+        known_columns: Integers | None = None,
+    ) -> Self:
+        check_count("epochs", self.epochs, least=1)
+        check_choice("shuffle", self.shuffle, SHUFFLES)
+        check_choice("scale", self.scale, SCALES)
+        layout = perceptron_layout(training)
+        order = all_rows(layout)
+        if layout.shape[1] > len(averager.column_rates):
+            divisors = np.ones(layout.shape[1])
+            if self.scale is not None:
+                divisors = profile_columns(layout, order, np.ones(len(order))).divisors(self.scale)
+            averager.add_columns(known_columns, divisors)
+
+        for epoch in range(epochs):
+            if self.shuffle == "epoch" or (self.shuffle == "once" and epoch == 0):
+                averager.shuffle(order)
+            mistakes = averager.visit(layout, training.labels, order)
+            progress.report("Fitting", (epoch + 1) / epochs, f"epoch {epoch + 1} of {epochs}")
+        require_finite(mean := averager.mean())
+
+        self._keep(training, *averager.rule.coef_and_intercept(mean))
+        self.averager_ = averager
+        self.n_updates_ = averager.updates
+        self.converged_ = mistakes == 0
+        return self
+
+    def _is_second_class(self, scores: Floats) -> Array:
+        return scores >= 0

@@ -1,0 +1,110 @@
+"""Checks labels and row weights, and numbers the classes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import column_or_1d
+
+from linsep.arrays import Array, Floats, Integers
+from linsep.checks import listed
+
+
+def find_classes(y: Any, declared: Any = None) -> tuple[Array, Integers]:
+    """The sorted classes, and each row's place among them."""
+    classes, labels = _factorise(y, "y")
+    if declared is None:
+        return classes, labels
+    all_classes, _ = _factorise(declared, "classes")
+    if unknown := set(classes.tolist()) - set(all_classes.tolist()):
+        raise ValueError(f"y has labels that classes= does not declare: {listed(sorted(unknown))}.")
+    return all_classes, np.searchsorted(all_classes, classes).astype(np.int32)[labels]
+
+
+def merge_classes(old: Array, new: Array) -> Array:
+    if isinstance(old[0], str) != isinstance(new[0], str):
+        raise ValueError(f"The labels {listed(new)} are not of the same kind as {listed(old)}.")
+    return old if np.isin(new, old).all() else np.union1d(old, new)
+
+
+def require_two_classes(classes: Array) -> None:
+    if len(classes) < 2:
+        raise ValueError(
+            f"y has only one class, {listed(classes)}, so there is nothing to tell apart. If this "
+            "data merely lacks the others, declare them all with classes=."
+        )
+
+
+def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    if isinstance(y, list | tuple | set) and len({isinstance(each, str) for each in y}) > 1:
+        y = np.array(list(y), object)  # NumPy would turn them all into strings
+    y = column_or_1d(np.asarray(list(y) if isinstance(y, set) else y), warn=True)
+    if y.dtype.kind not in "OUT":
+        _check_numbers(y, name)
+        classes, labels = np.unique(y, return_inverse=True)
+        return classes, labels.astype(np.int32)
+
+    # Hashing strings is several times quicker than sorting them.
+    values = y.tolist()
+    distinct = set(values)
+    if not all(isinstance(each, str) for each in distinct):
+        if not all(isinstance(each, int | float | np.number | np.bool_) for each in distinct):
+            row = next(row for row, each in enumerate(values) if not isinstance(each, str))
+            raise ValueError(
+                f"Unknown label type: {name} has {values[row]!r} in row {row}. Labels must be "
+                "all strings, all booleans or all whole numbers, with none missing."
+            )
+        return _factorise(values, name)
+    places = {label: place for place, label in enumerate(sorted(distinct))}
+    labels = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
+    return np.array(list(places), y.dtype), labels
+
+
+def _check_numbers(y: Array, name: str) -> None:
+    if y.dtype.kind not in "biuf":
+        raise ValueError(f"Unknown label type {y.dtype}: use strings, booleans or whole numbers.")
+    if y.dtype.kind != "f":
+        return
+    for row in np.flatnonzero(~np.isfinite(y))[:1]:
+        raise ValueError(f"{name} contains {'NaN' if np.isnan(y[row]) else 'infinity'} in row {row}.")
+    for row in np.flatnonzero(y != np.floor(y))[:1]:
+        raise ValueError(
+            f"Unknown label type: continuous. {name} has {y[row]} in row {row}, but a label must be "
+            "a string, a boolean or a whole number."
+        )
+
+
+def weigh_rows(labels: Integers, classes: Array, sample_weight: Any, class_weight: Any) -> Floats:
+    """Each row's sample weight times its class's weight."""
+    weights = np.ones(len(labels))
+    if sample_weight is not None:
+        weights = _checked_weights(sample_weight, "sample_weight")
+        weights = np.full(len(labels), weights) if weights.ndim == 0 else weights
+        if weights.shape != labels.shape:
+            raise ValueError(f"sample_weight has shape {weights.shape}; expected {labels.shape}.")
+
+    if isinstance(class_weight, Mapping):
+        if unknown := set(class_weight) - set(classes.tolist()):
+            raise ValueError(f"class_weight names labels that y lacks: {listed(unknown)}.")
+        given = [class_weight.get(label, 1.0) for label in classes.tolist()]
+        weights = weights * _checked_weights(given, "class_weight")[labels]
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(labels, weights)
+        factors = np.divide(totals.sum(), totals * np.count_nonzero(totals), where=totals > 0, out=totals * 0)
+        weights = weights * factors[labels]
+    elif class_weight is not None:
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")
+    if not weights.any():
+        raise ValueError("Every row's weight is zero; at least one must be above zero.")
+    return weights
+
+
+def _checked_weights(given: Any, name: str) -> Floats:
+    weights = np.asarray(given).astype(np.float64)
+    for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        raise ValueError(
+            f"{name} must be finite and not negative, but entry {place} is {weights.flat[place]}."
+        )
+    return weights

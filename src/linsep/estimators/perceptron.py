@@ -1,0 +1,209 @@
+"""`Perceptron` and `Pocket`."""
+
+import copy
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from linsep.arrays import Array, Floats
+from linsep.checks import check_choice, check_count, check_flag, check_number
+from linsep.encoding.encoder import Encoder
+from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
+from linsep.estimators.labels import require_two_classes
+from linsep.matrix.converting import fastest_layout
+from linsep.matrix.layout import Layout
+from linsep.perceptron import fitting
+from linsep.perceptron.history import History
+from linsep.perceptron.learning import PICKS, SHUFFLES, Schedule
+from linsep.perceptron.rule import TIES, Rule
+
+
+def perceptron_layout(training: TrainingSet) -> Layout:
+    """Sums in a fixed order gain little from dense rows, so zeros are soon worth skipping."""
+    return fastest_layout(training.encoded.expanded(), 0.5, training.threads)
+
+
+def require_finite(weights: Floats) -> None:
+    if not np.isfinite(weights).all():
+        raise ValueError("The weights overflowed, as the values in X are too large. Rescale them.")
+
+
+class Perceptron(LinearClassifier):
+    """The perceptron learning algorithm, with each textbook convention as a parameter.
+
+    It starts from zero, adds `learning_rate * y * (bias, x)` on each mistake, and stops when no row
+    is wrong. With more than two classes, a mistake adds the row to its own class and takes it from
+    the best wrong one.
+
+    Parameters
+    ----------
+    pick : {"next", "same", "first", "random"}, default "next"
+        After an update: go on to the next row, check the same row again, start again from the top,
+        or draw evenly from all wrong rows.
+    shuffle : {"never", "once", "epoch"}, default "never"
+        The order of the rows: as given, one random order, or a new one for each pass.
+    tie : {"negative", "positive", "mistake"}, default "negative"
+        A score of zero means `classes_[0]`, means `classes_[1]`, or is always wrong in training and
+        predicts `classes_[1]`.
+    learning_rate : float, default 1.0
+    bias : float, default 1.0
+        The constant input. 0 gives no intercept.
+    max_updates : int, default 100_000
+        Reaching this cap with rows still wrong gives a `ConvergenceWarning`.
+    record : bool, default False
+        Keep `history_`, which holds a copy of the training data.
+    random_state : int, optional
+    encoder : Encoder, optional
+    n_jobs : int, optional
+        Threads for preparing and predicting; by default, all cores.
+
+    Attributes
+    ----------
+    coef_ : array of shape (1, n_features) for two classes, else (n_classes, n_features)
+    intercept_ : array of shape (1,) or (n_classes,)
+    classes_, feature_names_, encoder_
+    n_updates_, train_errors_ : int
+    update_counts_ : array of shape (n_rows,)
+        The updates that each row caused: the coefficients of the dual form.
+    converged_ : bool
+        Whether no training row is wrong.
+    history_ : History
+        With `record`: `row`, `coef`, `intercept` and `train_errors` after each update.
+
+    Examples
+    --------
+    >>> model = Perceptron(tie="mistake").fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> model.coef_, model.intercept_, model.n_updates_
+    (array([[1., 1.]]), array([-3.]), 7)
+    """
+
+    _keeps_pocket = False
+
+    def __init__(
+        self,
+        *,
+        pick: str = "next",
+        shuffle: str = "never",
+        tie: str = "negative",
+        learning_rate: float = 1.0,
+        bias: float = 1.0,
+        max_updates: int = 100_000,
+        record: bool = False,
+        random_state: Any = None,
+        encoder: Encoder | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.pick = pick
+        self.shuffle = shuffle
+        self.tie = tie
+        self.learning_rate = learning_rate
+        self.bias = bias
+        self.max_updates = max_updates
+        self.record = record
+        self.random_state = random_state
+        self.encoder = encoder
+        self.n_jobs = n_jobs
+
+    def _conventions(self, n_classes: int) -> tuple[Rule, Schedule]:
+        check_choice("pick", self.pick, PICKS)
+        check_choice("shuffle", self.shuffle, SHUFFLES)
+        check_choice("tie", self.tie, TIES)
+        check_number("learning_rate", self.learning_rate, least=0, open=True)
+        check_number("bias", self.bias)
+        check_count("max_updates", self.max_updates, least=0)
+        check_flag("record", self.record)
+        if self.tie == "positive" and n_classes > 2:
+            raise ValueError(
+                f"tie='positive' needs two classes, but there are {n_classes}. Use 'negative', "
+                "where the first of the best scores wins, or 'mistake'."
+            )
+        rule = Rule.of(n_classes, self.tie, self.learning_rate, self.bias)
+        return rule, Schedule.of(self.pick, self.shuffle, self.max_updates)
+
+    def fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Learn from the rows of X and their labels y. `classes` declares labels that y may lack."""
+        training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
+        require_two_classes(training.classes)
+        rule, schedule = self._conventions(len(training.classes))
+        layout, labels = perceptron_layout(training), training.labels
+        # A fit that draws nothing leaves NumPy's global generator alone.
+        seed = draw_seed(self.random_state if schedule.is_random or self.random_state else 0)
+        fit = fitting.fit(layout, labels, rule, schedule, seed, self._keeps_pocket, self.record)
+        require_finite(fit.last_weights)
+
+        self._keep(training, *rule.coef_and_intercept(fit.weights))
+        self.update_counts_ = fit.update_counts
+        self.n_updates_ = int(fit.update_counts.sum())
+        self.train_errors_ = fit.errors
+        self.converged_ = fit.errors == 0
+        vars(self).pop("history_", None)
+        if fit.log is not None:
+            # A copy, as the history is derived later and the caller may change X before then.
+            self.history_ = History(copy.deepcopy(layout), labels, rule, fit.log)
+        if self._keeps_pocket:
+            self.last_coef_, self.last_intercept_ = rule.coef_and_intercept(fit.last_weights)
+        elif not self.converged_:
+            warnings.warn(
+                f"The perceptron reached max_updates={self.max_updates} with {fit.errors:,} of "
+                f"{len(labels):,} rows still wrong. It never stops unless a hyperplane separates "
+                "the classes. If one does, raise max_updates. If none does, use Pocket, which "
+                "keeps the best weights that it meets.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def _is_second_class(self, scores: Floats) -> Array:
+        return scores > 0 if self.tie == "negative" else scores >= 0
+
+
+class Pocket(Perceptron):
+    """The pocket algorithm: a perceptron that keeps the best weights that it passes through.
+
+    The pocket starts with the zero weights, and takes the perceptron's whenever they make strictly
+    fewer training errors. The parameters are those of `Perceptron`, with `pick="random"` and
+    `max_updates=1000`. Using up the updates is its normal end, and gives no warning.
+
+    Attributes
+    ----------
+    coef_, intercept_, train_errors_
+        The pocket. The other attributes are as for `Perceptron`.
+    last_coef_, last_intercept_
+        The perceptron's final weights, in the shapes of `coef_` and `intercept_`.
+
+    Examples
+    --------
+    >>> Pocket(random_state=0).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).train_errors_
+    1
+    """
+
+    _keeps_pocket = True
+
+    def __init__(
+        self,
+        *,
+        pick: str = "random",
+        shuffle: str = "never",
+        tie: str = "negative",
+        learning_rate: float = 1.0,
+        bias: float = 1.0,
+        max_updates: int = 1000,
+        record: bool = False,
+        random_state: Any = None,
+        encoder: Encoder | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            pick=pick,
+            shuffle=shuffle,
+            tie=tie,
+            learning_rate=learning_rate,
+            bias=bias,
+            max_updates=max_updates,
+            record=record,
+            random_state=random_state,
+            encoder=encoder,
+            n_jobs=n_jobs,
+        )

@@ -1,0 +1,87 @@
+"""Weighted products of chosen columns with each other, `X.T @ diag(w) @ X`, for any layout."""
+
+import numpy as np
+
+from linsep.arrays import Floats, Integers
+from linsep.matrix import lapack
+from linsep.matrix.compiling import kernel
+from linsep.matrix.layout import Layout, entry, prefetch_row, row_span
+
+_TILE_ROWS = 512
+
+
+def gram_row_cost(size: int, non_zeros: float) -> float:
+    """Rough nanoseconds for a row that has so many non-zeros among `size` columns."""
+    return min(_blas_cost(size), _pairs_cost(non_zeros))
+
+
+def _blas_cost(size: int) -> float:
+    return size**2 / 70 + size
+
+
+def _pairs_cost(non_zeros: float) -> float:
+    return 0.45 * non_zeros**2 + 4 * non_zeros
+
+
+def slots_for(columns: Integers, n_columns: int) -> Integers:
+    """Where each column goes in a Gram matrix of the ascending `columns`; 0 if nowhere."""
+    slots = np.zeros(n_columns, np.uint32)
+    slots[columns] = np.arange(1, len(columns) + 1)
+    return slots
+
+
+def add_gram(
+    layout: Layout, rows: Integers, weights: Floats, slots: Integers, non_zeros: float, gram: Floats
+) -> None:
+    """Add to the upper triangle of `gram`, whose slot 0 is a column of ones.
+
+    `non_zeros` is the number that a typical row has among the chosen columns.
+    """
+    size = len(gram)
+    if _pairs_cost(non_zeros) < _blas_cost(size):
+        scratch = np.empty(size + 1, np.uint32), np.empty(size + 1, gram.dtype)
+        _add_pairs(layout, rows, weights, slots, gram, *scratch)
+        return
+    for start in range(0, len(rows), _TILE_ROWS):
+        part = slice(start, start + _TILE_ROWS)
+        tile = np.zeros((len(rows[part]), size), gram.dtype)
+        _fill_tile(layout, rows[part], weights[part], slots, tile)
+        lapack.add_gram(tile, gram)
+
+
+@kernel
+def _fill_tile(
+    layout: Layout, rows: Integers, weights: Floats, slots: Integers, tile: Floats
+) -> None:
+    for index, row in enumerate(rows):
+        prefetch_row(layout, rows[min(index + 1, len(rows) - 1)])
+        root = np.sqrt(weights[index])
+        start, stop = row_span(layout, row)
+        for position in range(start, stop):
+            column, value = entry(layout, row, position)
+            tile[index, slots[column]] = root * value
+        tile[index, 0] = root  # last, as the columns that were not chosen landed here
+
+
+@kernel
+def _add_pairs(
+    layout: Layout,
+    rows: Integers,
+    weights: Floats,
+    slots: Integers,
+    gram: Floats,
+    found_slots: Integers,
+    found_values: Floats,
+) -> None:
+    found_slots[0], found_values[0] = 0, 1
+    for index, row in enumerate(rows):
+        count = np.uint64(1)
+        start, stop = row_span(layout, row)
+        for position in range(start, stop):
+            column, value = entry(layout, row, position)
+            found_slots[count], found_values[count] = slots[column], value
+            count += np.uint64((slots[column] != 0) & (value != 0))
+        for first in range(count):
+            target, scaled = gram[found_slots[first]], weights[index] * found_values[first]
+            for second in range(first, count):
+                target[found_slots[second]] += scaled * found_values[second]

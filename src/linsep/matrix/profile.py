@@ -1,0 +1,113 @@
+"""Statistics of the values in a layout."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linsep.arrays import Booleans, Floats, Integers
+from linsep.matrix.blocks import useful_threads
+from linsep.matrix.columns import ColumnMap
+from linsep.matrix.compiling import kernel
+from linsep.matrix.layout import Layout, entry, row_span
+from linsep.matrix.threads import run_each, split_evenly
+from linsep.matrix.vectors import filled, load, multiply_add, total
+
+SCALES = (None, "range", "std")
+_LANES = (0,) * 16
+_COUNT, _WEIGHT, _SUM, _SQUARES, _LOW, _HIGH, _FIRST, _OTHERS = range(8)
+
+
+class ColumnProfile(NamedTuple):
+    mean: Floats
+    std: Floats
+    low: Floats
+    high: Floats
+    is_indicator: Booleans  # holds nothing but 0 and 1
+
+    def divisors(self, scale: str) -> Floats:
+        """What `scale` divides each column by. Constant and 0/1 columns are left alone."""
+        spread = self.std if scale == "std" else self.high - self.low
+        return np.where(self.is_indicator | (spread == 0), 1.0, spread)
+
+    def through(self, columns: ColumnMap) -> "ColumnProfile":
+        """The profile of the features, where the map holds only copies, complements and ones."""
+        mean, std, low, high, is_indicator = (np.append(part, 1)[columns.sources] for part in self)
+        ends = columns.gains * np.array([low, high]) + columns.offsets
+        mean, std = columns.gains * mean + columns.offsets, abs(columns.gains) * std
+        return ColumnProfile(mean, std, ends.min(axis=0), ends.max(axis=0), is_indicator == 1)
+
+
+def profile_columns(layout: Layout, rows: Integers, row_weights: Floats) -> ColumnProfile:
+    """Every layout of the same values gives the same bits, which keeps perceptrons exact."""
+    sums = np.zeros((layout.shape[1], 8))
+    _add_non_zeros(layout, rows, row_weights, sums)
+    count, weight, shifted_sum, squares, low, high, first, others = sums.T
+    has_zeros = count < len(rows)
+    low = np.where(has_zeros, np.minimum(low, 0), low)
+    high = np.where(has_zeros, np.maximum(high, 0), high)
+
+    # Join the non-zeros, summed about their first value, to the zeros.
+    total_weight = row_weights[rows].sum()
+    shift = np.divide(shifted_sum, weight, out=np.zeros_like(weight), where=count > 0)
+    share = np.where(has_zeros, np.minimum(weight / total_weight, 1), 1.0)
+    within = np.maximum(squares - shifted_sum * shift, 0) / total_weight
+    variance = within + share * (1 - share) * (first + shift) ** 2
+    return ColumnProfile(share * (first + shift), np.sqrt(variance), low, high, others == 0)
+
+
+@kernel
+def _add_non_zeros(layout: Layout, rows: Integers, row_weights: Floats, sums: Floats) -> None:
+    for row in rows:
+        start, stop = row_span(layout, row)
+        for position in range(start, stop):
+            column, value = entry(layout, row, position)
+            if value == 0:
+                continue
+            own = sums[column]
+            if own[_COUNT] == 0:
+                own[_FIRST] = own[_LOW] = own[_HIGH] = value
+            shifted = value - own[_FIRST]
+            own[_COUNT] += 1
+            own[_WEIGHT] += row_weights[row]
+            own[_SUM] += row_weights[row] * shifted
+            own[_SQUARES] += row_weights[row] * shifted * shifted
+            own[_LOW], own[_HIGH] = min(own[_LOW], value), max(own[_HIGH], value)
+            own[_OTHERS] += value != 1
+
+
+def all_finite(layout: Layout, threads: int) -> bool:
+    if layout.values.dtype.kind != "f":
+        return True
+    values = layout.values.reshape(-1)
+    shares = split_evenly(len(values), useful_threads(len(values) // 4, threads))
+    return all(run_each(lambda share: _all_finite(values[share.start : share.stop]), shares))
+
+
+@kernel
+def _all_finite(values: Floats) -> bool:
+    # Zero times a value is zero, unless the value is infinite or NaN.
+    whole = len(values) - len(values) % len(_LANES)
+    zeros = filled(values, 0.0, _LANES)
+    for position in range(0, whole, len(_LANES)):
+        zeros = multiply_add(load(values, position, _LANES), 0.0, zeros)
+    zero = total(zeros)
+    for position in range(whole, len(values)):
+        zero += values[position] * 0
+    return zero == 0
+
+
+def locate(layout: Layout, flags: Booleans) -> tuple[int, int, float]:
+    """The row, column and value of the first stored value that is flagged."""
+    return _locate(layout, int(np.argmax(flags)))
+
+
+@kernel
+def _locate(layout: Layout, index: int) -> tuple[int, int, float]:
+    row = 0
+    while True:
+        start, stop = row_span(layout, row)
+        if index < np.int64(stop - start):
+            column, value = entry(layout, row, start + np.uint64(index))
+            return row, column, value
+        index -= np.int64(stop - start)
+        row += 1

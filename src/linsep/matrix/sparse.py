@@ -1,0 +1,170 @@
+"""The sparse layout: compressed rows, whose products treat all classes as one vector."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from linsep.arrays import Array, Floats, Integers
+from linsep.matrix.compiling import kernel, specialise
+from linsep.matrix.layout import entry, frozen, prefetch_row, row_span
+from linsep.matrix.vectors import (
+    LINE_BYTES,
+    Lanes,
+    aligned_empty,
+    filled,
+    lanes_for,
+    load,
+    multiply_add,
+    prefetch,
+    store,
+)
+
+_ONE, _TWO = np.uint64(1), np.uint64(2)  # Numba would add a signed 1 to a position as floats
+
+
+def index_type(n_columns: int) -> type[np.unsignedinteger[Any]]:
+    return np.uint16 if n_columns <= 2**16 else np.uint32
+
+
+class Sparse(NamedTuple):
+    """Row i has `values[starts[i]:starts[i + 1]]`, in ascending `columns` without repeats."""
+
+    values: Array
+    columns: Integers
+    starts: Integers
+    n_columns: int
+
+    @classmethod
+    def of(cls, values: Array, columns: Integers, starts: Integers, n_columns: int) -> "Sparse":
+        if columns.dtype == np.int32:
+            columns = columns.view(np.uint32)
+        elif columns.dtype.kind != "u":
+            columns = columns.astype(index_type(n_columns))
+        return cls(frozen(values), frozen(columns), frozen(starts, np.uint64), int(n_columns))
+
+    @classmethod
+    def from_scipy(cls, matrix: Any) -> "Sparse":
+        # A new wrapper, as asking for the canonical form would set flags on the user's.
+        matrix = scipy.sparse.csr_array(matrix)
+        if not matrix.has_canonical_format:
+            # Repeated uint8 entries could add up past 255.
+            matrix = matrix.astype(np.promote_types(matrix.dtype, np.float32), copy=True)
+            matrix.sum_duplicates()
+        return cls.of(matrix.data, matrix.indices, matrix.indptr, matrix.shape[1])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.starts) - 1, self.n_columns
+
+    def multiply(self, rows: Integers, weights: Floats) -> Floats:
+        scores = aligned_empty((len(rows), weights.shape[1]), weights.dtype)
+        _multiply(self, rows, weights, scores, lanes_for(weights.shape[1]))
+        return scores
+
+    def add_transposed(
+        self, rows: Integers, factors: Floats, total: Floats, squared: bool = False
+    ) -> None:
+        _add_transposed(self, rows, factors, total, squared, lanes_for(total.shape[1]))
+
+    def take(self, rows: Integers) -> Any:
+        lengths = (self.starts[rows + 1] - self.starts[rows]).astype(np.int64)
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        positions = np.repeat(self.starts[rows].astype(np.int64) - starts[:-1], lengths)
+        positions += np.arange(len(positions))
+        parts = self.values[positions], self.columns[positions], starts
+        return scipy.sparse.csr_array(parts, shape=(len(rows), self.n_columns))
+
+    def shifted(self, origin: Floats) -> "Sparse":
+        dtype = np.promote_types(self.values.dtype, np.float32)
+        ones = scipy.sparse.csr_array(np.ones((self.shape[0], 1), dtype))
+        origins = ones @ scipy.sparse.csr_array(origin[None].astype(dtype))
+        return Sparse.from_scipy(self.to_scipy() - origins.sorted_indices())
+
+    def to_scipy(self) -> Any:
+        signed = np.int32 if max(len(self.values), self.n_columns) < 2**31 else np.int64
+        parts = self.values.copy(), self.columns.astype(signed), self.starts.astype(signed)
+        return scipy.sparse.csr_array(parts, shape=self.shape)
+
+
+@kernel
+def _multiply(
+    matrix: Sparse, rows: Integers, weights: Floats, scores: Floats, lanes: Lanes
+) -> None:
+    values, columns, starts, n_columns = matrix
+    width = weights.shape[1] if len(lanes) > 12 else len(lanes)  # a constant where possible
+    for index, row in enumerate(rows):
+        for offset in range(0, width, len(lanes)):
+            position, stop = starts[row], starts[row + 1]
+            even = load(weights, n_columns * width + offset, lanes)
+            if len(lanes) <= 24:
+                # Two sums, so that a short vector's additions need not wait for each other.
+                odd = filled(weights, 0.0, lanes)
+                while position + _ONE < stop:
+                    first = load(weights, columns[position] * width + offset, lanes)
+                    second = load(weights, columns[position + _ONE] * width + offset, lanes)
+                    even = multiply_add(first, values[position], even)
+                    odd = multiply_add(second, values[position + _ONE], odd)
+                    position += _TWO
+                even = even + odd
+            while position < stop:
+                first = load(weights, columns[position] * width + offset, lanes)
+                even = multiply_add(first, values[position], even)
+                position += _ONE
+            store(scores, index * width + offset, even)
+
+
+@kernel
+def _add_transposed(
+    matrix: Sparse, rows: Integers, factors: Floats, total: Floats, squared: bool, lanes: Lanes
+) -> None:
+    values, columns, starts, n_columns = matrix
+    width = total.shape[1] if len(lanes) > 12 else len(lanes)
+    for offset in range(0, width, len(lanes)):
+        intercept = load(total, n_columns * width + offset, lanes)
+        for index, row in enumerate(rows):
+            factor = load(factors, index * width + offset, lanes)
+            intercept = intercept + factor
+            if squared:
+                for position in range(starts[row], starts[row + 1]):
+                    target = columns[position] * width + offset
+                    square = np.float64(values[position]) ** 2
+                    store(total, target, multiply_add(factor, square, load(total, target, lanes)))
+            else:
+                for position in range(starts[row], starts[row + 1]):
+                    target = columns[position] * width + offset
+                    value = values[position]
+                    store(total, target, multiply_add(factor, value, load(total, target, lanes)))
+        store(total, n_columns * width + offset, intercept)
+
+
+def _is_sparse(numba_type: Any) -> bool:
+    return getattr(numba_type, "instance_class", None) is Sparse
+
+
+@specialise(row_span)
+def _row_span(layout: Any, row: Any) -> Any:
+    def body(layout: Sparse, row: int) -> Any:
+        return layout.starts[np.uint64(row)], layout.starts[np.uint64(row) + _ONE]
+
+    return body if _is_sparse(layout) else None
+
+
+@specialise(entry)
+def _entry(layout: Any, row: Any, position: Any) -> Any:
+    def body(layout: Sparse, row: int, position: int) -> Any:
+        return np.uint64(layout.columns[position]), np.float64(layout.values[position])
+
+    return body if _is_sparse(layout) else None
+
+
+@specialise(prefetch_row)
+def _prefetch_row(layout: Any, row: Any) -> Any:
+    def body(layout: Sparse, row: int) -> None:
+        start, stop = np.int64(layout.starts[row]), np.int64(layout.starts[row + 1])
+        for position in range(start, stop, LINE_BYTES // layout.values.itemsize):
+            prefetch(layout.values, position)
+        for position in range(start, stop, LINE_BYTES // layout.columns.itemsize):
+            prefetch(layout.columns, position)
+
+    return body if _is_sparse(layout) else None

@@ -1,0 +1,1 @@
+"""Maximum entropy: one objective, and one file for each solver."""

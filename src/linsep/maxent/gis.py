@@ -1,0 +1,27 @@
+"""Generalised iterative scaling (Darroch and Ratcliff, 1972): one total stands for all rows."""
+
+import numpy as np
+
+from linsep.arrays import Floats
+from linsep.maxent.monitor import Monitor
+from linsep.maxent.problem import Problem, Solution
+from linsep.maxent.scaling import feature_totals, scale_iteratively
+
+
+def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
+    largest = max(feature_totals(problem).map(np.max).items)
+    bound = largest if problem.step_bound is None else problem.step_bound
+    if bound < largest * (1 - 1e-12):
+        raise ValueError(
+            f"step_bound={bound:g} is below the largest feature total, {largest:.12g}, so the "
+            "objective could rise. Raise it, or leave it unset."
+        )
+    link = problem.likelihood.blocks.items[0].link
+
+    def expect(weights: Floats) -> tuple[float, Floats]:
+        # The loss's gradient is the expected counts minus the observed.
+        loss, gradient, _ = problem.likelihood.evaluate(problem.stored_weights(weights))
+        expected = problem.observed_sums + link.by_label(problem.feature_sums(gradient))
+        return loss, expected[:, :, None]
+
+    return scale_iteratively(problem, start, monitor, np.array([bound], np.float64), expect)

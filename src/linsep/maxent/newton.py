@@ -1,0 +1,68 @@
+"""Newton's method, with steps from preconditioned conjugate gradients and a line search."""
+
+import math
+
+from linsep.arrays import Floats
+from linsep.maxent.budget import E
+from linsep.maxent.hessian import in_precision
+from linsep.maxent.line_search import search_line
+from linsep.maxent.monitor import Monitor
+from linsep.maxent.objective import Line
+from linsep.maxent.problem import Problem, Solution
+from linsep.maxent.reduction import Reduction
+from linsep.maxent.separation import SeparationWatch
+from linsep.maxent.stepper import Stepper
+
+DEBUG=E("DBG",0)
+_FULL_PRECISION = 1e-20
+# While a step moves no log-odds by more than this, the curvature is about what it will be.
+_SETTLED_MOVEMENT = 0.5
+_MOST_STALLS = 2
+
+
+def default_max_iter(problem: Problem) -> int:
+    return 200
+
+
+def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
+    reduction = Reduction(problem)
+    objective = reduction.objective
+    point = objective.at(reduction.contract(start))
+    stepper = Stepper(objective, wants_float64=problem.is_small or monitor.tol < 1e-9)
+    watch = None if problem.is_penalised else SeparationWatch(problem, reduction, monitor.tol)
+    aim = min(monitor.tol, _FULL_PRECISION) if problem.is_small else monitor.tol
+    # Without a penalty, a long step could carry separated rows past what float64 can tell apart.
+    longest_step = 8.0 if watch is None else 2.0
+
+    gap, size, stalls, separating = math.inf, point.value, 0, None
+    while not monitor.is_spent and gap > aim * point.value and stalls < _MOST_STALLS:
+        # The nearer the minimum, the more an accurate step repays.
+        accuracy = min(E("F0",0.1), max(E("F1",0.001), math.sqrt(size / point.value)))
+        direction, preconditioner = stepper.direction(point, accuracy, aim * point.value / 2)
+        line = Line(objective, point, direction)
+        is_settled = -line.slope < 0.01 * point.value and line.movement() <= _SETTLED_MOVEMENT
+        trial = search_line(line, longest_step)
+        before, size_before = point, size
+        point = point if trial is None else line.end_at(trial)
+
+        left = preconditioner.apply(in_precision(point.gradient, preconditioner.dtype))
+        size, gap = max(left.size, 0.0), left.gap if is_settled else left.proved_gap
+        if watch is not None:
+            gap = gap if is_settled and not watch.is_obvious else math.inf
+            separating = watch.inspect(before, point, size, is_settled)
+        monitor.record(point.value, min(gap, left.likely_gap))
+        if DEBUG: print(f"{monitor.n_iter:3} {monitor.seconds[-1]:.3f} f={point.value:.9g} cg={stepper.products} t={trial.step if trial else 0:.2f} size={size/point.value:.1e} gap={gap/point.value:.1e} f32={stepper.is_float32} head={stepper._head and len(stepper._head.columns)} {stepper._products_since_head} {is_settled}")
+        if separating is not None or point.value == 0:
+            break
+
+        least_gain = (0.01 * aim if stepper.is_float32 else 1e-15) * point.value
+        if before.value - point.value <= least_gain and size >= size_before / 2:
+            stalls += not stepper.is_float32
+            stepper.is_float32 = False
+        del before, line, trial, left  # each holds arrays as large as the next step's
+
+    monitor.idle_to_the_end(point.value)
+    if separating is None and watch is not None and watch.is_obvious:
+        separating = watch.obvious_features
+    converged = separating is None and 0 < monitor.tol and gap <= monitor.tol * point.value
+    return Solution(reduction.expand(point.weights), point.value, gap, converged, separating)

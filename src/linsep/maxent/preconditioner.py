@@ -1,0 +1,181 @@
+"""An approximate inverse of the Hessian, and the distance from the minimum that it implies.
+
+Each class is treated alone. Its intercept is eliminated exactly, which centres the columns without
+touching the data. The head's columns are then solved together and the rest one by one, which makes
+the units of a column irrelevant.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linsep.arrays import Floats, Integers
+from linsep.matrix.compiling import kernel
+from linsep.matrix.vectors import (
+    Lanes,
+    aligned_empty,
+    filled,
+    load,
+    maximum,
+    multiply_add,
+    store,
+    total,
+    where_greater,
+)
+from linsep.maxent.head import Head, NeedsFloat64
+from linsep.maxent.hessian import Hessian
+from linsep.maxent.updates import over_rows
+
+_LARGEST_FLOAT32_DIAGONAL = 1e24
+# By how much the Hessian's inverse may exceed this one, with and without every column in the head.
+_DOUBT_WITH_FULL_HEAD, _DOUBT = 1e4, 1e8
+
+
+class Diagonal(NamedTuple):
+    means: Floats  # of each column, weighted by each class's variances
+    inverses: Floats  # of the centred diagonal; 0 for a weight that must not move
+    sharing: Floats  # 1 / classes for a row of weights that may all move, else 0
+    inverse_penalty: Floats
+
+
+class Preconditioned(NamedTuple):
+    step: Floats  # the approximate inverse, times the residual
+    size: float  # the residual's product with that step
+    # How much solving for the residual could lower the objective.
+    proved_gap: float  # at most, as the objective curves at least as much as its penalty
+    likely_gap: float  # at a cautious guess, if the curvature stays as it is
+
+    @property
+    def gap(self) -> float:
+        return min(self.proved_gap, self.likely_gap)
+
+
+class Preconditioner:
+    def __init__(self, hessian: Hessian) -> None:
+        objective = hessian.objective
+        self.dtype = hessian.dtype
+        self._threads = hessian.threads
+        means, self.loss_diagonal = hessian.moments()
+        if not self.loss_diagonal.max() < _LARGEST_FLOAT32_DIAGONAL and self.dtype == np.float32:
+            raise NeedsFloat64
+        totals = self.loss_diagonal[-1] * objective.free[-1]
+        inverse_totals = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 1e-300)
+        self.diagonal = Diagonal(
+            means, aligned_empty(means.shape, self.dtype), np.empty(len(means)), np.empty(len(means))
+        )
+        # How far each column's curvature exceeds its penalty's, which is what slows the solve.
+        self.heaviness = np.empty(len(means))
+        over_rows(
+            *(_invert, means, self._threads, self.diagonal, self.loss_diagonal, inverse_totals),
+            *(objective.penalty, objective.free, objective.likelihood.n_scores, self.heaviness),
+        )
+        means[-1], self.diagonal.inverses[-1], self.heaviness[-1] = 0, inverse_totals, 0
+        self._head: Head | None = None
+        self._slots = np.full(len(means), -1, np.int32)
+        self._doubt = _DOUBT
+
+    def use(self, head: Head) -> None:
+        self._head = head
+        self._slots.fill(-1)
+        self._slots[head.columns] = np.arange(len(head.columns))
+        is_full = not self.heaviness[self._slots < 0].any()
+        self._doubt = _DOUBT_WITH_FULL_HEAD if is_full else _DOUBT
+
+    def apply(self, residual: Floats, step: Floats | None = None) -> Preconditioned:
+        """Solve for `residual`, into `step` if that is given."""
+        means, inverses, sharing, _ = self.diagonal
+        step = aligned_empty(residual.shape, self.dtype) if step is None else step
+        solved = step[:0]
+        if self._head is not None:
+            columns = self._head.columns
+            solved = self._head.solve(residual[columns] - means[columns] * residual[-1])
+
+        def work(start: int, stop: int, lanes: Lanes) -> tuple[float, float, Floats]:
+            pulls = np.zeros(step.shape[1], self.dtype)
+            arrays = self.diagonal, self._slots, solved, residual, step, pulls
+            return *_apply(start, stop, lanes, *arrays), pulls
+
+        sizes, bounds, pulls = zip(*over_rows(work, step[:-1], self._threads), strict=True)
+        intercept = inverses[-1] * residual[-1]
+        own = float(intercept @ residual[-1])
+        intercept -= sum(pulls)
+        step[-1] = intercept - (inverses[-1] > 0) * (sharing[-1] * intercept.sum())
+        size = sum(sizes) + own
+        return Preconditioned(step, size, sum(bounds) / 2 + own, self._doubt * size / 2)
+
+
+@kernel
+def _invert(
+    start: int,
+    stop: int,
+    lanes: Lanes,
+    diagonal: Diagonal,
+    squares: Floats,
+    inverse_totals: Floats,
+    penalty: Floats,
+    free: Floats,
+    n_scores: int,
+    heaviness: Floats,
+) -> None:
+    """Turn the sums in `diagonal.means` into means, and fill in the rest."""
+    width = squares.shape[1]
+    for row in range(start, stop):
+        n_free = 0
+        for label in range(width):
+            diagonal.inverses[row, label] = free[row, label]
+            n_free += free[row, label]
+        spreads = filled(squares, 0.0, lanes)
+        for offset in range(0, width, len(lanes)):
+            position = row * width + offset
+            sums, square = load(diagonal.means, position, lanes), load(squares, position, lanes)
+            mean = sums * load(inverse_totals, offset, lanes)
+            # The floor covers what the subtraction loses to rounding.
+            spread = maximum(square - mean * sums, square * 1e-6)
+            is_free, entry = load(diagonal.inverses, position, lanes), spread + penalty[row]
+            store(diagonal.means, position, mean)
+            store(diagonal.inverses, position, where_greater(entry, 1e-300, is_free / entry, 0.0))
+            spreads = multiply_add(spread, is_free, spreads)
+        diagonal.sharing[row] = 1 / n_scores if 1 < n_scores == n_free else 0.0
+        diagonal.inverse_penalty[row] = 1 / penalty[row] if penalty[row] > 0 else 1e300
+        heaviness[row] = total(spreads) / penalty[row] if penalty[row] > 0 else total(spreads)
+
+
+@kernel
+def _apply(
+    start: int,
+    stop: int,
+    lanes: Lanes,
+    diagonal: Diagonal,
+    slots: Integers,
+    solved: Floats,
+    residual: Floats,
+    step: Floats,
+    pulls: Floats,
+) -> tuple[float, float]:
+    width = step.shape[1]
+    last = (len(step) - 1) * width
+    size = bound = 0.0
+    for row in range(start, stop):
+        sizes = squares = sums = filled(step, 0.0, lanes)
+        for offset in range(0, width, len(lanes)):
+            position = row * width + offset
+            mean = load(diagonal.means, position, lanes)
+            inverse = load(diagonal.inverses, position, lanes)
+            centred = load(residual, position, lanes) - mean * load(residual, last + offset, lanes)
+            centred = where_greater(inverse, 0.0, centred, 0.0)
+            move = centred * inverse
+            if slots[row] >= 0:
+                move = load(solved, slots[row] * width + offset, lanes)
+                move = where_greater(inverse, 0.0, move, 0.0)
+            store(step, position, move)
+            store(pulls, offset, multiply_add(mean, move, load(pulls, offset, lanes)))
+            sizes, sums = multiply_add(centred, move, sizes), sums + move
+            squares = multiply_add(centred, centred, squares)
+        size += total(sizes)
+        bound += total(squares) * diagonal.inverse_penalty[row]
+        # Moving all classes alike changes no probability, so the optimum has no such part.
+        shared = total(sums) * diagonal.sharing[row]
+        for position in range(row * width, (row + 1) * width, len(lanes)):
+            inverse, move = load(diagonal.inverses, position, lanes), load(step, position, lanes)
+            store(step, position, where_greater(inverse, 0.0, move - shared, 0.0))
+    return size, bound

@@ -1,0 +1,103 @@
+"""Restates a problem in stored columns that are fewer and better behaved, with the same minimum."""
+
+import numpy as np
+
+from linsep.arrays import Booleans, Floats
+from linsep.matrix.columns import ColumnMap
+from linsep.matrix.converting import spread_rows
+from linsep.matrix.layout import Layout
+from linsep.matrix.merging import merge_columns
+from linsep.matrix.sparse import Sparse
+from linsep.matrix.vectors import padded_width
+from linsep.maxent.likelihood import Likelihood, padded
+from linsep.maxent.objective import Objective
+from linsep.maxent.problem import Problem
+
+_SAMPLE_ROWS = 31
+# A sparse column is centred only if it lies this many times its range from zero.
+_FAR = 16
+_WEIGHTS_WORTH_MERGING = 20_000
+
+
+class Reduction:
+    """A problem's `objective`, and the way between its weights and the problem's."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        layout, columns = problem.layout, problem.columns
+        # With two classes every feature that occurs has a weight, whichever label it occurs with.
+        is_masked = problem.observed_only and problem.targets.n_scores > 1
+        if columns is not None and (is_masked or not problem.fit_intercept):
+            layout, columns = columns.expand(layout), None
+        columns = columns or ColumnMap.identity(layout.shape[1])
+        if problem.fit_intercept:
+            layout, centring = _centred(layout, problem)
+            columns = columns.through(centring)
+        n_weights = layout.shape[1] * problem.targets.n_scores
+        if isinstance(layout, Sparse) and not is_masked and n_weights >= _WEIGHTS_WORTH_MERGING:
+            layout, merging = merge_columns(layout)
+            columns = columns.through(merging)
+        self.columns = columns
+
+        # Features that share a stored column share its weight so as to pay the least penalty.
+        ease = problem.divisors**-2
+        stored_ease = np.bincount(columns.sources, ease * columns.gains**2, columns.n_stored + 1)
+        stiffness = np.divide(1, stored_ease, out=np.zeros(len(stored_ease)), where=stored_ease > 0)
+        self._shares = ease * columns.gains * stiffness[columns.sources]
+
+        likelihood = Likelihood.of(layout, problem.targets, problem.threads)
+        free = np.zeros(likelihood.shape, bool)
+        free[:, : likelihood.n_scores] = (
+            problem.weighted_pairs if is_masked else (stored_ease > 0)[:, None]
+        )
+        free[-1, : likelihood.n_scores] = problem.fit_intercept
+        self.objective = Objective(likelihood, problem.alpha * stiffness, free)
+
+    def contract(self, weights: Floats | None) -> Floats:
+        """Stored weights with the same probabilities; for None, those of the classes' shares."""
+        free, n_scores = self.objective.free, self._problem.targets.n_scores
+        if weights is None:
+            stored = np.zeros((len(free), padded_width(n_scores)))
+            stored[-1, :n_scores] = self._log_shares() * self._problem.fit_intercept
+            return stored
+        stored = self.columns.stored_weights(weights) * free[:, :n_scores]
+        return padded(without_shared_part(stored, free[:, :n_scores]))
+
+    def expand(self, stored: Floats) -> Floats:
+        """The problem's weights, with the same scores and the same penalty."""
+        weights = np.empty(self._problem.shape)
+        stored = stored[:, : weights.shape[1]]
+        np.multiply(stored[self.columns.sources], self._shares[:, None], out=weights[:-1])
+        weights[-1] = stored[-1] - self.columns.offsets @ weights[:-1]
+        return weights
+
+    def _log_shares(self) -> Floats:
+        targets = self._problem.targets
+        logs = np.log(np.bincount(targets.labels[targets.rows], targets.row_weights[targets.rows]))
+        return np.diff(logs) if targets.n_scores == 1 else logs - logs.mean()
+
+
+def without_shared_part(weights: Floats, free: Booleans) -> Floats:
+    """Subtract the mean of each row that is free for all classes. No probability changes."""
+    if weights.shape[1] == 1:
+        return weights
+    return weights - (weights.mean(axis=1) * free.all(axis=1))[:, None]
+
+
+def _centred(layout: Layout, problem: Problem) -> tuple[Layout, ColumnMap]:
+    """Move columns near zero. A timestamp's curvature would otherwise drown in its square."""
+    rows = problem.targets.rows
+    sample = layout.take(rows[spread_rows(len(rows), _SAMPLE_ROWS)])
+    origin = np.zeros(layout.shape[1])
+    if isinstance(layout, Sparse):
+        full = np.flatnonzero(np.bincount(sample.indices) >= sample.shape[0] - 1)
+        values = np.sort(sample[:, full].toarray().astype(np.float64), axis=0)
+        # Quartiles, so that an outlier or a missing value does not hide a far column.
+        low, middle, high = values[[len(values) // 4, len(values) // 2, len(values) * 3 // 4]]
+        origin[full] = middle * (abs(middle) > np.maximum(_FAR * (high - low), 1))
+    else:
+        origin = np.sort(sample, axis=0)[len(sample) // 2]
+    identity = ColumnMap.identity(len(origin))
+    if not origin.any():
+        return layout, identity
+    return layout.shifted(origin), ColumnMap(identity.sources, identity.gains, origin, len(origin))

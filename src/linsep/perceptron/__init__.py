@@ -1,0 +1,1 @@
+"""The perceptron: which row comes next, the update, the pocket and averaging."""

@@ -1,0 +1,68 @@
+"""The record of a perceptron's updates."""
+
+from functools import cached_property
+
+import numpy as np
+
+from linsep.arrays import Array, Floats, Integers
+from linsep.matrix.compiling import kernel
+from linsep.matrix.layout import Layout
+from linsep.perceptron.fitting import errors_after_each
+from linsep.perceptron.rule import Rule, update
+
+
+class History:
+    """What happened at each update. Only the rows are stored; the rest is derived when asked for.
+
+    Attributes
+    ----------
+    row : array of shape (n_updates,)
+        The index, in the training data, of the row that caused the update.
+    coef : array of shape (n_updates, *coef_.shape)
+    intercept : array of shape (n_updates, *intercept_.shape)
+    train_errors : array of shape (n_updates,)
+        The weights after the update, and their number of training errors.
+    """
+
+    def __init__(self, layout: Layout, labels: Integers, rule: Rule, log: Integers) -> None:
+        self._layout, self._labels, self._rule, self._log = layout, labels, rule, log
+
+    def __len__(self) -> int:
+        return len(self._log)
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in ("row", "coef", "intercept", "train_errors"):
+            raise KeyError(name)
+        return getattr(self, name)
+
+    def __repr__(self) -> str:
+        return f"History of {len(self)} updates: row, coef, intercept, train_errors"
+
+    @property
+    def row(self) -> Integers:
+        return self._log[:, 0]
+
+    @property
+    def coef(self) -> Floats:
+        return self._weights[0]
+
+    @property
+    def intercept(self) -> Floats:
+        return self._weights[1]
+
+    @cached_property
+    def train_errors(self) -> Integers:
+        return errors_after_each(self._layout, self._labels, self._rule, self._log)
+
+    @cached_property
+    def _weights(self) -> tuple[Floats, Floats]:
+        steps = np.zeros((len(self), *self._rule.zero_weights(self._layout.shape[1]).shape))
+        _write_steps(self._layout, self._labels, self._rule, self._log, steps)
+        return self._rule.coef_and_intercept(np.cumsum(steps, axis=0, out=steps))
+
+
+@kernel
+def _write_steps(layout: Layout, labels: Integers, rule: Rule, log: Integers, steps: Floats) -> None:
+    for index in range(len(log)):
+        row, rival = log[index, 0], log[index, 1]
+        update(layout, row, labels[row], rival, steps[index], rule, rule.learning_rate)

@@ -1,0 +1,100 @@
+"""The pocket: the best weights that the perceptron has passed through.
+
+The perceptron never looks into its pocket. So it runs ahead, and the pocket replays its log. With
+two classes that lets one pass over the data count the errors of many successive weights at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linsep.arrays import Floats, Integers
+from linsep.matrix.compiling import inline, kernel
+from linsep.matrix.layout import Layout
+from linsep.matrix.scoring import add_row_scores
+from linsep.matrix.vectors import aligned_zeros, filled, largest, load, store, where_greater
+from linsep.perceptron.rule import Rule, count_errors, least_margin, update
+
+_BATCH = (0,) * 16
+_ROWS_BETWEEN_CHECKS = 32
+
+
+class Pocket(NamedTuple):
+    weights: Floats
+    fewest_errors: Integers  # one number
+    replayed: Floats  # the perceptron's weights, as far as the log has been replayed
+    batch: Floats  # successive weights side by side
+    batch_errors: Floats
+
+    @classmethod
+    def empty(cls, layout: Layout, rule: Rule) -> "Pocket":
+        weights = rule.zero_weights(layout.shape[1])
+        batch = aligned_zeros((len(weights) * (len(rule.lanes) == 1), len(_BATCH)), np.float64)
+        return cls(weights, np.zeros(1, np.int64), weights.copy(), batch, np.zeros(len(_BATCH)))
+
+
+@kernel
+def start_pocket(
+    layout: Layout, labels: Integers, rule: Rule, pocket: Pocket, scores: Floats
+) -> None:
+    """Put the zero weights in the pocket."""
+    pocket.weights.fill(0)
+    pocket.replayed.fill(0)
+    pocket.fewest_errors[0] = count_errors(layout, labels, pocket.weights, rule, scores, len(labels))
+
+
+@kernel
+def replay(
+    layout: Layout,
+    labels: Integers,
+    rule: Rule,
+    log: Integers,
+    pocket: Pocket,
+    scores: Floats,
+    errors: Integers,
+) -> None:
+    """Keep the weights after each logged update if they make strictly fewer errors.
+
+    Counting stops where the pocket cannot be beaten, unless `errors` has room for the counts.
+    """
+    replayed, batch = pocket.replayed, pocket.batch
+    size = len(_BATCH) if len(rule.lanes) == 1 else 1
+    for first in range(0, len(log), size):
+        count = min(size, len(log) - first)
+        limit = len(labels) if len(errors) else pocket.fewest_errors[0]
+        for slot in range(size):
+            if slot < count:
+                row, rival = log[first + slot, 0], log[first + slot, 1]
+                update(layout, row, labels[row], rival, replayed, rule, rule.learning_rate)
+            for column in range(len(batch)):
+                batch[column, slot] = replayed[column, 0]
+        if len(rule.lanes) == 1:
+            _count_batch_errors(layout, labels, rule, batch, limit, pocket.batch_errors)
+        else:
+            pocket.batch_errors[0] = count_errors(layout, labels, replayed, rule, scores, limit)
+
+        best = -1
+        for slot in range(count):
+            if len(errors):
+                errors[first + slot] = pocket.batch_errors[slot]
+            if pocket.batch_errors[slot] < pocket.fewest_errors[0]:
+                best, pocket.fewest_errors[0] = slot, pocket.batch_errors[slot]
+        if best >= 0:
+            source = batch if len(rule.lanes) == 1 else replayed
+            for column in range(len(replayed)):
+                for score in range(replayed.shape[1]):
+                    pocket.weights[column, score] = source[column, best + score]
+
+
+@inline
+def _count_batch_errors(
+    layout: Layout, labels: Integers, rule: Rule, batch: Floats, limit: int, counts: Floats
+) -> None:
+    intercepts = load(batch, (len(batch) - 1) * len(_BATCH), _BATCH) * rule.bias
+    errors = filled(batch, 0.0, _BATCH)
+    for row, label in enumerate(labels):
+        margins = add_row_scores(layout, row, batch, 0, intercepts, _BATCH) * (2 * label - 1)
+        errors = errors + where_greater(margins, least_margin(label, rule.tie), 0.0, 1.0)
+        if row % _ROWS_BETWEEN_CHECKS == 0 and -largest(errors * -1.0) >= limit:
+            break
+    store(counts, 0, errors)

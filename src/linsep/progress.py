@@ -1,0 +1,36 @@
+"""Lets a front end watch long work without the work knowing about front ends."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+
+class Listener(Protocol):
+    def compiling(self) -> None:
+        """A kernel is not in the cache and is about to be compiled."""
+
+    def advanced(self, task: str, fraction: float | None, detail: str) -> None:
+        """`task` has come `fraction` of the way, or an unknown part of it."""
+
+
+# Shared by all threads, because kernels compile on whichever thread first needs them.
+_listeners: list[Listener] = []
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+def report_compiling() -> None:
+    for listener in _listeners:
+        listener.compiling()
+
+
+def report(task: str, fraction: float | None, detail: str = "") -> None:
+    for listener in _listeners:
+        listener.advanced(task, fraction, detail)
