@@ -23,7 +23,12 @@ def check_count(name: str, value: object, least: int) -> None:
 
 
 def check_number(
-    name: str, value: object, least: float = -math.inf, most: float = math.inf, *, open: bool = False
+    name: str,
+    value: object,
+    least: float = -math.inf,
+    most: float = math.inf,
+    *,
+    open: bool = False,
 ) -> None:
     """A finite number from `least` to `most`; with `open`, neither of those two."""
     is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
@@ -44,5 +49,15 @@ def check_n_jobs(value: object) -> None:
 
 def listed(items: Collection[object], most: int = 5) -> str:
     """The first few items, quoted, for a message."""
-    shown = [repr(item.item() if isinstance(item, np.generic) else item) for item in list(items)[:most]]
+    shown = [
+        repr(item.item() if isinstance(item, np.generic) else item) for item in list(items)[:most]
+    ]
     return ", ".join(shown) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+class RowError(ValueError):
+    """Bad input in one row of X. Whoever read X from a file can turn the row into a line."""
+
+    def __init__(self, message: str, row: int = 0) -> None:
+        super().__init__(message)
+        self.row = int(row)

@@ -85,7 +85,9 @@ class Encoder(TransformerMixin, BaseEstimator):
         features = self.encoding_.features()
         if input_features is not None and hasattr(self, "n_features_in_"):
             if len(input_features) != self.n_features_in_:
-                raise ValueError(f"input_features should have length equal to {self.n_features_in_}.")
+                raise ValueError(
+                    f"input_features should have length equal to {self.n_features_in_}."
+                )
             renamed = dict(zip(self.roles_, input_features, strict=True))
             features = [(renamed[feature[0]], *feature[1:]) for feature in features]
         return np.array(feature_names(features), object)
@@ -109,7 +111,8 @@ def fit_and_encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
     if both := set(as_list(options.categorical)) & set(as_list(options.ignore)):
         raise ValueError(f"categorical and ignore both name {listed(both)}.")
 
-    X, encoding, columns = materialised(X), None, None
+    X, columns = materialised(X), None
+    encoding: Encoding
     if (records := as_records(X)) is not None:
         encoding, encoded = RecordEncoding.fit(records, options)
     else:
@@ -118,7 +121,7 @@ def fit_and_encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
         columns = table.columns
 
     for stale in ("n_features_in_", "feature_names_in_"):
-        vars(encoder).pop(stale, None)
+        encoder.__dict__.pop(stale, None)
     encoder.encoding_ = encoding
     if columns is not None:
         encoder.n_features_in_ = columns.count
@@ -146,7 +149,10 @@ def _fit_table(table: Table, options: Options, threads: int) -> tuple[Encoding, 
     categorical: set[int] = set()
     if options.ignore is not None or options.categorical is not None:
         labels = table.columns.labels
-        ignored, categorical = options.chosen("ignore", labels), options.chosen("categorical", labels)
+        ignored, categorical = (
+            options.chosen("ignore", labels),
+            options.chosen("categorical", labels),
+        )
         kept = [position for position in kept if position not in ignored] if ignored else kept
     if not kept:
         raise ValueError("ignore leaves no columns.")

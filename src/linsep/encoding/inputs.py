@@ -13,7 +13,7 @@ import scipy.sparse
 from sklearn.utils import check_array
 
 from linsep.arrays import Array
-from linsep.checks import listed
+from linsep.checks import RowError, listed
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
 from linsep.matrix.profile import all_finite, locate
@@ -114,8 +114,9 @@ class Table:
 
 def not_finite(value: float, row: int, column: Hashable) -> ValueError:
     what = "NaN" if np.isnan(value) else "infinity"
-    return ValueError(
-        f"X contains {what} in row {row}, column {column!r}. Replace the value or drop the row."
+    return RowError(
+        f"X contains {what} in row {row}, column {column!r}. Replace the value or drop the row.",
+        row,
     )
 
 

@@ -28,7 +28,12 @@ class NumberEncoding:
 
     @classmethod
     def fit(
-        cls, table: Table, kept: Sequence[int], categorical: set[int], options: Options, threads: int
+        cls,
+        table: Table,
+        kept: Sequence[int],
+        categorical: set[int],
+        options: Options,
+        threads: int,
     ) -> tuple["NumberEncoding", Encoded]:
         encoding = cls(table.columns, kept, options.binarize)
         layout = encoding._layout(table, threads)

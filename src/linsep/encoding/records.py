@@ -19,7 +19,9 @@ _NUMBER_TYPES = (float, int, np.bool_, Real)
 class RecordEncoding:
     def __init__(self, options: Options, features: Sequence[Feature] = ()) -> None:
         self.options = options
-        self._all_categorical = isinstance(options.categorical, str) and options.categorical == "all"
+        self._all_categorical = (
+            isinstance(options.categorical, str) and options.categorical == "all"
+        )
         self._categorical = set() if self._all_categorical else set(as_list(options.categorical))
         self._ignored = set(as_list(options.ignore))
         self._columns: dict[Feature, int] = dict(zip(features, range(len(features)), strict=True))
@@ -54,14 +56,16 @@ class RecordEncoding:
 
     def grown(self, X: Any) -> "RecordEncoding":
         known = self._columns
-        new = [each for each in self.fit(_records_of(X), self.options)[0]._columns if each not in known]
+        new = [
+            each for each in self.fit(_records_of(X), self.options)[0]._columns if each not in known
+        ]
         return RecordEncoding(self.options, [*known, *new]) if new else self
 
     def _gather(self, records: Sequence[Any], may_grow: bool) -> tuple[Any, Any, Any]:
         """The values, columns and row starts of a sparse matrix."""
         known = self._columns
         # A (key, value) item is its own feature if it is a known category: the common, quick case.
-        find = known.get if self.options.binarize is None else {}.get
+        find: Any = known.get if self.options.binarize is None else {}.get
         values: list[float] = []
         columns: list[int] = []
         starts = [0]
@@ -84,7 +88,11 @@ class RecordEncoding:
             columns += ordered
             values += map(row.__getitem__, ordered)
             starts.append(len(columns))
-        return np.array(values, np.float64), np.array(columns, np.uint32), np.array(starts, np.uint64)
+        return (
+            np.array(values, np.float64),
+            np.array(columns, np.uint32),
+            np.array(starts, np.uint64),
+        )
 
     def _interpret(self, item: tuple[Hashable, Any], row: int) -> tuple[Any, float]:
         """An item's feature, or None, and its value."""

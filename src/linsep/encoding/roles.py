@@ -94,5 +94,7 @@ def _as_categories(cells: Array, binarize: float | None) -> list[Hashable]:
 
 def _in_order(categories: Any) -> list[Hashable]:
     """Numbers ascending and then the rest by name. A whole float is named as an integer."""
-    plain = [int(each) if isinstance(each, float) and each.is_integer() else each for each in categories]
+    plain = [
+        int(each) if isinstance(each, float) and each.is_integer() else each for each in categories
+    ]
     return sorted(plain, key=lambda each: (0, each) if isinstance(each, Real) else (1, str(each)))

@@ -45,7 +45,9 @@ class TableEncoding:
 
     def grown(self, X: Any) -> "TableEncoding":
         columns = self._cells(Table(X))
-        grown = [part.grown(cells) for part, cells in zip(self.parts.values(), columns, strict=True)]
+        grown = [
+            part.grown(cells) for part, cells in zip(self.parts.values(), columns, strict=True)
+        ]
         return replace(self, parts=dict(zip(self.parts, grown, strict=True)))
 
     def _cells(self, table: Table) -> Any:

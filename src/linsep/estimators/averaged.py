@@ -72,7 +72,7 @@ class AveragedPerceptron(LinearClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Learn from the rows of X and their labels y. `classes` declares labels that y may lack."""
+        """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
         training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
         require_two_classes(training.classes)
         return self._train(training, self._new_averager(training), self.epochs)
@@ -91,7 +91,8 @@ class AveragedPerceptron(LinearClassifier):
         all_classes = merge_classes(self.classes_, batch_classes)
         labels = np.searchsorted(all_classes, batch_classes).astype(np.int32)[labels]
         encoder, places = grown(self.encoder_, X)
-        training = TrainingSet(encoder, encode(encoder, X, threads), all_classes, labels, threads)
+        encoded = encode(encoder, X, threads)
+        training = TrainingSet(encoder, encoded, all_classes, labels, threads, self.source_)
 
         averager = copy.deepcopy(self.averager_)
         if len(all_classes) > len(self.classes_):
@@ -114,7 +115,7 @@ class AveragedPerceptron(LinearClassifier):
         layout = perceptron_layout(training)
         order = all_rows(layout)
         if layout.shape[1] > len(averager.column_rates):
-            divisors = np.ones(layout.shape[1])
+            divisors: Floats = np.ones(layout.shape[1])
             if self.scale is not None:
                 divisors = profile_columns(layout, order, np.ones(len(order))).divisors(self.scale)
             averager.add_columns(known_columns, divisors)

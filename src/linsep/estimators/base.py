@@ -16,6 +16,9 @@ from linsep.estimators.labels import find_classes
 from linsep.matrix.scoring import score_rows
 from linsep.matrix.threads import thread_count
 
+# `read` puts how a file was read under this key in the metadata of y's dtype.
+SOURCE_KEY = "linsep_source"
+
 
 class TrainingSet(NamedTuple):
     encoder: Encoder
@@ -23,6 +26,7 @@ class TrainingSet(NamedTuple):
     classes: Array
     labels: Integers
     threads: int
+    source: dict[str, Any] | None
 
     @classmethod
     def of(
@@ -33,7 +37,8 @@ class TrainingSet(NamedTuple):
             raise ValueError(f"encoder must be None or a linsep.Encoder; got {encoder!r}.")
         threads, encoder = thread_count(n_jobs), Encoder() if encoder is None else clone(encoder)
         encoded = fit_and_encode(encoder, X, threads)
-        return cls(encoder, encoded, *find_classes(y, classes), threads).checked()
+        source = (getattr(getattr(y, "dtype", None), "metadata", None) or {}).get(SOURCE_KEY)
+        return cls(encoder, encoded, *find_classes(y, classes), threads, source).checked()
 
     def checked(self) -> "TrainingSet":
         if (n_rows := self.encoded.layout.shape[0]) != len(self.labels):
@@ -97,6 +102,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         """Called only once a fit has worked, so that a failed one leaves the old model whole."""
         self.encoder_ = training.encoder
         self.classes_ = training.classes
+        self.source_ = training.source
         self.coef_ = coef
         self.intercept_ = intercept
 

@@ -41,6 +41,8 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
     if isinstance(y, list | tuple | set) and len({isinstance(each, str) for each in y}) > 1:
         y = np.array(list(y), object)  # NumPy would turn them all into strings
     y = column_or_1d(np.asarray(list(y) if isinstance(y, set) else y), warn=True)
+    if y.dtype.metadata:
+        y = y.astype(y.dtype.str)
     if y.dtype.kind not in "OUT":
         _check_numbers(y, name)
         classes, labels = np.unique(y, return_inverse=True)
@@ -68,17 +70,19 @@ def _check_numbers(y: Array, name: str) -> None:
     if y.dtype.kind != "f":
         return
     for row in np.flatnonzero(~np.isfinite(y))[:1]:
-        raise ValueError(f"{name} contains {'NaN' if np.isnan(y[row]) else 'infinity'} in row {row}.")
+        raise ValueError(
+            f"{name} contains {'NaN' if np.isnan(y[row]) else 'infinity'} in row {row}."
+        )
     for row in np.flatnonzero(y != np.floor(y))[:1]:
         raise ValueError(
-            f"Unknown label type: continuous. {name} has {y[row]} in row {row}, but a label must be "
-            "a string, a boolean or a whole number."
+            f"Unknown label type: continuous. {name} has {y[row]} in row {row}, but a label must "
+            "be a string, a boolean or a whole number."
         )
 
 
 def weigh_rows(labels: Integers, classes: Array, sample_weight: Any, class_weight: Any) -> Floats:
     """Each row's sample weight times its class's weight."""
-    weights = np.ones(len(labels))
+    weights: Floats = np.ones(len(labels))
     if sample_weight is not None:
         weights = _checked_weights(sample_weight, "sample_weight")
         weights = np.full(len(labels), weights) if weights.ndim == 0 else weights
@@ -92,7 +96,9 @@ def weigh_rows(labels: Integers, classes: Array, sample_weight: Any, class_weigh
         weights = weights * _checked_weights(given, "class_weight")[labels]
     elif isinstance(class_weight, str) and class_weight == "balanced":
         totals = np.bincount(labels, weights)
-        factors = np.divide(totals.sum(), totals * np.count_nonzero(totals), where=totals > 0, out=totals * 0)
+        factors = np.divide(
+            totals.sum(), totals * np.count_nonzero(totals), where=totals > 0, out=totals * 0
+        )
         weights = weights * factors[labels]
     elif class_weight is not None:
         raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Bunch
 
 from linsep.arrays import Array, Booleans, Floats
-from linsep.checks import check_choice, check_count, check_flag, check_number, listed
+from linsep.checks import RowError, check_choice, check_count, check_flag, check_number, listed
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder
 from linsep.estimators.base import LinearClassifier, TrainingSet
@@ -70,6 +70,8 @@ class MaxEnt(LinearClassifier):
     intercept_ : array of shape (1,) or (n_classes,)
     classes_, feature_names_, encoder_
     objective_ : float
+    n_weights_ : int
+        The size of `coef_`, or with `pairs="observed"` the number of those pairs.
     n_iter_ : int
     converged_ : bool
     history_ : Bunch
@@ -119,7 +121,7 @@ class MaxEnt(LinearClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
-        """Learn from the rows of X and their labels y. `classes` declares labels that y may lack."""
+        """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
         self._check_parameters()
         training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
         require_two_classes(training.classes)
@@ -143,9 +145,12 @@ class MaxEnt(LinearClassifier):
 
         self._keep(training, *_coef_and_intercept(solution.weights, present))
         self.objective_ = float(solution.objective)
+        self.n_weights_ = problem.n_weights
         self.n_iter_ = monitor.n_iter
         self.converged_ = bool(solution.converged)
-        self.history_ = Bunch(objective=np.array(monitor.objectives), seconds=np.array(monitor.seconds))
+        self.history_ = Bunch(
+            objective=np.array(monitor.objectives), seconds=np.array(monitor.seconds)
+        )
         if not self.converged_ and self.tol > 0:
             warnings.warn(self._why_not(solution, monitor), ConvergenceWarning, stacklevel=2)
         return self
@@ -193,11 +198,12 @@ class MaxEnt(LinearClassifier):
         layout = training.encoded.layout
         if layout.values.min(initial=0) < 0:
             row, column, value = locate(layout, layout.values < 0)
-            raise ValueError(
+            raise RowError(
                 f"Negative values in data: solver={self.solver!r} needs values of at least 0, but "
                 f"row {row} has {value:g} in column "
                 f"{training.encoder.get_feature_names_out()[column]!r}. The default solver takes "
-                "any values."
+                "any values.",
+                row,
             )
 
     def _problem(self, training: TrainingSet, row_weights: Floats, present: Booleans) -> Problem:
@@ -222,7 +228,9 @@ class MaxEnt(LinearClassifier):
         )
 
     def _start(self, training: TrainingSet, problem: Problem, present: Booleans) -> Floats | None:
-        if not (self.warm_start and np.array_equal(getattr(self, "classes_", []), training.classes)):
+        if not (
+            self.warm_start and np.array_equal(getattr(self, "classes_", []), training.classes)
+        ):
             return None
         last = np.vstack([self.coef_.T, self.intercept_])
         last = np.ascontiguousarray(last[:, present] if len(present) > 2 else last)
@@ -243,7 +251,11 @@ class MaxEnt(LinearClassifier):
                 f"MaxEnt can lower the objective no further, and it is {distance}. Rounding is in "
                 "the way: raise tol or alpha, or leave out columns that nearly repeat others."
             )
-        advice = "" if self._solver_name == "newton" else ", or use the default solver, which is far quicker"
+        advice = (
+            ""
+            if self._solver_name == "newton"
+            else ", or use the default solver, which is far quicker"
+        )
         return (
             f"MaxEnt reached max_iter={monitor.max_iter} with the objective {distance}. "
             f"Raise max_iter{advice}."

@@ -123,7 +123,7 @@ class Perceptron(LinearClassifier):
         return rule, Schedule.of(self.pick, self.shuffle, self.max_updates)
 
     def fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Learn from the rows of X and their labels y. `classes` declares labels that y may lack."""
+        """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
         training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
         require_two_classes(training.classes)
         rule, schedule = self._conventions(len(training.classes))
@@ -138,7 +138,7 @@ class Perceptron(LinearClassifier):
         self.n_updates_ = int(fit.update_counts.sum())
         self.train_errors_ = fit.errors
         self.converged_ = fit.errors == 0
-        vars(self).pop("history_", None)
+        self.__dict__.pop("history_", None)
         if fit.log is not None:
             # A copy, as the history is derived later and the caller may change X before then.
             self.history_ = History(copy.deepcopy(layout), labels, rule, fit.log)

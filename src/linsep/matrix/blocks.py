@@ -25,10 +25,12 @@ def useful_threads(n_values: int, threads: int) -> int:
     return max(1, min(threads, n_values // _VALUES_PER_THREAD))
 
 
-def for_row_ranges(work: Callable[[int, int], Result], layout: Layout, threads: int) -> list[Result]:
-    """`work(start, stop)` on each thread's share of the rows."""
+def for_row_ranges(
+    work: Callable[..., Result], layout: Layout, threads: int, *args: Any
+) -> list[Result]:
+    """`work(start, stop, *args)` on each thread's share of the rows."""
     shares = split_evenly(layout.shape[0], useful_threads(layout.values.size, threads))
-    return run_each(lambda share: work(share.start, share.stop), shares)
+    return run_each(lambda share: work(share.start, share.stop, *args), shares)
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,19 @@ class Blocks(Generic[Block]):
         return Blocks(run_all(compute, self.items, self.threads), self.threads)
 
     def sum(
-        self, add: Callable[[Block, Floats], object], shape: tuple[int, int], dtype: Any = np.float64
+        self,
+        add: Callable[[Block, Floats], object],
+        shape: tuple[int, int],
+        dtype: Any = np.float64,
     ) -> Floats:
         """The total that `add(block, total)` leaves after every block."""
         return self.sum_and_map(add, shape, dtype)[0]
 
     def sum_and_map(
-        self, add: Callable[[Block, Floats], Result], shape: tuple[int, int], dtype: Any = np.float64
+        self,
+        add: Callable[[Block, Floats], Result],
+        shape: tuple[int, int],
+        dtype: Any = np.float64,
     ) -> "tuple[Floats, Blocks[Result]]":
         """`sum`, keeping what `add` returns for each block."""
 

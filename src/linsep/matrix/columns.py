@@ -53,9 +53,13 @@ class ColumnMap:
         """The features themselves, where they are 0/1 columns and their complements."""
         if isinstance(stored, Sparse):
             parts = [stored.to_scipy(), np.ones((stored.shape[0], 1), np.uint8)]
-            features = scipy.sparse.hstack(parts, format="csr") @ self._matrix[:, :-1].astype(np.int8)
+            features = scipy.sparse.hstack(parts, format="csr") @ self._matrix[:, :-1].astype(
+                np.int8
+            )
             return Sparse.from_scipy(features.sorted_indices().astype(np.uint8))
-        return Dense.of(np.take(stored.values, self.sources, axis=1) ^ self.offsets.astype(np.uint8))
+        return Dense.of(
+            np.take(stored.values, self.sources, axis=1) ^ self.offsets.astype(np.uint8)
+        )
 
     @cached_property
     def _matrix(self) -> Any:
@@ -64,7 +68,9 @@ class ColumnMap:
         rows = np.concatenate([self.sources, np.full(n_features + 1, self.n_stored)])
         columns = np.concatenate([np.arange(n_features), np.arange(n_features + 1)])
         values = np.concatenate([self.gains, self.offsets, [1.0]])
-        matrix = scipy.sparse.csr_array((values, (rows, columns)), (self.n_stored + 1, n_features + 1))
+        matrix = scipy.sparse.csr_array(
+            (values, (rows, columns)), (self.n_stored + 1, n_features + 1)
+        )
         matrix.eliminate_zeros()
         return matrix
 

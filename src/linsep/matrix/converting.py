@@ -38,18 +38,16 @@ def fastest_layout(layout: Layout, break_even: float, threads: int) -> Layout:
 def to_sparse(matrix: Dense, threads: int) -> Sparse:
     values = matrix.values
     starts = np.zeros(len(values) + 1, np.uint64)
-    for_row_ranges(lambda *span: _count_non_zeros(values, *span, starts), matrix, threads)
+    for_row_ranges(_count_non_zeros, matrix, threads, values, starts)
     np.cumsum(starts, out=starts)
     kept = np.empty(starts[-1], values.dtype)
     columns = np.empty(starts[-1], index_type(values.shape[1]))
-    for_row_ranges(
-        lambda *span: _copy_non_zeros(values, *span, starts, kept, columns), matrix, threads
-    )
+    for_row_ranges(_copy_non_zeros, matrix, threads, values, starts, kept, columns)
     return Sparse.of(kept, columns, starts, values.shape[1])
 
 
 @kernel
-def _count_non_zeros(values: Array, start: int, stop: int, counts: Integers) -> None:
+def _count_non_zeros(start: int, stop: int, values: Array, counts: Integers) -> None:
     for row in range(np.uint64(start), np.uint64(stop)):
         count = 0
         for column in range(values.shape[1]):
@@ -59,7 +57,7 @@ def _count_non_zeros(values: Array, start: int, stop: int, counts: Integers) -> 
 
 @kernel
 def _copy_non_zeros(
-    values: Array, start: int, stop: int, starts: Integers, kept: Array, columns: Integers
+    start: int, stop: int, values: Array, starts: Integers, kept: Array, columns: Integers
 ) -> None:
     for row in range(start, stop):
         position, end = starts[row], starts[row + 1]

@@ -7,7 +7,17 @@ import numpy as np
 from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import inline, kernel, specialise
 from linsep.matrix.layout import entry, frozen, prefetch_row, row_span
-from linsep.matrix.vectors import LINE_BYTES, Lanes, aligned_zeros, filled, load, multiply_add, prefetch, store, total
+from linsep.matrix.vectors import (
+    LINE_BYTES,
+    Lanes,
+    aligned_zeros,
+    filled,
+    load,
+    multiply_add,
+    prefetch,
+    store,
+    total,
+)
 
 _TILE_ROWS = 4  # the products below are unrolled for this many
 

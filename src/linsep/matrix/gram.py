@@ -20,7 +20,7 @@ def _blas_cost(size: int) -> float:
 
 
 def _pairs_cost(non_zeros: float) -> float:
-    return 0.45 * non_zeros**2 + 4 * non_zeros
+    return 0.45 * non_zeros**2 + 4 * non_zeros + 5
 
 
 def slots_for(columns: Integers, n_columns: int) -> Integers:

@@ -24,7 +24,7 @@ def merge_columns(matrix: Sparse) -> tuple[Sparse, ColumnMap]:
     _find_first_equal(fingerprints, table, originals)
     is_used = leading != 0
     is_kept = is_used & (originals == np.arange(n_columns))
-    n_kept = np.count_nonzero(is_kept)
+    n_kept = int(is_kept.sum())
     renumbered = np.where(is_kept, np.cumsum(is_kept) - 1, n_kept)
     gains = np.divide(leading, leading[originals], out=np.zeros(n_columns), where=is_used)
 

@@ -9,6 +9,7 @@ from linsep.matrix.blocks import useful_threads
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout, entry, row_span
+from linsep.matrix.sparse import Sparse
 from linsep.matrix.threads import run_each, split_evenly
 from linsep.matrix.vectors import filled, load, multiply_add, total
 
@@ -98,16 +99,8 @@ def _all_finite(values: Floats) -> bool:
 
 def locate(layout: Layout, flags: Booleans) -> tuple[int, int, float]:
     """The row, column and value of the first stored value that is flagged."""
-    return _locate(layout, int(np.argmax(flags)))
-
-
-@kernel
-def _locate(layout: Layout, index: int) -> tuple[int, int, float]:
-    row = 0
-    while True:
-        start, stop = row_span(layout, row)
-        if index < np.int64(stop - start):
-            column, value = entry(layout, row, start + np.uint64(index))
-            return row, column, value
-        index -= np.int64(stop - start)
-        row += 1
+    index = int(np.argmax(flags))
+    if isinstance(layout, Sparse):
+        row, column = np.searchsorted(layout.starts, index, "right") - 1, layout.columns[index]
+        return int(row), int(column), float(layout.values[index])
+    return *divmod(index, layout.shape[1]), float(layout.values.flat[index])

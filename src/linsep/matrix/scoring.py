@@ -31,18 +31,16 @@ def add_row_scores(
 
 def score_rows(layout: Layout, coef: Floats, intercept: Floats, threads: int) -> Floats:
     """`X @ coef.T + intercept`. A Fortran-ordered `coef` is used where it lies."""
-    weights = np.require(coef.T, np.float64, "CW")
-    intercept = np.require(intercept, np.float64, "CW")
+    weights = np.require(coef.T, np.float64, ["C", "W"])
+    intercept = np.require(intercept, np.float64, ["C", "W"])
     scores = np.empty((layout.shape[0], len(intercept)))
-    for_row_ranges(
-        lambda *span: _score_rows(layout, *span, weights, intercept, scores), layout, threads
-    )
+    for_row_ranges(_score_rows, layout, threads, layout, weights, intercept, scores)
     return scores
 
 
 @kernel
 def _score_rows(
-    layout: Layout, start: int, stop: int, weights: Floats, intercept: Floats, scores: Floats
+    start: int, stop: int, layout: Layout, weights: Floats, intercept: Floats, scores: Floats
 ) -> None:
     width = len(intercept)
     for row in range(start, stop):

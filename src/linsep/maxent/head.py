@@ -10,7 +10,7 @@ from linsep.matrix.blocks import useful_threads
 from linsep.matrix.compiling import kernel
 from linsep.matrix.gram import add_gram, slots_for
 from linsep.matrix.threads import run_all, run_each, split_evenly
-from linsep.matrix.vectors import load, multiply_add, store, filled, total
+from linsep.matrix.vectors import filled, load, multiply_add, store, total
 from linsep.maxent.hessian import Hessian, Sample
 
 _LANES = (0,) * 16
@@ -19,7 +19,7 @@ _SMALLEST_FLOAT32_PIVOT = 1e-5
 _FIRST_JITTER = 1e-15
 
 
-class NeedsFloat64(ArithmeticError):  # noqa: N818
+class NeedsFloat64(ArithmeticError):
     """The columns are too close to collinear, or too large, for float32."""
 
 
@@ -52,7 +52,9 @@ class Head:
             # One class has no others to share the threads with, so its blocks do.
             parts = samples[label]
             shares = split_evenly(len(parts), hessian.threads if n_scores == 1 else 1)
-            gram = sum(run_each(lambda share: gram_of(parts[share.start : share.stop]), shares))
+            gram, *others = run_each(lambda share: gram_of(parts[share.start : share.stop]), shares)
+            for other in others:
+                gram += other
             exact = diagonal[positions, label]
             # The sample can miss a rare column. Correcting the others would hide collinearity.
             sampled = gram.diagonal()
@@ -65,7 +67,7 @@ class Head:
         return cls(columns, factors, useful_threads(n_scores * size**2 // 4, hessian.threads))
 
     def solve(self, residuals: Floats) -> Floats:
-        """Solve each class's system, with the intercept eliminated, for its column of `residuals`."""
+        """Solve each class's system, less its intercept, for its column of `residuals`."""
         by_class = np.array(residuals.T, self.factors[0].dtype, order="C")
         labels = range(len(self.factors))
         run_all(lambda label: _solve(self.factors[label], by_class[label]), labels, self.threads)

@@ -47,7 +47,12 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         # Only the referee and the monitor end the run, unless no step lowers the objective.
         options = {"ftol": 0, "gtol": 0, "maxiter": 2**30, "maxfun": 2**30, "maxls": 50}
         variables = minimize(
-            value_and_gradient, variables, method="L-BFGS-B", jac=True, callback=after_iteration, options=options,
+            value_and_gradient,
+            variables,
+            method="L-BFGS-B",
+            jac=True,
+            callback=after_iteration,
+            options=options,
         ).x
     last = objective.at(weights_at(variables))
     return referee.solution(last.value, reduction.expand(last.weights))

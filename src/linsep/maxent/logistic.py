@@ -6,7 +6,16 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.matrix.compiling import inline, kernel
-from linsep.matrix.vectors import Lanes, exp, load, maximum, multiply_add, store, total, where_greater
+from linsep.matrix.vectors import (
+    Lanes,
+    exp,
+    load,
+    maximum,
+    multiply_add,
+    store,
+    total,
+    where_greater,
+)
 
 _LANES = (0,) * 16
 _ATANH_SERIES = tuple(2 / power for power in range(31, 0, -2))

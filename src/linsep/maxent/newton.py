@@ -3,7 +3,6 @@
 import math
 
 from linsep.arrays import Floats
-from linsep.maxent.budget import E
 from linsep.maxent.hessian import in_precision
 from linsep.maxent.line_search import search_line
 from linsep.maxent.monitor import Monitor
@@ -13,7 +12,6 @@ from linsep.maxent.reduction import Reduction
 from linsep.maxent.separation import SeparationWatch
 from linsep.maxent.stepper import Stepper
 
-DEBUG=E("DBG",0)
 _FULL_PRECISION = 1e-20
 # While a step moves no log-odds by more than this, the curvature is about what it will be.
 _SETTLED_MOVEMENT = 0.5
@@ -37,7 +35,7 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     gap, size, stalls, separating = math.inf, point.value, 0, None
     while not monitor.is_spent and gap > aim * point.value and stalls < _MOST_STALLS:
         # The nearer the minimum, the more an accurate step repays.
-        accuracy = min(E("F0",0.1), max(E("F1",0.001), math.sqrt(size / point.value)))
+        accuracy = min(0.1, max(0.001, math.sqrt(size / point.value)))
         direction, preconditioner = stepper.direction(point, accuracy, aim * point.value / 2)
         line = Line(objective, point, direction)
         is_settled = -line.slope < 0.01 * point.value and line.movement() <= _SETTLED_MOVEMENT
@@ -51,7 +49,6 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
             gap = gap if is_settled and not watch.is_obvious else math.inf
             separating = watch.inspect(before, point, size, is_settled)
         monitor.record(point.value, min(gap, left.likely_gap))
-        if DEBUG: print(f"{monitor.n_iter:3} {monitor.seconds[-1]:.3f} f={point.value:.9g} cg={stepper.products} t={trial.step if trial else 0:.2f} size={size/point.value:.1e} gap={gap/point.value:.1e} f32={stepper.is_float32} head={stepper._head and len(stepper._head.columns)} {stepper._products_since_head} {is_settled}")
         if separating is not None or point.value == 0:
             break
 
@@ -64,5 +61,5 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     monitor.idle_to_the_end(point.value)
     if separating is None and watch is not None and watch.is_obvious:
         separating = watch.obvious_features
-    converged = separating is None and 0 < monitor.tol and gap <= monitor.tol * point.value
+    converged = separating is None and monitor.tol > 0 and gap <= monitor.tol * point.value
     return Solution(reduction.expand(point.weights), point.value, gap, converged, separating)

@@ -61,7 +61,10 @@ class Preconditioner:
         totals = self.loss_diagonal[-1] * objective.free[-1]
         inverse_totals = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 1e-300)
         self.diagonal = Diagonal(
-            means, aligned_empty(means.shape, self.dtype), np.empty(len(means)), np.empty(len(means))
+            means,
+            aligned_empty(means.shape, self.dtype),
+            np.empty(len(means)),
+            np.empty(len(means)),
         )
         # How far each column's curvature exceeds its penalty's, which is what slows the solve.
         self.heaviness = np.empty(len(means))

@@ -37,12 +37,21 @@ class Problem:
 
     @cached_property
     def divisors(self) -> Floats:
-        return np.ones(self.shape[0] - 1) if self.scale is None else self.profile.divisors(self.scale)
+        return (
+            np.ones(self.shape[0] - 1) if self.scale is None else self.profile.divisors(self.scale)
+        )
 
     @property
     def penalty(self) -> Floats:
         """For each feature. Dividing a column would multiply its weight."""
         return self.alpha * self.divisors**2
+
+    @property
+    def n_weights(self) -> int:
+        """Without the intercept's."""
+        if self.observed_only:
+            return int(self.observed_pairs[:-1].sum())
+        return (self.shape[0] - 1) * self.shape[1]
 
     @property
     def is_penalised(self) -> bool:

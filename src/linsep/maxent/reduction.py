@@ -57,9 +57,9 @@ class Reduction:
         """Stored weights with the same probabilities; for None, those of the classes' shares."""
         free, n_scores = self.objective.free, self._problem.targets.n_scores
         if weights is None:
-            stored = np.zeros((len(free), padded_width(n_scores)))
-            stored[-1, :n_scores] = self._log_shares() * self._problem.fit_intercept
-            return stored
+            start = np.zeros((len(free), padded_width(n_scores)))
+            start[-1, :n_scores] = self._log_shares() * self._problem.fit_intercept
+            return start
         stored = self.columns.stored_weights(weights) * free[:, :n_scores]
         return padded(without_shared_part(stored, free[:, :n_scores]))
 

@@ -7,7 +7,7 @@ Hessian works in float32 for as long as that brings progress.
 import numpy as np
 
 from linsep.arrays import Floats
-from linsep.maxent.budget import plan_head, E
+from linsep.maxent.budget import plan_head
 from linsep.maxent.conjugate_gradient import solve_newton_step
 from linsep.maxent.head import Head, NeedsFloat64
 from linsep.maxent.hessian import Hessian, in_precision
@@ -46,7 +46,6 @@ class Stepper:
             hessian, preconditioner, point.gradient, reduction, enough_gap, self._product_limit
         )
         self._products_since_head += step.products
-        self.products = step.products
         if not step.is_solved:
             self._product_limit = min(2 * self._product_limit, _LAST_PRODUCT_LIMIT)
             self.is_float32 &= self._product_limit <= _FLOAT32_PRODUCT_LIMIT
@@ -55,7 +54,7 @@ class Stepper:
     def _precondition(self, hessian: Hessian) -> Preconditioner:
         preconditioner = Preconditioner(hessian)
         plan = plan_head(self._objective.likelihood, preconditioner.heaviness)
-        if len(plan.columns) and plan.products <= E("SKI",1)*self._products_since_head + 3:
+        if len(plan.columns) and plan.products <= self._products_since_head + 3:
             self._head = None  # frees its memory for the next
             self._head = Head.build(hessian, preconditioner.loss_diagonal, *plan[:3])
             self._products_since_head = 0

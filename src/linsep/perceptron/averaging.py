@@ -33,7 +33,7 @@ class Averager:
         return cls(rule, rule.zero_weights(0), rule.zero_weights(0), np.empty(0), generator)
 
     def add_columns(self, places: Integers | None, divisors: Floats) -> None:
-        """Grow to a column for each divisor. The present ones are at `places`, and keep their own."""
+        """Grow to a column for each divisor. The present ones, at `places`, keep their own."""
         places = np.empty(0, np.int64) if places is None else places
         grown = [self.rule.zero_weights(len(divisors)) for _ in range(2)]
         for new, old in zip(grown, (self.weights, self.timed_updates), strict=True):

@@ -62,7 +62,9 @@ class History:
 
 
 @kernel
-def _write_steps(layout: Layout, labels: Integers, rule: Rule, log: Integers, steps: Floats) -> None:
+def _write_steps(
+    layout: Layout, labels: Integers, rule: Rule, log: Integers, steps: Floats
+) -> None:
     for index in range(len(log)):
         row, rival = log[index, 0], log[index, 1]
         update(layout, row, labels[row], rival, steps[index], rule, rule.learning_rate)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.compiling import inline, kernel
+from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout
 from linsep.matrix.randomness import below, shuffle
 from linsep.perceptron.rule import NO_MISTAKE, Rule, find_rival, update
@@ -76,7 +76,7 @@ def is_finished(learner: Learner, schedule: Schedule) -> bool:
 def learn(
     layout: Layout, labels: Integers, rule: Rule, schedule: Schedule, learner: Learner, visits: int
 ) -> tuple[int, int]:
-    """Go on until finished, the log is full or `visits` are spent. Returns updates and visits left."""
+    """Go on until finished, or out of log or `visits`. Returns updates made and visits left."""
     weights, order, generator, counters, log, scores = learner
     position, streak, n_rows = counters[POSITION], counters[STREAK], len(order)
     room = min(len(log), schedule.max_updates - counters[UPDATES])

@@ -40,7 +40,9 @@ def start_pocket(
     """Put the zero weights in the pocket."""
     pocket.weights.fill(0)
     pocket.replayed.fill(0)
-    pocket.fewest_errors[0] = count_errors(layout, labels, pocket.weights, rule, scores, len(labels))
+    pocket.fewest_errors[0] = count_errors(
+        layout, labels, pocket.weights, rule, scores, len(labels)
+    )
 
 
 @kernel

@@ -72,7 +72,9 @@ def find_rival(
 @inline
 def least_margin(label: int, tie: int) -> float:
     """With two classes, a row is right if its score, signed by its label, exceeds this."""
-    return _JUST_BELOW_ZERO if tie == label else 0.0  # the tie's codes are the labels that they favour
+    return (
+        _JUST_BELOW_ZERO if tie == label else 0.0
+    )  # the tie's codes are the labels that they favour
 
 
 @inline

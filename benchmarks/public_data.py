@@ -98,7 +98,9 @@ def conll_dicts(name="train.txt"):
         for at in range(2, len(words) - 2):
             row = {f"w{step}": words[at + step] for step in range(-2, 3)}
             row |= {f"t{step}": tags[at + step] for step in range(-2, 3)}
-            row |= {f"tt{step}": f"{tags[at + step]} {tags[at + step + 1]}" for step in range(-2, 2)}
+            row |= {
+                f"tt{step}": f"{tags[at + step]} {tags[at + step + 1]}" for step in range(-2, 2)
+            }
             features.append(row)
         chunks += labels
     return features, np.array(chunks)

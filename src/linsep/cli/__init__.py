@@ -1,0 +1,37 @@
+"""The `linsep` command. Commands import the library only once they run, to keep `--help` quick."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from linsep.cli import train
+from linsep.cli.commands import as_command
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (train.train,):
+    app.command(no_args_is_help=True)(as_command(command))
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"linsep {version('linsep')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    show_version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Fast, exact linear classifiers: the perceptron, the pocket algorithm and maximum entropy."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A terminal that lacks a label's characters must not end the run.
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    app(prog_name="linsep")

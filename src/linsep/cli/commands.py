@@ -1,0 +1,83 @@
+"""What every command shares: groups of options, progress, and how it ends."""
+
+import dataclasses
+import functools
+import inspect
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from linsep import progress
+from linsep.cli.display import StatusDisplay, printable, say
+
+_PARAMETER = re.compile(
+    r"(?<![\w'\"-])(?:(alpha|holdout|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold)"
+    r"(?==| must)|(max_iter|max_updates|step_bound|learning_rate|min_count|label_case|class_weight"
+    r"|n_jobs|l1_ratio))(?:='?([\w.+-]*\w)'?)?"
+)
+
+
+def in_option_words(message: str) -> str:
+    """The library's message, with its parameters written as options."""
+
+    def option(match: re.Match[str]) -> str:
+        name = (match[1] or match[2]).replace("_", "-")
+        return f"--{name} {match[3]}" if match[3] else f"--{name}"
+
+    return _PARAMETER.sub(option, message)
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Give each field of the function's dataclass parameters its own option, and guard the run."""
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, Any] = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(function)
+    def command(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(
+                **{each.name: values.pop(each.name) for each in dataclasses.fields(group)}
+            )
+        _run_guarded(lambda: function(**values))
+
+    flat = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    command.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return command
+
+
+def _run_guarded(run: Callable[[], None]) -> None:
+    try:
+        with StatusDisplay() as display, progress.listening(display), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: say(
+                f"Warning: {in_option_words(str(message))}"
+            )
+            run()
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        raise typer.Exit(130) from None
+    except BrokenPipeError:
+        # The reader has seen enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        _fail("There is not enough memory for this job.")
+    except ValueError as error:
+        _fail(in_option_words(str(error)))
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    raise typer.Exit(2)

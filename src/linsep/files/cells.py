@@ -1,0 +1,124 @@
+"""Turns columns of text into numbers, as people write them."""
+
+import re
+from collections.abc import Callable
+
+import polars as pl
+
+MISSING = (
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "<na>",
+    "nan",
+    "null",
+    "none",
+    "nil",
+    "?",
+    "-",
+    "\u2013",
+    "\u2014",
+    ".",
+)
+_GROUPED = r"^[-+]?[1-9]\d{0,2}(<group>\d{3})+(<point>\d*)?$"
+_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,]*\d|\d\.?|\.\d+)([eE][-+]?\d+)?|[-+]?(nan|inf)", re.I)
+
+# Makes an error from a message and the index of the cell that it is about.
+Complaint = Callable[[str, int], ValueError]
+
+
+def looks_like_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip(" $€£¥₹%\u00a0")))
+
+
+def is_missing(cells: pl.Series) -> pl.Series:
+    return cells.str.to_lowercase().is_in(MISSING).fill_null(True)
+
+
+def has_leading_zeros(cells: pl.Series) -> bool:
+    """Whether these are codes, such as postcodes, that a number would not keep."""
+    return bool(cells.str.contains(r"^0\d+$").any())
+
+
+def find_decimal_mark(columns: list[pl.Series], complain: Callable[[str], Complaint]) -> str:
+    """Whether the file writes one and a half as 1.5 or 1,5. `1,500` alone could be either."""
+    with_commas = [
+        cells
+        for cells in columns
+        if 2 * _matches(cells, r"^[-+]?[\d.,]+([eE][-+]?\d+)?$")
+        > len(cells) - is_missing(cells).sum()
+    ]
+    with_commas = [_undecorated(cells) for cells in with_commas]
+    ambiguous = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+    votes = {}
+    for mark, other in (".,", ",."):
+        # The last mark in a number is its decimal mark, unless it could start a group of three.
+        last = rf"^[-+]?[\d{other}]*[{mark}]\d+([eE][-+]?\d+)?$"
+        groups = rf"^[-+]?\d{{1,3}}([{other}]\d{{3}}){{2,}}$"
+        votes[mark] = sum(
+            _matches(cells, last)
+            - _matches(cells, ambiguous.replace(".,", mark))
+            + _matches(cells, groups)
+            for cells in with_commas
+        )
+    if not any(votes.values()):
+        for cells in with_commas:
+            for index in cells.str.contains(ambiguous.replace(".,", ",")).arg_true()[:1]:
+                raise complain(cells.name)(
+                    f"{cells[index]!r} could have a decimal comma or a thousands separator. "
+                    "Name the decimal mark with --decimal , or --decimal .",
+                    index,
+                )
+    return "," if votes[","] > votes["."] else "."
+
+
+def _matches(cells: pl.Series, pattern: str) -> int:
+    return int(_undecorated(cells).str.contains(pattern).sum())
+
+
+def _undecorated(cells: pl.Series) -> pl.Series:
+    """Without currency, per cent and spaces between thousands, and with a plain minus sign."""
+    cells = cells.str.replace(r"^\((.*\d.*)\)$", "-$1").str.replace("\u2212", "-", literal=True)
+    cells = cells.str.replace_all(r"[$€£¥₹]\s*|\s*[$€£¥₹%]", "")
+    is_spaced = cells.str.contains(r"^[-+]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d*)?$")
+    return cells.str.replace_all(r"[\s'\u2019]", "").zip_with(is_spaced, cells)
+
+
+def to_numbers(cells: pl.Series, decimal: str) -> pl.Series:
+    """Float64, with null for each cell that is not a number."""
+    if decimal == ".":
+        numbers = cells.cast(pl.Float64, strict=False)
+        if not numbers.has_nulls():
+            return numbers.fill_nan(None)
+    group = "," if decimal == "." else "."
+    plain = _undecorated(cells)
+    is_grouped = plain.str.contains(
+        _GROUPED.replace("<group>", f"[{group}]").replace("<point>", f"[{decimal}]")
+    )
+    plain = plain.str.replace_all(group, "", literal=True).zip_with(is_grouped, plain)
+    numbers = plain.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
+    return (numbers / 100).zip_with(cells.str.ends_with("%"), numbers).fill_nan(None)
+
+
+def as_numbers_if_they_are(
+    cells: pl.Series, decimal: str, must: bool, complain: Complaint, advice: str
+) -> pl.Series:
+    """The column as numbers if it `must` be or nearly all of it is, and otherwise as it is."""
+    if not must and has_leading_zeros(cells):
+        return cells
+    numbers = to_numbers(cells, decimal)
+    n_numbers = len(numbers) - numbers.null_count()
+    if numbers.has_nulls():
+        strays = (numbers.is_null() & ~is_missing(cells)).arg_true()
+        # A few words among numbers are slips. Many, as in "2, 3, 4, more", make categories.
+        if not must and len(strays) > (max(1, n_numbers // 10) if n_numbers > 1 else 0):
+            return cells
+        for index in strays[:1]:
+            raise complain(
+                f"{cells[index]!r} is not a number, but the column holds numbers. {advice}", index
+            )
+    for index in numbers.is_infinite().arg_true()[:1]:
+        raise complain(f"{cells[index]!r} is infinite, which no model can use.", index)
+    return numbers

@@ -1,0 +1,147 @@
+"""Reads tables of text: CSV, TSV, or columns between blanks."""
+
+import itertools
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from linsep.arrays import Integers
+from linsep.files.frames import Grid, feature_input, read_grid
+from linsep.files.heading import Heading, arrange, count_title_rows, has_header
+from linsep.files.request import Batch, Request
+from linsep.files.splitting import WHITESPACE, Dialect, Rows, sniff, split, unclosed_quote
+from linsep.files.streams import LONGEST_LINE, InputFile, Lines
+
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 2000, 200_000
+
+
+def read(file: InputFile, request: Request) -> Iterator[Batch]:
+    batches = file.lines(request.batch_size)
+    first = next(batches, Lines(1, []))
+    dialect = sniff(first.texts, request.separator)
+    heading, body_start = read_heading(_sample(first, dialect, file), dialect, request, file)
+
+    unfinished = Lines(body_start, [])
+    for new in itertools.chain([Lines(body_start, first.texts[body_start - 1 :])], batches):
+        lines = Lines(unfinished.first, unfinished.texts + new.texts)
+        if (batch := _read_plain_numbers(lines, dialect, heading, request)) is not None:
+            unfinished = Lines(lines.first + len(lines.texts), [])
+            yield batch
+            continue
+        rows = split(lines, dialect, file)
+        unfinished = rows.unfinished
+        if unfinished.texts and (
+            not request.batch_size or sum(map(len, unfinished.texts)) > LONGEST_LINE
+        ):
+            break
+        yield read_grid(to_grid(rows, heading.width, request, file), heading, request, file)
+    if unfinished.texts:
+        raise unclosed_quote(file, unfinished.first)
+
+
+def _sample(lines: Lines, dialect: Dialect, file: InputFile) -> Rows:
+    sizes = np.cumsum([len(text) for text in lines.texts[:_SAMPLE_LINES]])
+    count = max(int(np.searchsorted(sizes, _SAMPLE_CHARACTERS)), 30)
+    rows = split(Lines(1, lines.texts[:count]), dialect, file)
+    if rows.unfinished.texts and len(rows.lines) < 2:
+        raise unclosed_quote(file, rows.unfinished.first)
+    return rows
+
+
+def read_heading(
+    sample: Rows, dialect: Dialect, request: Request, file: InputFile
+) -> tuple[Heading, int]:
+    """The heading, and the line on which the data starts."""
+    stripped = ([cell.strip() for cell in row] for row in sample.cells.to_list())
+    filled = [
+        (line, row) for line, row in zip(sample.lines.tolist(), stripped, strict=True) if any(row)
+    ]
+    if not filled:
+        raise file.error("the file has no rows.")
+    lines, rows = (list(part) for part in zip(*filled, strict=True))
+    titles = count_title_rows(rows, dialect.separator != WHITESPACE)
+    if titles:
+        request.skipped["above the table"] += titles
+    lines, rows = lines[titles:], rows[titles:]
+
+    # A separator at the end of every line makes no column.
+    widths = [len(row) for row in rows]
+    width = max(set(widths), key=lambda each: (widths.count(each), each == widths[0]))
+    least = len(request.like.source.columns) if request.like else 2
+    while width > least and not any(len(row) >= width and row[width - 1] for row in rows):
+        width -= 1
+    if len(rows[0]) < width or any(rows[0][width:]):
+        raise _ragged(file, lines[0], len(rows[0]), width)
+    rows = [row[:width] for row in rows]
+
+    if not has_header(rows, request, file, lines[0]):
+        return arrange(None, width, request, file), lines[0]
+    after = sample.lines[sample.lines > lines[0]]
+    return arrange(rows[0], width, request, file), int(after[0]) if len(
+        after
+    ) else sample.unfinished.first
+
+
+def _ragged(
+    file: InputFile, line: int, found: int, width: int, is_last: bool = False
+) -> ValueError:
+    cause = " The file may be cut off." if is_last and found < width else ""
+    fields = "field" if found == 1 else "fields"
+    return file.error(f"found {found} {fields}, where the other rows have {width}.{cause}", line)
+
+
+def to_grid(rows: Rows, width: int, request: Request, file: InputFile) -> Grid:
+    """Equal rows of stripped cells, without the empty rows."""
+    cells = rows.cells.list.eval(pl.element().str.strip_chars())
+    is_filled = cells.list.join("").str.len_bytes() > 0
+    if n_empty := len(cells) - int(is_filled.sum()):
+        request.skipped["empty"] += n_empty
+    cells, lines = cells.filter(is_filled), rows.lines[is_filled.to_numpy()]
+    widths = cells.list.len()
+    is_ragged = (widths < width) | (cells.list.slice(width).list.join("").str.len_bytes() > 0)
+    for index in is_ragged.arg_true()[:1]:
+        raise _ragged(file, lines[index], widths[index], width, index == len(cells) - 1)
+    return Grid([cells.list.get(position) for position in range(width)], lines)
+
+
+def _read_plain_numbers(
+    lines: Lines, dialect: Dialect, heading: Heading, request: Request
+) -> Batch | None:
+    """The quick way, for a batch that holds nothing but plain numbers. None if it holds more."""
+    roles = set(request.like.roles.values()) if request.like else {"number"}
+    if roles != {"number"} or request.decimal == "," or dialect.separator == "\n":
+        return None
+    numbers = [index for index, text in enumerate(lines.texts) if text and not text.isspace()]
+    texts = [lines.texts[index] for index in numbers]
+    separator = None if dialect.separator == WHITESPACE else dialect.separator
+    if not texts or _may_hold_codes(texts, separator):
+        return None
+    for dtype in (np.uint8, np.float64):  # images are bytes, which parse several times faster
+        try:
+            with warnings.catch_warnings(action="error"):  # older NumPy rounds floats to bytes
+                table = np.loadtxt(texts, dtype, comments=None, delimiter=separator, ndmin=2)
+            break
+        except (ValueError, DeprecationWarning):
+            continue
+    else:
+        return None
+    if table.shape[1] != heading.width or (dtype != np.uint8 and not np.isfinite(table).all()):
+        return None
+    if len(texts) < len(lines.texts):
+        request.skipped["empty"] += len(lines.texts) - len(texts)
+    labels = None if heading.label is None else pl.Series(table[:, heading.label].copy())
+    values = np.take(table, list(heading.features.values()), axis=1)
+    places: Integers = lines.first + np.array(numbers)
+    return Batch(feature_input(values, heading, request), labels, places)
+
+
+def _may_hold_codes(texts: list[str], separator: str | None) -> bool:
+    """Whether a cell has leading zeros, or more digits than a float64 keeps of a whole number."""
+    edge = r"\s" if separator is None else rf"\s\x{{{ord(separator):x}}}"
+    pattern = rf"[{edge}](0[0-9]|[0-9]{{16}})|^(0[0-9]|[0-9]{{16}})"
+    return any(
+        pl.Series(texts[start : start + 4096]).str.contains(pattern).any()
+        for start in range(0, len(texts), 4096)
+    )

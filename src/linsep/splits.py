@@ -1,0 +1,40 @@
+"""Seeded, stratified splits that keep rare classes in the training part."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from linsep.arrays import Array, Integers
+from linsep.checks import check_number
+
+
+def take_rows(X: Any, rows: Integers) -> Any:
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows]
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    return (X.tocsr() if scipy.sparse.issparse(X) else X)[rows]
+
+
+def holdout_split(y: Array, share: float, seed: int) -> tuple[Integers, Integers]:
+    """Training rows and held-out rows, each in their original order."""
+    check_number("holdout", share, least=0, most=1, open=True)
+    rank, size = _places_in_class(y, seed)
+    # Spread each class evenly from 0 to 1 and take the lowest, but never a class's last row.
+    position = np.where(rank == size - 1, np.inf, (rank + 0.5) / size)
+    count = min(max(1, round(share * len(y))), int(np.isfinite(position).sum()))
+    if count == 0:
+        raise ValueError("No class has a second row, so none can be held out.")
+    order = np.argsort(position, kind="stable")
+    return np.sort(order[count:]), np.sort(order[:count])
+
+
+def _places_in_class(y: Array, seed: int) -> tuple[Integers, Integers]:
+    """A random rank for each row within its class, and the size of that class."""
+    _, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    rank = np.empty(len(y), np.int64)
+    rank[by_class] = np.arange(len(y)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return rank, sizes[labels]

@@ -1,0 +1,58 @@
+"""What only a separate process shows."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+LINSEP = [sys.executable, "-m", "linsep"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX terminals and signals")
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "linsep", "train", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--max-updates" in result.stdout
+    assert not any(name in result.stderr for name in ("numba", "sklearn", "numpy", "polars"))
+
+
+def test_only_the_first_run_compiles(tmp_path):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [*LINSEP, "train", "-", "--model", "perceptron"]
+    first, second = (
+        subprocess.run(
+            command, input="10 0\n11 1\n", env=env, capture_output=True, text=True, check=True
+        )
+        for _ in "12"
+    )
+    assert first.stderr.count("Compiling") == 1
+    assert second.stderr == ""
+    assert "212 updates" in second.stdout
+
+
+@posix_only
+def test_a_long_fit_shows_a_bar_and_stops_on_ctrl_c(tmp_path):
+    (tmp_path / "xor").write_text("0 0 0\n0 1 1\n1 0 1\n1 1 0\n")
+    screen, terminal = os.openpty()
+    command = [*LINSEP, "train", "xor", "--model", "perceptron", "--max-updates", str(10**15)]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        # A test run in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        os.close(terminal)
+        try:
+            shown = b""
+            while shown.count(b" updates") < 3:
+                shown += os.read(screen, 4096)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=30) == 130
+        finally:
+            process.kill()
+            os.close(screen)
+    assert b"Fitting" in shown

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+
+from linsep.matrix import gram
+from linsep.matrix.blocks import Blocks
+from linsep.matrix.converting import to_sparse
+from linsep.matrix.dense import Dense
+from linsep.matrix.layout import all_rows
+from linsep.matrix.merging import merge_columns
+from linsep.matrix.profile import all_finite, locate, profile_columns
+from linsep.matrix.scoring import score_rows
+from linsep.matrix.sparse import Sparse
+from linsep.maxent.likelihood import padded
+
+LAYOUTS = {
+    "float64": Dense.of,
+    "float32": lambda X: Dense.of(X.astype(np.float32)),
+    "uint8": lambda X: Dense.of(X.astype(np.uint8)),
+    "csr": lambda X: Sparse.from_scipy(scipy.sparse.csr_array(X)),
+    "compact csr": lambda X: to_sparse(Dense.of(X.astype(np.uint8)), threads=2),
+}
+rng = np.random.default_rng(0)
+X = 1.0 * rng.integers(0, 200, (103, 37)) * (rng.random((103, 37)) < 0.3)
+X[5], X[:, 7] = 0, 0
+ROWS = np.flatnonzero(rng.random(103) < 0.7).astype(np.uint32)
+WITH_ONES = np.c_[X, np.ones(len(X))][ROWS]
+
+
+@pytest.fixture(params=LAYOUTS)
+def layout(request):
+    return LAYOUTS[request.param](X)
+
+
+@pytest.mark.parametrize(("n_scores", "dtype"), [(1, "f8"), (3, "f8"), (10, "f4"), (45, "f8")])
+def test_products(layout, n_scores, dtype):
+    weights = padded(np.random.default_rng(1).random((38, n_scores))).astype(dtype)
+    tolerance = 1e-5 if dtype == "f4" else 1e-13
+    scores = layout.multiply(ROWS, weights)
+    assert_allclose(scores, WITH_ONES @ weights, rtol=tolerance)
+    for power in (1, 2):
+        total = np.ones_like(weights)
+        layout.add_transposed(ROWS, scores, total, squared=power == 2)
+        assert_allclose(total, 1 + WITH_ONES.T**power @ scores, rtol=tolerance)
+
+
+@pytest.mark.parametrize("n_scores", [1, 3, 6, 21])
+def test_scores_are_summed_in_column_order(layout, n_scores):
+    weights = np.random.default_rng(2).normal(size=(n_scores, 38))
+    terms = np.c_[np.ones(len(X)), X][:, None, :] * weights
+    scores = score_rows(layout, weights[:, 1:], weights[:, 0], threads=2)
+    assert_array_equal(scores, terms.cumsum(axis=2)[:, :, -1])
+
+
+@pytest.mark.parametrize("non_zeros", [0, 1000], ids=["pairs", "blas"])
+def test_gram(layout, non_zeros):
+    columns, weights = np.array([0, 3, 7, 20, 36]), np.linspace(0, 1, len(ROWS))
+    result = np.zeros((6, 6))
+    gram.add_gram(layout, ROWS, weights, gram.slots_for(columns, 37), non_zeros, result)
+    chosen = WITH_ONES[:, [-1, *columns]]
+    assert_allclose(result, np.triu(chosen.T * weights @ chosen))
+
+
+def test_take_and_shift(layout):
+    origin = np.arange(37.0) % 3 * 100
+    taken = layout.shifted(origin).take(ROWS)
+    assert_array_equal(scipy.sparse.csr_array(taken).toarray(), X[ROWS] - origin)
+
+
+def test_profile_is_right_and_has_the_same_bits_in_every_layout(layout):
+    weights = np.linspace(1, 2, len(X))
+    profile = profile_columns(layout, ROWS, weights)
+    assert_allclose(profile.mean, np.average(X[ROWS], axis=0, weights=weights[ROWS]))
+    assert_allclose(profile.std**2, np.cov(X[ROWS].T, aweights=weights[ROWS], ddof=0).diagonal())
+    assert_array_equal([profile.low, profile.high], [X[ROWS].min(axis=0), X[ROWS].max(axis=0)])
+    assert_array_equal(profile, profile_columns(Dense.of(X), ROWS, weights))
+
+
+def test_profile_keeps_the_spread_of_timestamps():
+    layout = Dense.of(1.7e9 + np.array([[0.0], [1], [0], [1]]))
+    assert profile_columns(layout, all_rows(layout), np.ones(4)).std == 0.5
+
+
+@pytest.mark.parametrize("name", ["float64", "float32", "csr"])
+@pytest.mark.parametrize(("row", "column"), [(0, 0), (50, 3), (102, 36)])
+def test_finds_what_is_not_finite(name, row, column):
+    bad = X.copy()
+    bad[row, column] = -np.inf
+    layout = LAYOUTS[name](bad)
+    assert all_finite(LAYOUTS[name](X), 2)
+    assert not all_finite(layout, 2)
+    assert locate(layout, np.isinf(layout.values)) == (row, column, -np.inf)
+
+
+def test_merged_columns_give_back_the_matrix():
+    wide = np.c_[X, -2 * X[:, :5], np.eye(103)[:, [1, 1, 2]] * [3, 7, 1]]
+    merged, columns = merge_columns(LAYOUTS["csr"](wide))
+    assert merged.n_columns == 36 + 2
+    stored = np.c_[merged.to_scipy().toarray(), np.ones(103)]
+    assert_allclose(columns.feature_sums(stored.T)[:-1].T, wide)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_blocks_cover_each_row_once(threads):
+    layout = Dense.of(np.ones((40_000, 40)))
+    blocks = Blocks.of_rows(layout, all_rows(layout), 1, threads)
+    assert blocks.threads == threads
+    total = blocks.sum(lambda rows, total: np.add.at(total, rows, 1), (40_000, 1))
+    assert (total == 1).all()

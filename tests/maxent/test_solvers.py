@@ -1,0 +1,183 @@
+import warnings
+
+import numpy as np
+import oracles
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+from oracles import D8_X, D8_Y, counts_problem
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from linsep import Encoder, MaxEnt
+from linsep.maxent import iis
+
+SOLVERS = ["newton", "lbfgs", "gis", "iis"]
+SETTINGS = [
+    {},
+    {"alpha": 0},
+    {"alpha": 30, "fit_intercept": False},
+    {"scale": "std", "class_weight": "balanced"},
+    {"scale": "range", "pairs": "observed"},
+    {
+        "pairs": "observed",
+        "fit_intercept": False,
+        "encoder": Encoder(binarize=1, categorical="all"),
+    },
+    {"encoder": Encoder(binarize=1, categorical=[0, 2])},
+]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+def test_solvers_agree(n_classes, settings):
+    X, y = counts_problem(1, n_classes)
+    if settings.get("pairs"):
+        X[y == 1, 0] = 0
+    weights = np.random.default_rng(0).integers(0, 4, len(y))
+    best = MaxEnt(**settings).fit(X, y, sample_weight=weights)
+    for solver in SOLVERS[1:]:
+        model = MaxEnt(solver=solver, **settings).fit(X, y, sample_weight=weights)
+        assert model.converged_
+        assert -1e-12 <= model.objective_ / best.objective_ - 1 <= 1e-6
+        assert_allclose(model.predict_proba(X), best.predict_proba(X), atol=5e-3)
+        assert (np.diff(model.history_.objective) <= 1e-12 * best.objective_).all()
+        if n_classes > 2:
+            assert_array_equal(model.coef_ == 0, best.coef_ == 0)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_objective_is_the_stated_one(solver, n_classes):
+    X, y = counts_problem(2, n_classes)
+    weights = np.linspace(0.1, 3, len(y))
+    model = MaxEnt(alpha=2, solver=solver, tol=1e-11).fit(X, y, sample_weight=weights)
+    peer = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-12)
+    peer.fit(X, y, sample_weight=weights)
+    assert_allclose(model.objective_, oracles.objective(model, X, y, weights), rtol=1e-12)
+    assert_allclose(model.coef_, peer.coef_, atol=1e-4)
+    assert_allclose(model.intercept_, peer.intercept_, atol=2e-4)
+
+
+@pytest.mark.parametrize("solver", ["gis", "iis"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("pairs", ["all", "observed"])
+def test_iterative_scaling_takes_the_textbook_steps(solver, n_classes, pairs):
+    X, y = counts_problem(3, n_classes)
+    X *= np.random.default_rng(0).uniform(0.5, 1, X.shape)
+    if pairs == "observed":
+        X[y == 0, 1] = 0
+    model = MaxEnt(solver=solver, alpha=0, pairs=pairs, max_iter=4, tol=0).fit(X, y)
+    expected = oracles.iterative_scaling(X, y, n_classes, solver, pairs == "observed", 4)
+    assert_allclose(model.predict_proba(X), expected, atol=1e-11)
+
+
+def test_iis_with_rounded_totals_reaches_the_same_optimum(monkeypatch):
+    monkeypatch.setattr(iis, "_MOST_SUMS", 1)
+    X, y = counts_problem(3, 3)
+    X *= np.random.default_rng(0).uniform(0.5, 1, X.shape)
+    model = MaxEnt(solver="iis").fit(X, y)
+    assert (np.diff(model.history_.objective) <= 0).all()
+    assert_allclose(model.objective_, MaxEnt().fit(X, y).objective_, rtol=1e-6)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize(
+    "X",
+    [D8_X, D8_X + 1e4, D8_X + 1.7e9, D8_X * 1e-6, D8_X * 1e6, np.c_[D8_X, [[0, 5]] * 8]],
+    ids=["plain", "+1e4", "+1.7e9", "*1e-6", "*1e6", "constants"],
+)
+def test_units_do_not_matter(solver, sparse, X):
+    X = scipy.sparse.csr_array(X) if sparse else X
+    model = MaxEnt(alpha=0, solver=solver, max_iter=2000)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model.fit(X, D8_Y)
+    assert model.converged_ == (not caught)
+    if model.converged_ or solver in ("newton", "lbfgs"):
+        tolerance = 1e-6 if solver == "newton" else 2e-3
+        assert_allclose(model.predict_proba(X)[[0, -1], 1], [0.25, 0.75], atol=tolerance)
+
+
+@pytest.mark.parametrize("solver", ["gis", "iis"])
+@pytest.mark.parametrize("alpha", [1, 0])
+def test_one_very_long_row(solver, alpha):
+    X, y = [["s"]] * 4 + [[f"f{index}" for index in range(1100)]], list("AAABB")
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model = MaxEnt(solver=solver, alpha=alpha, max_iter=3000).fit(X, y)
+    assert np.isfinite(model.coef_).all()
+    assert (np.diff(model.history_.objective) <= 1e-12).all()
+    assert model.converged_ == (not caught)
+    if model.converged_:
+        assert_allclose(model.objective_, MaxEnt(alpha=alpha).fit(X, y).objective_, rtol=1e-6)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ([0, 1, 2, 3], [0, 0, 1, 1]),
+        ([0, 0, 1, 1], [0, 1, 1, 1]),
+        ([1, 2, 2, 3], [0, 0, 1, 1]),
+        ([1, 1, 2, 2, 2, 3], [0, 1, 0, 1, 2, 2]),
+    ],
+)
+def test_separated_data_has_no_optimum(solver, x, y):
+    X = np.c_[np.repeat([1, 2], len(x)), x * 2]
+    with pytest.warns(ConvergenceWarning, match="No finite optimum.* by 'x1', so"):
+        model = MaxEnt(alpha=0, solver=solver).fit(X, y * 2)
+    assert not model.converged_
+    assert np.isfinite(model.coef_).all()
+
+
+@pytest.mark.parametrize("alpha", [0, 1])
+@pytest.mark.parametrize("n_rows", [100, 30_000])
+def test_one_huge_value_does_not_pass_for_convergence(alpha, n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 70 if n_rows > 100 else 2))
+    y = X[:, 0] + rng.logistic(size=n_rows) > 0
+    clean = MaxEnt(alpha=alpha).fit(X[1:], y[1:])
+    X[0, 0], y[0] = 999_999_999, True
+    assert_allclose(MaxEnt(alpha=alpha).fit(X, y).objective_, clean.objective_, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_signal_hidden_between_nearly_equal_columns(n_classes):
+    rng = np.random.default_rng(0)
+    plain = rng.normal(size=(20_000, 120))
+    y = (plain[:, 1 : n_classes + 1] + rng.gumbel(size=(20_000, n_classes))).argmax(axis=1)
+    X = plain * 1e9
+    X[:, 1] = X[:, 0] + 1e3 * plain[:, 1]
+    model = MaxEnt().fit(X, y)
+    assert_allclose(model.objective_, MaxEnt(alpha=0).fit(plain, y).objective_, rtol=1e-6)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_tol_zero_runs_every_iteration_in_silence(solver):
+    model = MaxEnt(solver=solver, tol=0, max_iter=60).fit(D8_X, D8_Y)
+    assert (model.n_iter_, len(model.history_.seconds), model.converged_) == (60, 60, False)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_running_out_of_iterations_is_reported(solver):
+    with pytest.warns(ConvergenceWarning, match="reached max_iter=1 .* Raise max_iter"):
+        assert not MaxEnt(solver=solver, max_iter=1).fit(*counts_problem(0, 3)).converged_
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_warm_start_goes_on_from_the_last_fit(solver):
+    X, y = counts_problem(0, 3)
+    model = MaxEnt(solver=solver, warm_start=True, tol=0, max_iter=2)
+    first = model.fit(X, y).objective_
+    assert model.fit(X, y).history_.objective[0] < first
+
+
+def test_merged_columns_and_float32_do_not_change_the_optimum():
+    rng = np.random.default_rng(0)
+    X = scipy.sparse.random_array((600, 9000), density=0.002, rng=rng, format="csr") * 5
+    y = (X @ rng.normal(size=(9000, 3))).argmax(axis=1)
+    model = MaxEnt().fit(X, y)
+    peer = LogisticRegression(solver="newton-cg", tol=1e-9).fit(X, y)
+    peer.alpha = 1
+    assert_allclose(model.objective_, oracles.objective(model, X, y), rtol=1e-12)
+    assert_allclose(model.objective_, oracles.objective(peer, X, y), rtol=1e-6)
