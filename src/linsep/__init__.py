@@ -4,11 +4,16 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from linsep import plot
     from linsep.encoding.encoder import Encoder
     from linsep.estimators.averaged import AveragedPerceptron
     from linsep.estimators.maxent import MaxEnt
     from linsep.estimators.perceptron import Perceptron, Pocket
     from linsep.files.reading import read
+    from linsep.repeated.result import Trials
+    from linsep.repeated.target import RandomTarget
+    from linsep.repeated.trials import trials
+    from linsep.separating.verdict import Separability, pairwise_separability, separability
 
 # Imported on first use, so that `linsep --help` loads neither Numba nor scikit-learn.
 _HOMES = {
@@ -17,13 +22,35 @@ _HOMES = {
     "MaxEnt": "estimators.maxent",
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
+    "RandomTarget": "repeated.target",
+    "Separability": "separating.verdict",
+    "Trials": "repeated.result",
+    "pairwise_separability": "separating.verdict",
     "read": "files.reading",
+    "separability": "separating.verdict",
+    "trials": "repeated.trials",
 }
 
-__all__ = ["AveragedPerceptron", "Encoder", "MaxEnt", "Perceptron", "Pocket", "read"]
+__all__ = [
+    "AveragedPerceptron",
+    "Encoder",
+    "MaxEnt",
+    "Perceptron",
+    "Pocket",
+    "RandomTarget",
+    "Separability",
+    "Trials",
+    "pairwise_separability",
+    "plot",
+    "read",
+    "separability",
+    "trials",
+]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return importlib.import_module("linsep.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'linsep' has no attribute {name!r}")
     return getattr(importlib.import_module(f"linsep.{_HOMES[name]}"), name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Protocol
 
 
@@ -15,6 +16,7 @@ class Listener(Protocol):
 
 # Shared by all threads, because kernels compile on whichever thread first needs them.
 _listeners: list[Listener] = []
+_is_muted = ContextVar("is_muted", default=False)
 
 
 @contextmanager
@@ -26,11 +28,22 @@ def listening(listener: Listener) -> Iterator[None]:
         _listeners.remove(listener)
 
 
+@contextmanager
+def muted() -> Iterator[None]:
+    """For work inside other work, on this thread: only the outer task is shown."""
+    token = _is_muted.set(True)
+    try:
+        yield
+    finally:
+        _is_muted.reset(token)
+
+
 def report_compiling() -> None:
     for listener in _listeners:
         listener.compiling()
 
 
 def report(task: str, fraction: float | None, detail: str = "") -> None:
-    for listener in _listeners:
-        listener.advanced(task, fraction, detail)
+    if not _is_muted.get():
+        for listener in _listeners:
+            listener.advanced(task, fraction, detail)

@@ -64,7 +64,7 @@ def test_gram(layout, non_zeros):
 
 def test_take_and_shift(layout):
     origin = np.arange(37.0) % 3 * 100
-    taken = layout.shifted(origin).take(ROWS)
+    taken = layout.shifted(origin).subset(ROWS).as_array()
     assert_array_equal(scipy.sparse.csr_array(taken).toarray(), X[ROWS] - origin)
 
 

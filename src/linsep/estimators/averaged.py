@@ -4,6 +4,7 @@ import copy
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import Bunch
 
 from linsep import progress
 from linsep.arrays import Array, Floats, Integers
@@ -46,6 +47,8 @@ class AveragedPerceptron(LinearClassifier):
     n_updates_ : int
     converged_ : bool
         Whether the last pass made no mistake.
+    history_ : Bunch
+        The `mistakes` in each pass of the last call.
 
     Examples
     --------
@@ -120,17 +123,19 @@ class AveragedPerceptron(LinearClassifier):
                 divisors = profile_columns(layout, order, np.ones(len(order))).divisors(self.scale)
             averager.add_columns(known_columns, divisors)
 
+        mistakes = []
         for epoch in range(epochs):
             if self.shuffle == "epoch" or (self.shuffle == "once" and epoch == 0):
                 averager.shuffle(order)
-            mistakes = averager.visit(layout, training.labels, order)
+            mistakes.append(averager.visit(layout, training.labels, order))
             progress.report("Fitting", (epoch + 1) / epochs, f"epoch {epoch + 1} of {epochs}")
         require_finite(mean := averager.mean())
 
         self._keep(training, *averager.rule.coef_and_intercept(mean))
         self.averager_ = averager
         self.n_updates_ = averager.updates
-        self.converged_ = mistakes == 0
+        self.converged_ = mistakes[-1] == 0
+        self.history_ = Bunch(mistakes=np.array(mistakes))
         return self
 
     def _is_second_class(self, scores: Floats) -> Array:

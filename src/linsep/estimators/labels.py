@@ -21,6 +21,13 @@ def find_classes(y: Any, declared: Any = None) -> tuple[Array, Integers]:
     return all_classes, np.searchsorted(all_classes, classes).astype(np.int32)[labels]
 
 
+def places_among(classes: Array, y: Any) -> Integers:
+    """Each label's place among the classes, or -1 for a label that they lack."""
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    labels = y if isinstance(y, list) else column_or_1d(np.asarray(y), warn=True).tolist()
+    return np.array([places.get(label, -1) for label in labels], np.int32)
+
+
 def merge_classes(old: Array, new: Array) -> Array:
     if isinstance(old[0], str) != isinstance(new[0], str):
         raise ValueError(f"The labels {listed(new)} are not of the same kind as {listed(old)}.")

@@ -30,6 +30,15 @@ def require_finite(weights: Floats) -> None:
         raise ValueError("The weights overflowed, as the values in X are too large. Rescale them.")
 
 
+def with_last_weights(model: Any) -> Any:
+    """A pocket's perceptron as it ended. Any other model is returned as it is."""
+    if not hasattr(model, "last_coef_"):
+        return model
+    last = copy.copy(model)
+    last.coef_, last.intercept_ = model.last_coef_, model.last_intercept_
+    return last
+
+
 class Perceptron(LinearClassifier):
     """The perceptron learning algorithm, with each textbook convention as a parameter.
 
@@ -107,6 +116,7 @@ class Perceptron(LinearClassifier):
         self.n_jobs = n_jobs
 
     def _conventions(self, n_classes: int) -> tuple[Rule, Schedule]:
+        """The parameters, checked, in the form that kernels take."""
         check_choice("pick", self.pick, PICKS)
         check_choice("shuffle", self.shuffle, SHUFFLES)
         check_choice("tie", self.tie, TIES)
@@ -148,8 +158,9 @@ class Perceptron(LinearClassifier):
             warnings.warn(
                 f"The perceptron reached max_updates={self.max_updates} with {fit.errors:,} of "
                 f"{len(labels):,} rows still wrong. It never stops unless a hyperplane separates "
-                "the classes. If one does, raise max_updates. If none does, use Pocket, which "
-                "keeps the best weights that it meets.",
+                "the classes, which separability(X, y) or `linsep separable` tells. If one does, "
+                "raise max_updates. If none does, use Pocket (--model pocket), which keeps the best "
+                "weights that it meets.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

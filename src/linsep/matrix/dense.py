@@ -52,8 +52,11 @@ class Dense(NamedTuple):
         _add_transposed(self, rows, factors, by_class, squared, tile, lanes)
         total[:, : len(by_class)] += by_class[:, : len(total)].T
 
-    def take(self, rows: Integers) -> Floats:
-        return self.values[rows] - self.origin
+    def subset(self, rows: Integers) -> "Dense":
+        return Dense(frozen(self.values[rows]), self.origin)
+
+    def as_array(self) -> Floats:
+        return self.values - self.origin
 
     def shifted(self, origin: Floats) -> "Dense":
         return Dense(self.values, frozen(self.origin + origin))

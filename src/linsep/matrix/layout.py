@@ -27,8 +27,11 @@ class Layout(Protocol):
     ) -> None:
         """`total += [X[rows], 1].T @ factors`, or the same with every value of X squared."""
 
-    def take(self, rows: Integers) -> Any:
-        """Some rows as a NumPy or SciPy array."""
+    def subset(self, rows: Integers) -> "Layout":
+        """A copy of some rows."""
+
+    def as_array(self) -> Any:
+        """A float64 copy, as a NumPy or SciPy array."""
 
     def shifted(self, origin: Floats) -> "Layout":
         """The layout of `X - origin`."""

@@ -67,13 +67,15 @@ class Sparse(NamedTuple):
     ) -> None:
         _add_transposed(self, rows, factors, total, squared, lanes_for(total.shape[1]))
 
-    def take(self, rows: Integers) -> Any:
+    def subset(self, rows: Integers) -> "Sparse":
         lengths = (self.starts[rows + 1] - self.starts[rows]).astype(np.int64)
         starts = np.concatenate([[0], np.cumsum(lengths)])
         positions = np.repeat(self.starts[rows].astype(np.int64) - starts[:-1], lengths)
         positions += np.arange(len(positions))
-        parts = self.values[positions], self.columns[positions], starts
-        return scipy.sparse.csr_array(parts, shape=(len(rows), self.n_columns))
+        return Sparse.of(self.values[positions], self.columns[positions], starts, self.n_columns)
+
+    def as_array(self) -> Any:
+        return self.to_scipy().astype(np.float64, copy=False)
 
     def shifted(self, origin: Floats) -> "Sparse":
         dtype = np.promote_types(self.values.dtype, np.float32)

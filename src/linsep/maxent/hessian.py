@@ -73,7 +73,8 @@ class Hessian:
             for label, class_total in enumerate(class_totals):
                 weights = variances[:, label].astype(np.float64)
                 if size >= n_rows:
-                    samples.append(Sample(block.layout, block.rows, weights))
+                    curved = weights > 0
+                    samples.append(Sample(block.layout, block.rows[curved], weights[curved]))
                     continue
                 # Evenly spaced marks along the running sum of chances: less noise than coin flips.
                 chances = np.minimum(weights * (size / max(float(class_total), 1e-300)), 1)

@@ -12,7 +12,6 @@ class Monitor:
     tol: float
     max_iter: int
     verbose: bool = False
-    is_silent: bool = False  # a solve inside another reports no progress of its own
     objectives: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     _started: float = field(default_factory=time.perf_counter)
@@ -28,8 +27,6 @@ class Monitor:
     def record(self, objective: float, gap: float = math.inf) -> None:
         self.objectives.append(objective)
         self.seconds.append(time.perf_counter() - self._started)
-        if self.is_silent:
-            return
         detail = f"iteration {self.n_iter}, objective {objective:.9g}"
         if self.verbose:
             print(detail)

@@ -25,10 +25,10 @@ class Problem:
     targets: Targets
     alpha: float
     scale: str | None
-    fit_intercept: bool
-    observed_only: bool
-    step_bound: float | None  # the feature total that iterative scaling takes for every row
     threads: int
+    fit_intercept: bool = True
+    observed_only: bool = False
+    step_bound: float | None = None  # the feature total that iterative scaling takes for every row
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -87,11 +87,11 @@ def without_shared_part(weights: Floats, free: Booleans) -> Floats:
 def _centred(layout: Layout, problem: Problem) -> tuple[Layout, ColumnMap]:
     """Move columns near zero. A timestamp's curvature would otherwise drown in its square."""
     rows = problem.targets.rows
-    sample = layout.take(rows[spread_rows(len(rows), _SAMPLE_ROWS)])
+    sample = layout.subset(rows[spread_rows(len(rows), _SAMPLE_ROWS)]).as_array()
     origin = np.zeros(layout.shape[1])
     if isinstance(layout, Sparse):
         full = np.flatnonzero(np.bincount(sample.indices) >= sample.shape[0] - 1)
-        values = np.sort(sample[:, full].toarray().astype(np.float64), axis=0)
+        values = np.sort(sample[:, full].toarray(), axis=0)
         # Quartiles, so that an outlier or a missing value does not hide a far column.
         low, middle, high = values[[len(values) // 4, len(values) // 2, len(values) * 3 // 4]]
         origin[full] = middle * (abs(middle) > np.maximum(_FAR * (high - low), 1))

@@ -6,6 +6,7 @@ stalled. So when one slows down, Newton's method finds the minimum once, as a ya
 
 import math
 
+from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.maxent import newton
 from linsep.maxent.monitor import Monitor
@@ -50,7 +51,8 @@ class Referee:
         if not problem.is_penalised and len(features := features_missing_from_a_class(problem)):
             self._separating = features
             return
-        limits = Monitor(self._monitor.tol / 10, newton.default_max_iter(problem), is_silent=True)
+        limits = Monitor(self._monitor.tol / 10, newton.default_max_iter(problem))
         # Separation is easier to recognise from the start than from far along its tail.
-        best = newton.solve(problem, weights if problem.is_penalised else None, limits)
+        with progress.muted():
+            best = newton.solve(problem, weights if problem.is_penalised else None, limits)
         self._minimum, self._separating = best.objective - best.gap, best.separating

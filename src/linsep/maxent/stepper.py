@@ -19,7 +19,8 @@ _MOST_FLOAT32_ROWS = 4_000_000  # a float32 sum of many more stops growing
 
 
 class Stepper:
-    def __init__(self, objective: Objective, wants_float64: bool) -> None:
+    def __init__(self, objective: Objective, wants_float64: bool, is_exact: bool = False) -> None:
+        """`is_exact` builds each head anew and from all rows, for curvature that jumps."""
         penalties = objective.penalty[objective.penalty > 0]
         self.is_float32 = (
             not wants_float64
@@ -28,6 +29,7 @@ class Stepper:
             and objective.likelihood.n_rows <= _MOST_FLOAT32_ROWS
         )
         self._objective = objective
+        self._is_exact = is_exact
         self._head: Head | None = None
         self._products_since_head = 0
         self._product_limit = _FIRST_PRODUCT_LIMIT
@@ -54,6 +56,8 @@ class Stepper:
     def _precondition(self, hessian: Hessian) -> Preconditioner:
         preconditioner = Preconditioner(hessian)
         plan = plan_head(self._objective.likelihood, preconditioner.heaviness)
+        if self._is_exact:
+            plan = plan._replace(n_rows=self._objective.likelihood.n_rows, products=0)
         if len(plan.columns) and plan.products <= self._products_since_head + 3:
             self._head = None  # frees its memory for the next
             self._head = Head.build(hessian, preconditioner.loss_diagonal, *plan[:3])

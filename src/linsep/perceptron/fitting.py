@@ -45,7 +45,7 @@ def fit(
 ) -> Fit:
     learner = Learner.empty(layout, rule, replays_per_slice(layout, rule) if keeps_pocket else 4096)
     restart(learner, schedule, np.uint64(seed))
-    pocket = _new_pocket(layout, labels, rule, learner.scores) if keeps_pocket else None
+    pocket = _new_pocket(layout, labels, rule) if keeps_pocket else None
     counts, logs = np.zeros(len(labels), np.int64), []
     visits, finished = visits_per_slice(layout, rule), False
     while not finished:
@@ -68,7 +68,7 @@ def fit(
 def errors_after_each(layout: Layout, labels: Integers, rule: Rule, log: Integers) -> Integers:
     """The training errors after each logged update."""
     scores = np.empty(rule.zero_weights(0).shape[1])
-    pocket, errors = _new_pocket(layout, labels, rule, scores), np.empty(len(log), np.int64)
+    pocket, errors = _new_pocket(layout, labels, rule), np.empty(len(log), np.int64)
     length = replays_per_slice(layout, rule)
     for first in range(0, len(log), length):
         part = slice(first, first + length)
@@ -76,7 +76,7 @@ def errors_after_each(layout: Layout, labels: Integers, rule: Rule, log: Integer
     return errors
 
 
-def _new_pocket(layout: Layout, labels: Integers, rule: Rule, scores: Floats) -> Pocket:
+def _new_pocket(layout: Layout, labels: Integers, rule: Rule) -> Pocket:
     pocket = Pocket.empty(layout, rule)
-    start_pocket(layout, labels, rule, pocket, scores)
+    start_pocket(labels, rule, pocket)
     return pocket

@@ -13,7 +13,7 @@ from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout
 from linsep.matrix.scoring import add_row_scores
 from linsep.matrix.vectors import aligned_zeros, filled, largest, load, store, where_greater
-from linsep.perceptron.rule import Rule, count_errors, least_margin, update
+from linsep.perceptron.rule import MISTAKE, Rule, count_errors, least_margin, update
 
 _BATCH = (0,) * 16
 _ROWS_BETWEEN_CHECKS = 32
@@ -34,15 +34,14 @@ class Pocket(NamedTuple):
 
 
 @kernel
-def start_pocket(
-    layout: Layout, labels: Integers, rule: Rule, pocket: Pocket, scores: Floats
-) -> None:
-    """Put the zero weights in the pocket."""
+def start_pocket(labels: Integers, rule: Rule, pocket: Pocket) -> None:
+    """Put the zero weights in the pocket. They get right only the class that wins a tie."""
     pocket.weights.fill(0)
     pocket.replayed.fill(0)
-    pocket.fewest_errors[0] = count_errors(
-        layout, labels, pocket.weights, rule, scores, len(labels)
-    )
+    errors = 0
+    for row in range(len(labels)):
+        errors += labels[row] != rule.tie
+    pocket.fewest_errors[0] = len(labels) if rule.tie == MISTAKE else errors
 
 
 @kernel
@@ -86,6 +85,31 @@ def replay(
             for column in range(len(replayed)):
                 for score in range(replayed.shape[1]):
                     pocket.weights[column, score] = source[column, best + score]
+
+
+def errors_of_each(layout: Layout, labels: Integers, rule: Rule, weights: Floats) -> Integers:
+    """The errors of each of a stack of weights."""
+    if len(rule.lanes) > 1:
+        scores = np.empty(weights.shape[2])
+        counts = [count_errors(layout, labels, each, rule, scores, len(labels)) for each in weights]
+        return np.array(counts, np.int64)
+    errors = np.empty(len(weights), np.int64)
+    _count_in_batches(layout, labels, rule, weights, Pocket.empty(layout, rule), errors)
+    return errors
+
+
+@kernel
+def _count_in_batches(
+    layout: Layout, labels: Integers, rule: Rule, weights: Floats, scratch: Pocket, errors: Integers
+) -> None:
+    for first in range(0, len(weights), len(_BATCH)):
+        count = min(len(_BATCH), len(weights) - first)
+        for slot in range(count):
+            for column in range(len(scratch.batch)):
+                scratch.batch[column, slot] = weights[first + slot, column, 0]
+        _count_batch_errors(layout, labels, rule, scratch.batch, len(labels), scratch.batch_errors)
+        for slot in range(count):
+            errors[first + slot] = scratch.batch_errors[slot]
 
 
 @inline

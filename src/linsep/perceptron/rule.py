@@ -32,6 +32,12 @@ class Rule(NamedTuple):
         lanes = lanes_for(count_scores(n_classes))
         return cls(n_classes, TIES.index(tie), float(learning_rate), float(bias), lanes)
 
+    def for_predicting(self) -> "Rule":
+        """A prediction must pick a class even where training calls the tie a mistake."""
+        if self.tie != MISTAKE:
+            return self
+        return self._replace(tie=POSITIVE if self.n_classes == 2 else NEGATIVE)
+
     def zero_weights(self, n_columns: int) -> Floats:
         return np.zeros((n_columns + 1, padded_width(count_scores(self.n_classes))))
 

@@ -1,0 +1,1 @@
+"""Repeated trials: what happens on average."""

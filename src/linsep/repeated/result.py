@@ -1,0 +1,78 @@
+"""`Trials`, the result of `trials`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from linsep.arrays import Array, Booleans, Floats, Integers
+
+MEASURES = ("updates", "train_error", "test_error", "last_test_error")
+_QUANTILES = {"min": 0, "q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1}
+
+
+@dataclass(frozen=True, repr=False)
+class Trials:
+    """Arrays with one entry for each run. What was not measured is NaN.
+
+    Attributes
+    ----------
+    updates : array of shape (runs,)
+    train_error, test_error : arrays of shape (runs,)
+        The share of rows that are wrong.
+    last_test_error : array of shape (runs,)
+        That of the final weights, which differs from `test_error` only for the pocket.
+    converged : array of shape (runs,)
+    capped : array of shape (runs,)
+        The runs that a cap stopped short. The pocket's cap is its normal end and does not count.
+    coef, intercept : arrays of shape (runs, *coef_.shape) and (runs, *intercept_.shape)
+    seeds : array of shape (runs,)
+        A fit with `random_state=seeds[i]` replays run `i`.
+    """
+
+    updates: Array
+    train_error: Floats
+    test_error: Floats
+    last_test_error: Floats
+    converged: Booleans
+    capped: Booleans
+    coef: Floats
+    intercept: Floats
+    seeds: Integers
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __repr__(self) -> str:
+        return f"{len(self):,} trials\n{self.summary()}"
+
+    def measures(self) -> list[str]:
+        """The names of the arrays that were measured, and say something of their own."""
+        names = [name for name in MEASURES if not np.isnan(getattr(self, name)).all()]
+        if np.array_equal(self.test_error, self.last_test_error):
+            names.remove("last_test_error")
+        return names
+
+    def summary(self) -> pl.DataFrame:
+        """A row for each measure. Capped runs are counted in `capped`, and left out of the rest."""
+        rows = [
+            {"name": name, "runs": int((~self.capped).sum()), "capped": int(self.capped.sum())}
+            | describe(getattr(self, name)[~self.capped])
+            for name in self.measures()
+        ]
+        numbers = dict.fromkeys(("mean", "std_error", "std", *_QUANTILES), pl.Float64)
+        return pl.DataFrame(rows, schema_overrides=numbers)
+
+
+def describe(values: Array) -> dict[str, float | None]:
+    values = values[~np.isnan(values)]
+    std = float(values.std(ddof=1)) if len(values) > 1 else None
+    moments = {
+        "mean": float(values.mean()) if len(values) else None,
+        "std_error": None if std is None else std / len(values) ** 0.5,
+        "std": std,
+    }
+    if not len(values):
+        return moments | dict.fromkeys(_QUANTILES)
+    quantiles = np.quantile(values, list(_QUANTILES.values())).tolist()
+    return moments | dict(zip(_QUANTILES, quantiles, strict=True))
