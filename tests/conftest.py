@@ -1,7 +1,10 @@
 import os
+import sys
 
 import public_data
 import pytest
+
+os.environ["MPLBACKEND"] = "agg"
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +16,10 @@ def data():
             pytest.fail(reason)
         pytest.skip(reason)
     return public_data
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

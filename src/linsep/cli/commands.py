@@ -60,6 +60,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
 def _run_guarded(run: Callable[[], None]) -> None:
     try:
         with StatusDisplay() as display, progress.listening(display), warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_: say(
                 f"Warning: {in_option_words(str(message))}"
             )

@@ -9,7 +9,6 @@ import typer
 
 if TYPE_CHECKING:
     from linsep.files.reading import Dataset
-    from linsep.files.request import Template
 
 Data = Annotated[
     str,
@@ -65,12 +64,16 @@ class FileOptions:
     ] = None
     decimal: Annotated[str | None, option("Data", "The decimal mark.", metavar=".|,")] = None
 
-    def read_like(self, path: str, template: "Template") -> "Dataset":
-        from linsep.files.reading import read_dataset
+    def read_test(self, path: str, training: "Dataset", features: "FeatureOptions") -> "Dataset":
+        """Read a file as the training file was read. Done before a fit, a bad one costs no time."""
+        import numpy as np
 
-        options = given(self)
-        if template.source.format == "idx":
+        from linsep.files.reading import read_dataset, template_of
+
+        encoder, options = features.encoder().fit(training.X), given(self)
+        if training.source.format == "idx":
             options.pop("label", None)  # it named the training file's labels
+        template = template_of(encoder, np.unique(training.y), vars(training.source))
         return read_dataset(path, like=template, **options)
 
 
@@ -122,7 +125,7 @@ class FeatureOptions:
 
 @dataclass(frozen=True)
 class ModelOptions:
-    model: Annotated[ModelName, typer.Option(help="The algorithm.")] = "maxent"
+    model: Annotated[ModelName | None, typer.Option(help="The algorithm.")] = None
     seed: Annotated[
         int, typer.Option(min=0, max=2**63, metavar="N", help="Fixes every random choice.")
     ] = 0
@@ -207,12 +210,13 @@ class ModelOptions:
         option("Perceptrons", "Passes of the averaged perceptron. Default: 10.", metavar="N"),
     ] = None
 
-    def estimator(self, encoder: Any = None) -> Any:
+    def estimator(self, encoder: Any, default_model: str) -> Any:
         import linsep
 
-        kind = getattr(linsep, _ESTIMATORS[self.model])
+        model = self.model or default_model
+        kind = getattr(linsep, _ESTIMATORS[model])
         accepted, settings = inspect.signature(kind).parameters, given(self)
-        del settings["model"]
+        settings.pop("model", None)
         settings["random_state"] = settings.pop("seed")
         if "verbose" not in accepted:
             settings.pop("verbose", None)
@@ -221,7 +225,7 @@ class ModelOptions:
         if foreign := [name for name in settings if name not in accepted]:
             name = foreign[0].replace("_", "-")
             hint = " Use --bias 0." if name == "no-intercept" and "bias" in accepted else ""
-            raise ValueError(f"--{name} does not apply to --model {self.model}.{hint}")
+            raise ValueError(f"--{name} does not apply to --model {model}.{hint}")
         if self.scale == "none":
             settings["scale"] = None
         return kind(encoder=encoder, **settings)

@@ -4,11 +4,12 @@ import contextlib
 import copy
 import sys
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from linsep.cli import reports
+from linsep.cli import pictures, reports
 from linsep.cli.display import aligned, say, show, show_json
 from linsep.cli.options import (
     AsJson,
@@ -19,6 +20,7 @@ from linsep.cli.options import (
     TestFile,
     TrainingDataOptions,
 )
+from linsep.cli.separable import say_verdict_if_quick
 
 if TYPE_CHECKING:
     from linsep.files.reading import Dataset
@@ -34,37 +36,44 @@ def train(
         float | None,
         typer.Option(metavar="F", help="Also score on this share of the rows, held out."),
     ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Draw the fit: PNG, SVG or PDF; or a GIF of a perceptron's updates.",
+        ),
+    ] = None,
     as_json: AsJson = False,
     model_options: ModelOptions,
     files: FileOptions,
     selection: TrainingDataOptions,
     features: FeatureOptions,
 ) -> None:
-    """Fit a model, and report how well it does."""
-    import numpy as np
-
-    from linsep.files.reading import template_of
+    """Fit a model, and report how well it does. The default model is maxent."""
     from linsep.splits import holdout_split, take_rows
 
     if test is not None and holdout is not None:
         raise ValueError("--test and --holdout contradict each other. Give one of them.")
-    model = model_options.estimator(features.encoder())
+    model = model_options.estimator(features.encoder(), "maxent")
+    if plot is not None:
+        can_record = hasattr(model, "record")
+        pictures.check_picture_path(plot, [data, test], pictures.STILLS + (".gif",) * can_record)
+        model.set_params(**{"record": True} if can_record else {})
     dataset = selection.read(data, files, features)
     model_options.scale_for(model, dataset.source.format)
     reports.say_notes(dataset)
 
     tested, test_set = model, None
-    if test is not None:  # read before the fit, so that a bad file costs no time
-        encoder = features.encoder().fit(dataset.X)
-        later = files.read_like(
-            test, template_of(encoder, np.unique(dataset.y), vars(dataset.source))
-        )
+    if test is not None:
+        later = files.read_test(test, dataset, features)
         reports.say_notes(later)
         test_set = later.X, later.y
     elif holdout is not None:
         kept, held = holdout_split(dataset.y, holdout, model_options.seed)
         tested, test_set = copy.deepcopy(model), (take_rows(dataset.X, held), dataset.y[held])
     seconds = _fit(model, dataset)
+    if not model.converged_:
+        say_verdict_if_quick(model, dataset)
     if tested is not model:
         tested.fit(take_rows(dataset.X, kept), dataset.y[kept])
 
@@ -79,6 +88,10 @@ def train(
         )
         if "coef" in result:
             show("", *reports.weight_table(model))
+    if plot is not None:
+        pictures.save_training(
+            plot, model, dataset, (tested, *(test_set or (dataset.X, dataset.y)))
+        )
 
 
 def _fit(model: Any, dataset: "Dataset") -> float:
@@ -134,6 +147,8 @@ def _majority(dataset: "Dataset") -> Any:
 
 
 def _test(model: Any, X: Any, y: Any, training: "Dataset") -> dict[str, Any]:
+    from linsep.estimators.perceptron import with_last_weights
+
     y = y.astype(object)  # a label that the model lacks may be of another type
     if unknown := sum(label not in set(model.classes_.tolist()) for label in y):
         say(f"{unknown:,} test rows have a label that training lacks. They count as wrong.")
@@ -145,8 +160,6 @@ def _test(model: Any, X: Any, y: Any, training: "Dataset") -> dict[str, Any]:
         "test_baseline": float((y == _majority(training)).mean()),
     }
     if hasattr(model, "last_coef_"):
-        last = copy.copy(model)
-        last.coef_, last.intercept_ = model.last_coef_, model.last_intercept_
-        errors = int((last.predict(X) != y).sum())
+        errors = int((with_last_weights(model).predict(X) != y).sum())
         result |= {"last_test_accuracy": 1 - errors / len(y), "last_test_errors": errors}
     return result

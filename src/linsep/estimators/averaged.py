@@ -15,6 +15,7 @@ from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
 from linsep.estimators.labels import find_classes, merge_classes, require_two_classes
 from linsep.estimators.perceptron import perceptron_layout, require_finite
 from linsep.matrix.layout import all_rows
+from linsep.matrix.moments import column_moments
 from linsep.matrix.profile import SCALES, profile_columns
 from linsep.matrix.threads import thread_count
 from linsep.perceptron.averaging import Averager
@@ -43,7 +44,7 @@ class AveragedPerceptron(LinearClassifier):
     ----------
     coef_ : array of shape (1, n_features) for two classes, else (n_classes, n_features)
     intercept_ : array of shape (1,) or (n_classes,)
-    classes_, feature_names_, encoder_
+    classes_, feature_names_, feature_mean_, feature_std_, encoder_
     n_updates_ : int
     converged_ : bool
         Whether the last pass made no mistake.
@@ -56,6 +57,8 @@ class AveragedPerceptron(LinearClassifier):
     >>> model.partial_fit([["so", "so"]], ["maybe"]).classes_.tolist()
     ['maybe', 'no', 'yes']
     """
+
+    n_rows_seen_: int
 
     def __init__(
         self,
@@ -123,7 +126,7 @@ class AveragedPerceptron(LinearClassifier):
                 divisors = profile_columns(layout, order, np.ones(len(order))).divisors(self.scale)
             averager.add_columns(known_columns, divisors)
 
-        mistakes = []
+        mistakes, earlier_rows = [], self.n_rows_seen_ if averager.visits else 0
         for epoch in range(epochs):
             if self.shuffle == "epoch" or (self.shuffle == "once" and epoch == 0):
                 averager.shuffle(order)
@@ -131,12 +134,32 @@ class AveragedPerceptron(LinearClassifier):
             progress.report("Fitting", (epoch + 1) / epochs, f"epoch {epoch + 1} of {epochs}")
         require_finite(mean := averager.mean())
 
-        self._keep(training, *averager.rule.coef_and_intercept(mean))
+        moments = column_moments(layout, None, None, training.threads)
+        if earlier_rows:
+            places = slice(None) if known_columns is None else known_columns
+            moments = self._pooled(moments, places, earlier_rows / (earlier_rows + len(order)))
+        self._keep(training, *averager.rule.coef_and_intercept(mean), moments)
+        self.n_rows_seen_ = earlier_rows + len(order)
         self.averager_ = averager
         self.n_updates_ = averager.updates
         self.converged_ = mistakes[-1] == 0
         self.history_ = Bunch(mistakes=np.array(mistakes))
         return self
+
+    def _pooled(
+        self, moments: tuple[Floats, Floats], places: Any, earlier_share: float
+    ) -> tuple[Floats, Floats]:
+        """The features' means and deviations over all batches. A new feature was 0 before."""
+        earlier = np.zeros((2, len(moments[0])))
+        earlier[:, places] = self.feature_mean_, self.feature_std_
+        shares, means = (
+            np.array([earlier_share, 1 - earlier_share]),
+            np.array([earlier[0], moments[0]]),
+        )
+        mean = shares @ means
+        return mean, np.sqrt(
+            shares @ (np.array([earlier[1], moments[1]]) ** 2 + (means - mean) ** 2)
+        )
 
     def _is_second_class(self, scores: Floats) -> Array:
         return scores >= 0

@@ -98,13 +98,16 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     def _is_second_class(self, scores: Floats) -> Array:
         return scores > 0
 
-    def _keep(self, training: TrainingSet, coef: Floats, intercept: Floats) -> None:
+    def _keep(
+        self, training: TrainingSet, coef: Floats, intercept: Floats, moments: tuple[Floats, Floats]
+    ) -> None:
         """Called only once a fit has worked, so that a failed one leaves the old model whole."""
         self.encoder_ = training.encoder
         self.classes_ = training.classes
         self.source_ = training.source
         self.coef_ = coef
         self.intercept_ = intercept
+        self.feature_mean_, self.feature_std_ = moments
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

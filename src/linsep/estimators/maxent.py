@@ -16,6 +16,7 @@ from linsep.encoding.encoder import Encoder
 from linsep.estimators.base import LinearClassifier, TrainingSet
 from linsep.estimators.labels import require_two_classes, weigh_rows
 from linsep.matrix.converting import fastest_layout
+from linsep.matrix.moments import column_moments
 from linsep.matrix.profile import SCALES, locate
 from linsep.matrix.scoring import score_rows
 from linsep.matrix.threads import single_threaded_blas
@@ -68,7 +69,7 @@ class MaxEnt(LinearClassifier):
     ----------
     coef_ : array of shape (1, n_features) for two classes, else (n_classes, n_features)
     intercept_ : array of shape (1,) or (n_classes,)
-    classes_, feature_names_, encoder_
+    classes_, feature_names_, feature_mean_, feature_std_, encoder_
     objective_ : float
     n_weights_ : int
         The size of `coef_`, or with `pairs="observed"` the number of those pairs.
@@ -143,7 +144,8 @@ class MaxEnt(LinearClassifier):
             with single_threaded_blas():
                 solution = solver.solve(problem, self._start(training, problem, present), monitor)
 
-        self._keep(training, *_coef_and_intercept(solution.weights, present))
+        moments = column_moments(problem.layout, problem.columns, weights, problem.threads)
+        self._keep(training, *_coef_and_intercept(solution.weights, present), moments)
         self.objective_ = float(solution.objective)
         self.n_weights_ = problem.n_weights
         self.n_iter_ = monitor.n_iter

@@ -14,6 +14,7 @@ from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
 from linsep.estimators.labels import require_two_classes
 from linsep.matrix.converting import fastest_layout
 from linsep.matrix.layout import Layout
+from linsep.matrix.moments import column_moments
 from linsep.perceptron import fitting
 from linsep.perceptron.history import History
 from linsep.perceptron.learning import PICKS, SHUFFLES, Schedule
@@ -72,7 +73,7 @@ class Perceptron(LinearClassifier):
     ----------
     coef_ : array of shape (1, n_features) for two classes, else (n_classes, n_features)
     intercept_ : array of shape (1,) or (n_classes,)
-    classes_, feature_names_, encoder_
+    classes_, feature_names_, feature_mean_, feature_std_, encoder_
     n_updates_, train_errors_ : int
     update_counts_ : array of shape (n_rows,)
         The updates that each row caused: the coefficients of the dual form.
@@ -143,7 +144,8 @@ class Perceptron(LinearClassifier):
         fit = fitting.fit(layout, labels, rule, schedule, seed, self._keeps_pocket, self.record)
         require_finite(fit.last_weights)
 
-        self._keep(training, *rule.coef_and_intercept(fit.weights))
+        moments = column_moments(layout, None, None, training.threads)
+        self._keep(training, *rule.coef_and_intercept(fit.weights), moments)
         self.update_counts_ = fit.update_counts
         self.n_updates_ = int(fit.update_counts.sum())
         self.train_errors_ = fit.errors
@@ -159,8 +161,8 @@ class Perceptron(LinearClassifier):
                 f"The perceptron reached max_updates={self.max_updates} with {fit.errors:,} of "
                 f"{len(labels):,} rows still wrong. It never stops unless a hyperplane separates "
                 "the classes, which separability(X, y) or `linsep separable` tells. If one does, "
-                "raise max_updates. If none does, use Pocket (--model pocket), which keeps the best "
-                "weights that it meets.",
+                "raise max_updates. If none does, use Pocket (--model pocket), which keeps the "
+                "best weights that it meets.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

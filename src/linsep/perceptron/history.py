@@ -8,7 +8,7 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout
 from linsep.perceptron.fitting import errors_after_each
-from linsep.perceptron.rule import Rule, update
+from linsep.perceptron.rule import Rule, copy_weights, errors_at_zero, update
 
 
 class History:
@@ -54,17 +54,36 @@ class History:
     def train_errors(self) -> Integers:
         return errors_after_each(self._layout, self._labels, self._rule, self._log)
 
+    @property
+    def errors_at_start(self) -> int:
+        return errors_at_zero(self._labels, self._rule)
+
+    def weights_after(self, updates: Integers) -> tuple[Floats, Floats]:
+        """`coef[updates]` and `intercept[updates]` for ascending indices, without the rest."""
+        weights = self._rule.zero_weights(self._layout.shape[1])
+        kept = np.empty((len(updates), *weights.shape))
+        _replay_to(self._layout, self._labels, self._rule, self._log, updates, weights, kept)
+        return self._rule.coef_and_intercept(kept)
+
     @cached_property
     def _weights(self) -> tuple[Floats, Floats]:
-        steps = np.zeros((len(self), *self._rule.zero_weights(self._layout.shape[1]).shape))
-        _write_steps(self._layout, self._labels, self._rule, self._log, steps)
-        return self._rule.coef_and_intercept(np.cumsum(steps, axis=0, out=steps))
+        return self.weights_after(np.arange(len(self)))
 
 
 @kernel
-def _write_steps(
-    layout: Layout, labels: Integers, rule: Rule, log: Integers, steps: Floats
+def _replay_to(
+    layout: Layout,
+    labels: Integers,
+    rule: Rule,
+    log: Integers,
+    updates: Integers,
+    weights: Floats,
+    kept: Floats,
 ) -> None:
-    for index in range(len(log)):
-        row, rival = log[index, 0], log[index, 1]
-        update(layout, row, labels[row], rival, steps[index], rule, rule.learning_rate)
+    done = 0
+    for slot, last in enumerate(updates):
+        while done <= min(last, len(log) - 1):
+            row, rival = log[done, 0], log[done, 1]
+            update(layout, row, labels[row], rival, weights, rule, rule.learning_rate)
+            done += 1
+        copy_weights(weights, kept[slot])

@@ -13,7 +13,7 @@ from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout
 from linsep.matrix.scoring import add_row_scores
 from linsep.matrix.vectors import aligned_zeros, filled, largest, load, store, where_greater
-from linsep.perceptron.rule import MISTAKE, Rule, count_errors, least_margin, update
+from linsep.perceptron.rule import Rule, count_errors, errors_at_zero, least_margin, update
 
 _BATCH = (0,) * 16
 _ROWS_BETWEEN_CHECKS = 32
@@ -35,13 +35,10 @@ class Pocket(NamedTuple):
 
 @kernel
 def start_pocket(labels: Integers, rule: Rule, pocket: Pocket) -> None:
-    """Put the zero weights in the pocket. They get right only the class that wins a tie."""
+    """Put the zero weights in the pocket."""
     pocket.weights.fill(0)
     pocket.replayed.fill(0)
-    errors = 0
-    for row in range(len(labels)):
-        errors += labels[row] != rule.tie
-    pocket.fewest_errors[0] = len(labels) if rule.tie == MISTAKE else errors
+    pocket.fewest_errors[0] = errors_at_zero(labels, rule)
 
 
 @kernel

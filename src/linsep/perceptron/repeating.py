@@ -21,7 +21,7 @@ from linsep.perceptron.learning import (
     restart,
 )
 from linsep.perceptron.pocket import Pocket, replay, start_pocket
-from linsep.perceptron.rule import Rule, count_errors
+from linsep.perceptron.rule import Rule, copy_weights, count_errors
 from linsep.perceptron.targets import Draw, draw_points
 
 _NEXT_RUN, _LAST_RUN, _HAS_STARTED = range(3)
@@ -41,10 +41,9 @@ class Runs(NamedTuple):
     def empty(cls, seeds: Integers, n_columns: int, rule: Rule, keeps_pocket: bool) -> "Runs":
         weights = np.empty((len(seeds), *rule.zero_weights(n_columns).shape))
         last = np.empty_like(weights) if keeps_pocket else weights
-        counts = (np.zeros(len(seeds), np.int64) for _ in range(2))
-        return cls(
-            seeds.astype(np.uint64), weights, last, *counts, np.zeros((len(seeds), 2), np.int64)
-        )
+        updates, train_errors = np.zeros((2, len(seeds)), np.int64)
+        test_errors = np.zeros((len(seeds), 2), np.int64)
+        return cls(seeds.astype(np.uint64), weights, last, updates, train_errors, test_errors)
 
 
 class Generated(NamedTuple):
@@ -127,9 +126,9 @@ def _run_slice(
             continue
 
         runs.updates[run] = learner.counters[UPDATES]
-        _copy(learner.weights, runs.last_weights[run])
+        copy_weights(learner.weights, runs.last_weights[run])
         if pocket is not None:
-            _copy(pocket.weights, runs.weights[run])
+            copy_weights(pocket.weights, runs.weights[run])
             runs.train_errors[run] = pocket.fewest_errors[0]
         elif learner.counters[STREAK] < len(labels):
             runs.train_errors[run] = _errors(layout, labels, learner.weights, rule, learner)
@@ -146,10 +145,3 @@ def _run_slice(
 @inline
 def _errors(layout: Layout, labels: Integers, weights: Floats, rule: Rule, learner: Learner) -> int:
     return count_errors(layout, labels, weights, rule, learner.scores, len(labels))
-
-
-@inline
-def _copy(source: Floats, target: Floats) -> None:
-    for row in range(len(source)):
-        for column in range(source.shape[1]):
-            target[row, column] = source[row, column]

@@ -1,0 +1,12 @@
+"""Pictures of data, models and trials.
+
+Each function draws on `ax=`, or on a new figure, and returns the Matplotlib object.
+"""
+
+from linsep.plot.animation import animate
+from linsep.plot.curves import history, trials
+from linsep.plot.matrices import confusion
+from linsep.plot.points import boundary, data
+from linsep.plot.strengths import weights
+
+__all__ = ["animate", "boundary", "confusion", "data", "history", "trials", "weights"]

@@ -22,7 +22,7 @@ def seed_parameters(estimator: Any) -> list[str]:
 
 
 def run(estimator: Any, X: Any, y: Any, test: Any, seeds: Integers) -> Trials:
-    rows = []
+    rows: list[dict[str, Any]] = []
     for seed in seeds.tolist():
         progress.report("Trials", len(rows) / len(seeds), f"{len(rows):,} runs")
         model = clone(estimator).set_params(**dict.fromkeys(seed_parameters(estimator), seed))

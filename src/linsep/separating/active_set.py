@@ -28,7 +28,7 @@ def solve(
     n_rows, batch = len(data.signs), 2 * min(data.layout.shape) + 50
     rows = spread_rows(n_rows, batch) if margins is None else np.argsort(margins)[:batch]
     rows = np.union1d(rows, [data.signs.argmin(), data.signs.argmax()]).astype(np.int64)
-    direction = np.zeros(data.layout.shape[1])
+    direction: Floats = np.zeros(data.layout.shape[1])
     for _ in range(_ROUNDS):
         progress.report("Proving", None, f"{len(rows):,} rows near the boundary")
         if len(rows) * min(data.layout.shape[1], data.layout.values.size) > _MOST_VALUES:

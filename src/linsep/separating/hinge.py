@@ -56,7 +56,7 @@ def solve(data: TwoClasses, threads: int) -> tuple[Separator | Witness | None, F
     reduction = Reduction(
         Problem(data.layout, None, targets, alpha=1.0, scale="range", threads=threads)
     )
-    weights = np.zeros(reduction.objective.likelihood.shape)
+    weights: Floats = np.zeros(reduction.objective.likelihood.shape)
     for ridge in _RIDGES:
         progress.report("Proving", None, f"ridge {ridge:.0e}")
         objective = replace(reduction.objective, penalty=ridge * reduction.objective.penalty)

@@ -93,7 +93,7 @@ def witness_residual(data: TwoClasses, weights: Floats) -> float:
     totals = [weights[data.signs == sign].sum() for sign in (-1, 1)]
     if not (weights >= 0).all() or not np.allclose(totals, 1, rtol=0, atol=1e-12):
         return np.inf
-    heaviest = data.layout.subset(weights.argmax(keepdims=True)).as_array()
+    heaviest = data.layout.subset(np.array([weights.argmax()])).as_array()
     gaps = spreads = np.zeros(data.layout.shape[1])
     for rows, values in data.chunks(np.flatnonzero(weights)):
         offsets = values - heaviest[np.zeros(len(rows), int)]

@@ -145,7 +145,8 @@ def _prove_pair(training: TrainingSet, layout: Layout, pair: tuple[int, int]) ->
         (training.classes[list(pair)], training.encoder),
     )
     if isinstance(proof, Separator):
-        return Separability(True, *about, *proof, proofs.mistake_bound(data, proof))
+        bound = proofs.mistake_bound(data, proof)
+        return Separability(True, *about, proof.coef, proof.intercept, proof.margin, bound)
     if isinstance(proof, Witness):
         witness = np.zeros(len(training.labels))
         witness[rows] = proof.weights

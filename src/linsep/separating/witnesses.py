@@ -33,15 +33,17 @@ def sharpened(data: TwoClasses, weights: Floats) -> Witness | None:
 
     A row that no true witness has is corrected to about 0, and is then dropped.
     """
+    if witness := witness_from(data, weights):
+        return witness
     weights = weights * (weights > _NEGLIGIBLE * weights.max())
     for _ in range(_ROUNDS):
-        if witness := witness_from(data, weights):
-            return witness
         rows = np.flatnonzero(weights)
         if len(np.unique(data.signs[rows])) < 2:
             break
         factors = 1 - data.signs[rows] * _fitted_signs(data, rows, weights[rows])
         weights[rows] *= np.where(factors > 1e-3, factors, 0)
+        if witness := witness_from(data, weights):
+            return witness
     return None
 
 

@@ -1,0 +1,108 @@
+"""The figures that commands save."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from linsep.cli.display import say
+from linsep.output import check_output, replacing
+
+if TYPE_CHECKING:
+    from linsep.files.reading import Dataset
+    from linsep.repeated.result import Trials
+
+STILLS = (".png", ".svg", ".pdf")
+_FEW_CLASSES = 20
+
+
+def check_picture_path(path: Path, inputs: list[Any], suffixes: tuple[str, ...] = STILLS) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"{path} must end in one of {', '.join(suffixes)}.")
+    check_output(path, inputs)
+
+
+@contextmanager
+def _drawing(path: Path) -> Iterator[None]:
+    import matplotlib
+
+    matplotlib.use("agg")  # needs no display
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            yield
+        finally:
+            matplotlib.pyplot.close("all")
+    if any("missing from font" in str(each.message) for each in caught):
+        say("Some characters have no font on this computer. Noto Sans CJK covers most of them.")
+    say(f"Drew {path}.")
+
+
+@contextmanager
+def _figure(
+    path: Path, panels: list[list[str]], size: tuple[float, float], **grid: Any
+) -> Iterator[Any]:
+    with _drawing(path):
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(figsize=size, layout="constrained")
+        # Subfigures, so that one panel's long labels do not squeeze its neighbours.
+        cells = figure.add_gridspec(len(panels), len(panels[0]), **grid)
+        axes = {}
+        for at, row in enumerate(panels):
+            for name in dict.fromkeys(row):
+                span = slice(row.index(name), row.index(name) + row.count(name))
+                axes[name] = figure.add_subfigure(cells[at, span]).subplots()
+        yield axes
+        with replacing(path) as partial:
+            figure.savefig(partial, dpi=130, format=path.suffix[1:].lower())
+
+
+def save_data(path: Path, dataset: "Dataset", encoder: Any, model: Any) -> None:
+    """The data by PCA and, with a model, its boundary beside that."""
+    from linsep import plot
+    from linsep.plot.style import size_for
+
+    n_classes = len(set(dataset.y.tolist()))
+    width, height = size_for(n_classes)
+    panels, size = [["data"]], (width, height)
+    if model is not None:
+        is_wide = n_classes > _FEW_CLASSES
+        panels = [["data"], ["boundary"]] if is_wide else [["data", "boundary"]]
+        size = (width, 2 * height) if is_wide else (2 * width, height)
+    with _figure(path, panels, size) as axes:
+        plot.data(dataset.X, dataset.y, encoder=encoder, ax=axes["data"])
+        if model is not None:
+            plot.boundary(model, dataset.X, dataset.y, ax=axes["boundary"])
+
+
+def save_training(path: Path, model: Any, dataset: "Dataset", scored: tuple[Any, Any, Any]) -> None:
+    """`scored` is the model and the data that the confusion matrix is for."""
+    from linsep import plot
+
+    if path.suffix.lower() == ".gif":
+        with _drawing(path):
+            plot.animate(model, dataset.X, dataset.y, path)
+        return
+    layout: Any = [["history", "boundary"], ["weights", "confusion"]], (14, 10), [1, 1]
+    if len(model.classes_) > _FEW_CLASSES:
+        layout = [["history", "weights"], ["boundary"] * 2, ["confusion"] * 2], (14, 24), [2, 3, 5]
+    with _figure(path, *layout[:2], height_ratios=layout[2]) as axes:
+        plot.history(model, ax=axes["history"])
+        plot.boundary(model, dataset.X, dataset.y, ax=axes["boundary"])
+        plot.weights(model, ax=axes["weights"])
+        plot.confusion(*scored, ax=axes["confusion"])
+        part = "Training" if scored[2] is dataset.y else "Test"
+        axes["confusion"].set_title(f"{part}: {axes['confusion'].get_title()}")
+
+
+def save_trials(path: Path, result: "Trials") -> None:
+    from linsep import plot
+    from linsep.plot.curves import telling_measures
+
+    measures = telling_measures(result)[:2]
+    with _figure(path, [measures], (6.5 * len(measures), 4.2)) as axes:
+        for measure in measures:
+            plot.trials(result, measure, ax=axes[measure])

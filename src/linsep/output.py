@@ -1,0 +1,53 @@
+"""Writes files so that a failure or Ctrl-C leaves any older one whole."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def check_output(path: str | Path, inputs: list[str | Path | None]) -> None:
+    """Refuse, before any work is done, a path that cannot be written or is one of the inputs."""
+    path = Path(path)
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder. Give the name of a file.")
+    if not path.parent.is_dir():
+        raise ValueError(f"{path} cannot be written, as there is no folder {path.parent}.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ValueError(f"{path} cannot be written: permission denied.")
+    for each in inputs:
+        if each is not None and _is_same_file(path, each):
+            raise ValueError(f"{path} is also an input or another output. Choose another name.")
+
+
+def _is_same_file(path: Path, other: str | Path) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0) if other == "-" else Path(other).stat())
+    except OSError:  # one of them does not exist yet
+        return path.resolve() == Path(other).resolve()
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """A path to write to, with the same suffix, that takes the place of `path` on success."""
+    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
+        yield Path(path)
+        return
+    target = Path(path).resolve()  # through links, so that they stay links
+    partial = target.with_name(f".{uuid.uuid4().hex[:12]}.partial{Path(path).suffix}")
+    try:
+        partial.touch()
+        if target.exists():
+            shutil.copymode(target, partial)
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        if error.filename is None or Path(error.filename) == partial:
+            error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,119 @@
+"""Pictures of how a fit went, and of how many fits went."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from linsep.checks import check_choice
+from linsep.plot import style
+from linsep.repeated.result import MEASURES, Trials
+
+_TITLES = {
+    "updates": "Updates",
+    "train_error": "Training error",
+    "test_error": "Test error",
+    "last_test_error": "Test error of the last weights",
+}
+_MOST_BINS = 50
+
+
+def history(model: Any, *, ax: Axes | None = None) -> Axes:
+    """A fit's training curve. `Perceptron` and `Pocket` need `record=True`.
+
+    Examples
+    --------
+    >>> from linsep import MaxEnt
+    >>> history(MaxEnt().fit([[0], [1], [2]], [0, 1, 1])).get_ylabel()
+    'Objective'
+    """
+    if not hasattr(model, "history_"):
+        raise ValueError("The model has no history. Fit it first, a perceptron with record=True.")
+    record, ax = model.history_, style.axes(ax, (7, 4))
+    if hasattr(record, "objective"):
+        values, names = record.objective, ("Iteration", "Objective")
+    elif hasattr(record, "mistakes"):
+        values, names = record.mistakes, ("Epoch", "Mistakes during the epoch")
+    else:
+        values, names = record.train_errors, ("Update", "Training errors")
+    steps, is_short = np.arange(1, len(values) + 1), len(values) <= 60
+    width = 1.5 if is_short else 0.7
+    ax.plot(
+        steps,
+        values,
+        "o-" if is_short else "-",
+        color=style.BLUE,
+        lw=width,
+        ms=4,
+        label="Latest weights",
+    )
+    if hasattr(model, "last_coef_"):
+        best = np.minimum(np.minimum.accumulate(values), record.errors_at_start)
+        ax.step(steps, best, where="post", color=style.ORANGE, lw=2.5, label="Pocket")
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
+    if names[1] != "Objective":
+        ax.set_ylim(bottom=0)
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    elif len(values) and values[0] > 30 * values[-1] > 0:
+        ax.set_yscale("log")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    ax.set(xlabel=names[0], ylabel=names[1])
+    ax.set_title(f"{type(model).__name__}: training", loc="left" if ax.get_legend() else "center")
+    return ax
+
+
+def trials(result: Trials, measure: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """A histogram of one of the arrays of `linsep.trials`.
+
+    By default that is the updates or, where all runs made as many, the test or training error.
+
+    Examples
+    --------
+    >>> import linsep
+    >>> trials(linsep.trials(linsep.Perceptron(), linsep.RandomTarget(10))).get_xlabel()
+    'Updates'
+    """
+    check_choice("measure", measure, (None, *MEASURES))
+    measure = measure or telling_measures(result)[0]
+    values = getattr(result, measure)[~result.capped]
+    values = values[~np.isnan(values)]
+    if not len(values):
+        cause = "every run hit the cap" if result.capped.all() else "it was not measured"
+        raise ValueError(f"There is no {measure} to draw, as {cause}.")
+    ax = style.axes(ax, (7, 4))
+    is_count = measure == "updates"
+    if is_count and values.max() > 20 * np.median(values) > 0:  # a heavy tail
+        edges = (
+            np.unique(np.geomspace(max(values.min(), 1), values.max() + 1, _MOST_BINS).round())
+            - 0.5
+        )
+        edges[0] = min(edges[0], values.min() - 0.5)
+        ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+    else:
+        # Errors are multiples of 1 / rows, and a bin that holds one more of those would stick out.
+        unit = np.diff(np.unique(values)).min(initial=1 if is_count else 0.1)
+        width = unit * max(1, np.ceil(np.ptp(values) / unit / _MOST_BINS))
+        edges = np.arange(values.min() - unit / 2, values.max() + width, width)
+    ax.hist(values, edges, color=style.BLUE, alpha=0.75, edgecolor="white", lw=0.4)
+    spec = ",.2f" if is_count else ".2%"
+    ax.axvline(values.mean(), color=style.ORANGE, lw=2, label=f"mean {values.mean():{spec}}")
+    median = f"{np.median(values):{',g' if is_count else spec}}"
+    ax.axvline(np.median(values), color=style.INK, ls="--", label=f"median {median}")
+    ax.legend(frameon=False)
+    if not is_count:
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    left_out = f" ({result.capped.sum():,} more hit the cap)" if result.capped.any() else ""
+    ax.set(xlabel=_TITLES[measure], ylabel="Runs", title=f"{len(values):,} runs{left_out}")
+    return ax
+
+
+def telling_measures(result: Trials) -> list[str]:
+    """The measures that differ between runs, the most telling first."""
+    order = ("updates", "test_error", "last_test_error", "train_error")
+    measured = [name for name in order if name in result.measures()]
+    varied = [
+        name for name in measured if len(np.unique(getattr(result, name)[~result.capped])) > 1
+    ]
+    return varied or measured[:1]

@@ -1,0 +1,66 @@
+"""The picture of a confusion matrix."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.ticker import PercentFormatter
+
+from linsep.estimators.labels import places_among
+from linsep.plot import style
+
+_MOST_CLASSES_WITH_COUNTS = 20
+
+
+def confusion(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
+    """How often each true class is predicted as each class.
+
+    Examples
+    --------
+    >>> from linsep import MaxEnt
+    >>> X, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
+    >>> confusion(MaxEnt().fit(X, y), X, y).get_title()
+    '100.00% of 4 rows right'
+    """
+    classes = model.classes_
+    true, predicted = places_among(classes, y), places_among(classes, model.predict(X))
+    if len(true) != len(predicted):
+        raise ValueError(f"X has {len(predicted):,} rows, but y has {len(true):,} labels.")
+    counts = np.zeros((len(classes) + int((true < 0).any()), len(classes)), int)
+    np.add.at(counts, (true, predicted), 1)  # labels that the model lacks go in an extra last row
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+
+    side = float(np.clip(3.5 + 0.3 * len(classes), 4.5, 12.5))
+    ax = style.axes(ax, (side + 1, side))
+    # The root makes rare confusions visible beside the diagonal.
+    image = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="nearest")
+    bar_axes = ax.inset_axes((1.03, 0.2, 0.025, 0.6))
+    ax.figure.colorbar(
+        image,
+        bar_axes,
+        format=PercentFormatter(1),
+        ticks=[0, 0.01, 0.1, 0.25, 0.5, 1],
+        label="Share of the true class",
+    )
+    if len(classes) <= _MOST_CLASSES_WITH_COUNTS:
+        for row, column in np.argwhere(counts):
+            colour = "white" if shares[row, column] > 0.35 else style.INK
+            size = 11 if len(classes) <= 5 else 8
+            ax.text(
+                column,
+                row,
+                f"{counts[row, column]:,}",
+                ha="center",
+                va="center",
+                color=colour,
+                size=size,
+            )
+    names = [style.short(name) for name in classes]
+    text = {"size": 10 if len(classes) <= 20 else 7, **style.as_text()}
+    ax.set_xticks(range(len(names)), names, rotation=90 * (sum(map(len, names)) > 36), **text)
+    ax.set_yticks(range(len(counts)), [*names, "(other)"][: len(counts)], **text)
+    ax.spines[:].set_visible(False)
+    title = f"{np.mean(true == predicted):.2%} of {len(true):,} rows right"
+    ax.set(xlabel="Predicted", ylabel="True", title=title)
+    return ax

@@ -1,0 +1,171 @@
+"""Pictures of the rows: alone, and with a model's boundary."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from linsep.arrays import Array, Floats, Integers
+from linsep.checks import check_choice
+from linsep.encoding.encoder import Encoder, encode
+from linsep.estimators.base import TrainingSet
+from linsep.estimators.labels import places_among
+from linsep.matrix.converting import fastest_layout
+from linsep.matrix.layout import Layout
+from linsep.plot import style
+from linsep.plot.projections import View, boundary_view, pca_view, plain_view
+
+
+def data(X: Any, y: Any, *, encoder: Encoder | None = None, ax: Axes | None = None) -> Axes:
+    """The rows on their first two principal components, after standardising the columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> data(*load_iris(return_X_y=True)).get_xlabel()
+    'Component 1 (72.96% of the variance)'
+    """
+    training = TrainingSet.of(X, y, None, encoder, None)
+    view = pca_view(fastest_layout(training.encoded.expanded(), 0.4, training.threads))
+    ax = style.axes(ax, style.size_for(len(training.classes)))
+    draw_view(ax, view, training.labels, training.classes)
+    ax.set_title(f"{len(view.points):,} rows by standardised PCA")
+    return ax
+
+
+def boundary(model: Any, X: Any, y: Any, *, view: str = "auto", ax: Axes | None = None) -> Axes:
+    """The rows and a fitted model's boundary.
+
+    Parameters
+    ----------
+    view : {"auto", "distance", "pca"}, default "auto"
+        "distance" shows each row's distance from the boundary, so a row is on the wrong side in
+        the picture exactly if it is in the data. "pca" shows where the boundary cuts the plane of
+        the first two components, which can mislead. "auto" is "distance", or with two features
+        their own plane.
+
+    Examples
+    --------
+    >>> from linsep import Perceptron
+    >>> X, y = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+    >>> boundary(Perceptron().fit(X, y), X, y).get_title()
+    'Perceptron: 0 of 3 rows wrong'
+    """
+    check_choice("view", view, ("auto", "distance", "pca"))
+    layout, labels, classes = rows_for(model, X, y)
+    n_wrong = int((places_among(model.classes_, model.predict(X)) != labels).sum())
+    title = f"{type(model).__name__}: {n_wrong:,} of {len(labels):,} rows wrong"
+    ax = style.axes(ax, style.size_for(len(classes)))
+    has_plane = bool(model.coef_.any())
+    if view == "auto" and layout.shape[1] == 2:
+        flat = plain_view(layout, model.feature_names_)
+    elif view == "pca" or not has_plane:
+        flat, title = (
+            pca_view(layout),
+            f"{title}\nThe boundary is cut by the PCA plane, which can mislead",
+        )
+    elif len(model.coef_) == 1:
+        flat = boundary_view(layout, model.coef_[0], boundary_intercepts(model)[0])
+    else:
+        _draw_own_distances(ax, model, model.decision_function(X), labels)
+        ax.set_title(title)
+        return ax
+    draw_view(ax, flat, labels, classes)
+    draw_regions(ax, flat, model.coef_, boundary_intercepts(model))
+    ax.set_title(title)
+    return ax
+
+
+def rows_for(model: Any, X: Any, y: Any) -> tuple[Layout, Integers, Array]:
+    """The model's features, and labels. Those that it lacks come last, as one more class."""
+    layout = fastest_layout(encode(model.encoder_, X, 1).expanded(), 0.4, 1)
+    labels, classes = places_among(model.classes_, y), model.classes_
+    if len(labels) != layout.shape[0]:
+        raise ValueError(f"X has {layout.shape[0]:,} rows, but y has {len(labels):,} labels.")
+    if (labels < 0).any():
+        labels, classes = (
+            np.where(labels < 0, len(classes), labels),
+            np.array([*classes, "(other)"], object),
+        )
+    return layout, labels, classes
+
+
+def boundary_intercepts(model: Any) -> Floats:
+    """The intercepts with which a score of zero is where the prediction changes."""
+    threshold = np.clip(getattr(model, "threshold", 0.5), 1e-300, 1 - 1e-16)
+    return model.intercept_ - np.log(threshold / (1 - threshold))
+
+
+def draw_view(ax: Axes, view: View, labels: Integers, classes: Array) -> None:
+    style.frame_points(ax, view.points, include_zero=view.axis_names[1].startswith("Distance"))
+    style.scatter_classes(ax, view.points, labels, classes)
+    ax.set_xlabel(view.axis_names[0], **style.as_text())
+    ax.set_ylabel(view.axis_names[1], **style.as_text())
+
+
+def draw_regions(ax: Axes, view: View, coef: Floats, intercept: Floats) -> list[Any]:
+    """Tint each class's part of the plane, and return what was drawn."""
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
+    # Each class's score on the plane, as slopes and a height.
+    planes = np.c_[coef @ view.steps.T, coef @ view.origin + intercept]
+    planes = np.vstack([np.zeros(3), planes]) if len(planes) == 1 else planes
+    drawn: list[Any] = []
+    for label in np.flatnonzero(planes[:, 2] > -np.inf).tolist():
+        region = corners
+        for rival, plane in enumerate(planes):
+            if rival != label and len(region) and plane[2] > -np.inf:
+                region = _clipped(region, planes[label] - plane, wins_tie=label < rival)
+        if len(region):
+            drawn += ax.fill(*region.T, color=style.colour_of(label), alpha=0.1, lw=0, zorder=0)
+            for start, end in zip(region, np.roll(region, -1, axis=0), strict=True):
+                if not ((start == end) & ((start == corners[0]) | (start == corners[2]))).any():
+                    width = 1.5 if len(planes) <= 3 else 0.6
+                    drawn += ax.plot(*np.c_[start, end], color=style.INK, lw=width, zorder=3)
+    return drawn
+
+
+def _clipped(polygon: Floats, plane: Floats, wins_tie: Any) -> Floats:
+    """The part of a convex polygon where a linear score is positive."""
+    heights = polygon @ plane[:2] + plane[2]
+    is_inside = heights >= 0 if wins_tie else heights > 0
+    kept = []
+    for this in range(len(polygon)):
+        if is_inside[this - 1] != is_inside[this]:
+            share = heights[this - 1] / (heights[this - 1] - heights[this])
+            kept.append(polygon[this - 1] + share * (polygon[this] - polygon[this - 1]))
+        if is_inside[this]:
+            kept.append(polygon[this])
+    return np.array(kept)
+
+
+def _draw_own_distances(ax: Axes, model: Any, scores: Floats, labels: Integers) -> None:
+    """With many classes there are many boundaries, so show each row's nearest, class by class."""
+    products = model.coef_ @ model.coef_.T
+    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    lengths = np.sqrt(np.maximum(squares, 1e-300))
+    known = np.flatnonzero(labels < len(model.classes_))
+    own = labels[known]
+    distances = (scores[known, own][:, None] - scores[known]) / lengths[own]
+    distances[np.arange(len(own)), own] = np.inf
+    nearest = distances.min(axis=1)
+    own, nearest = own[np.isfinite(nearest)], nearest[np.isfinite(nearest)]
+
+    spread = np.random.default_rng(0).uniform(-0.38, 0.38, len(own))
+    style.frame_points(ax, np.c_[own + spread, nearest], include_zero=True)
+    for side, colour, marker in ((nearest > 0, style.BLUE, "o"), (nearest <= 0, style.ORANGE, "v")):
+        size = float(np.clip(20_000 / max(side.sum(), 1) ** 0.9, 1.5, 25))
+        look: Any = {"s": size, "c": colour, "marker": marker, "alpha": 0.6, "lw": 0}
+        ax.scatter((own + spread)[side], nearest[side], rasterized=len(own) > 3000, **look)
+    ax.axhline(0, color=style.INK, lw=1.2)
+    names = [style.short(name) for name in model.classes_]
+    is_crowded = sum(map(len, names)) > 50
+    ax.set_xticks(
+        range(len(names)),
+        names,
+        rotation=90 * is_crowded,
+        size=7 if len(names) > 20 else None,
+        **style.as_text(),
+    )
+    ax.set(xlim=(-0.7, len(names) - 0.3), xlabel="True class")
+    ax.set_ylabel("Distance from the nearest boundary (below 0 is wrong)")

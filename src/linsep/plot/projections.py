@@ -1,0 +1,95 @@
+"""Flat views of data with many columns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from linsep.arrays import Floats
+from linsep.matrix.layout import Layout, all_rows
+from linsep.matrix.profile import profile_columns
+from linsep.matrix.sparse import Sparse
+
+
+class View(NamedTuple):
+    """A plane through the data. Its point (u, v) is `origin + u * steps[0] + v * steps[1]`."""
+
+    points: Floats
+    origin: Floats
+    steps: Floats
+    axis_names: tuple[str, str]
+    shares: Floats | None = None  # of the variance, for principal components
+
+
+class Centred:
+    """`(X - mean) / divisors`. Sparse data stays sparse."""
+
+    def __init__(self, layout: Layout, is_standardised: bool) -> None:
+        profile = profile_columns(layout, all_rows(layout), np.ones(layout.shape[0]))
+        self.mean, self.n_varying = profile.mean, int((profile.std > 0).sum())
+        self.divisors = np.where(is_standardised & (profile.std > 0), profile.std, 1.0)
+        self._factors = (profile.std > 0) / self.divisors
+        # Subtracting after a product loses the spread of a column that lies far from zero.
+        origin = self.mean * (abs(self.mean) > 1e3 * profile.std)
+        self._values = (layout.shifted(origin) if origin.any() else layout).as_array()
+        self._rest = self.mean - origin
+        if isinstance(layout, Sparse):
+            self._rest = np.asarray(self._values.mean(axis=0))
+
+    def times(self, direction: Floats) -> Floats:
+        scaled = direction * self._factors
+        return self._values @ scaled - self._rest @ scaled
+
+    def main_directions(self, count: int, across: Floats | None = None) -> Floats:
+        """The directions of most variance, at right angles to the unit vector `across` if given."""
+        size = len(self.mean)
+        across = np.zeros(size) if across is None else across
+
+        def covariance_times(direction: Floats) -> Floats:
+            heights = self.times(direction.ravel() - across * (across @ direction.ravel()))
+            product = (heights @ self._values - heights.sum() * self._rest) * self._factors
+            return product - across * (across @ product)
+
+        start = np.random.default_rng(0).normal(size=size)
+        if size <= 20:
+            vectors = np.linalg.eigh(np.array([covariance_times(each) for each in np.eye(size)]))[1]
+        elif covariance_times(start).any():
+            operator = LinearOperator((size, size), covariance_times, dtype=np.float64)
+            vectors = eigsh(operator, count, v0=start, tol=1e-8)[1]
+        else:
+            vectors = np.zeros((size, count))
+        directions = np.vstack([vectors.T[::-1], np.zeros((count, size))])[:count]
+        # The sign is arbitrary, so fix it to make pictures repeatable.
+        largest = directions[np.arange(count), np.abs(directions).argmax(axis=1)]
+        return directions * np.where(largest < 0, -1, 1)[:, None]
+
+
+def pca_view(layout: Layout) -> View:
+    centred = Centred(layout, is_standardised=True)
+    directions = centred.main_directions(2)
+    points = np.column_stack([centred.times(each) for each in directions])
+    shares = points.var(axis=0) / max(centred.n_varying, 1)
+    points *= shares > 1e-20  # not rounding noise, blown up to fill the axes
+    first, second = (
+        f"Component {at + 1} ({share:.2%} of the variance)" for at, share in enumerate(shares)
+    )
+    return View(points, centred.mean, directions * centred.divisors, (first, second), shares)
+
+
+def boundary_view(layout: Layout, normal: Floats, intercept: float) -> View:
+    """Distance from a plane, against the main direction along it. No point changes sides."""
+    centred, length = Centred(layout, is_standardised=False), float(np.linalg.norm(normal))
+    unit = normal / length
+    (along,) = centred.main_directions(1, across=unit)
+    mean_distance = centred.mean @ unit + intercept / length
+    points = np.c_[centred.times(along), centred.times(unit) + mean_distance]
+    names = "Main direction along the boundary", "Distance from the boundary"
+    return View(points, centred.mean - mean_distance * unit, np.array([along, unit]), names)
+
+
+def plain_view(layout: Layout, names: Any) -> View:
+    """The two columns themselves."""
+    values = layout.as_array()
+    points = values.toarray() if scipy.sparse.issparse(values) else values
+    return View(points, np.zeros(2), np.eye(2), (str(names[0]), str(names[1])))

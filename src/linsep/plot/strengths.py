@@ -1,0 +1,123 @@
+"""Pictures of a model's weights."""
+
+import math
+import re
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from linsep.arrays import Floats
+from linsep.checks import check_count
+from linsep.plot import style
+
+_STRENGTH = "Weight \u00d7 standard deviation"
+
+
+def weights(
+    model: Any,
+    top: int = 15,
+    *,
+    image_shape: tuple[int, int] | Literal[False] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The strongest weights by name or, for pixels, all weights as an image for each class.
+
+    Parameters
+    ----------
+    top : int, default 15
+        How many to name.
+    image_shape : (height, width) or False, optional
+        By default, unnamed or `pixel` columns are an image if there are 8 x 8 or a larger square.
+
+    Examples
+    --------
+    >>> from linsep import MaxEnt
+    >>> model = MaxEnt().fit([["win", "now"], ["see", "you", "now"]], ["spam", "ham"])
+    >>> weights(model, top=3).get_title()
+    'The 3 strongest weights'
+    """
+    check_count("top", top, least=1)
+    image_shape = guess_image_shape(model) if image_shape is None else image_shape
+    if not image_shape:
+        return _draw_bars(model, top, ax)
+    if math.prod(image_shape) != model.coef_.shape[1]:
+        raise ValueError(
+            f"image_shape {image_shape} does not hold {model.coef_.shape[1]:,} features."
+        )
+    return _draw_images(model, image_shape, ax)
+
+
+def guess_image_shape(model: Any) -> tuple[int, int] | None:
+    side = math.isqrt(model.coef_.shape[1])
+    is_square = side >= 8 and side * side == model.coef_.shape[1]
+    pixel = re.compile(r"(x|pixel|px)?[\d_x]+", re.IGNORECASE)
+    return (side, side) if is_square and all(map(pixel.fullmatch, model.feature_names_)) else None
+
+
+def _draw_bars(model: Any, top: int, ax: Axes | None) -> Axes:
+    strengths = model.coef_ * model.feature_std_
+    # With many classes, a weight against one class says little, so only those for one are shown.
+    ranked = np.argsort(-(np.abs(strengths) if len(strengths) == 1 else strengths), axis=None)[:top]
+    labels, features = np.unravel_index(ranked, strengths.shape)
+    values, names = strengths[labels, features], model.feature_names_[features]
+    ax, text = style.axes(ax, (7.5, 1.4 + 0.27 * len(values))), style.as_text()
+    places = np.arange(len(values))
+    if len(strengths) == 1:
+        ax.barh(places, values, color=np.where(values > 0, style.ORANGE, style.BLUE))
+        ax.axvline(0, color=style.INK, lw=0.8)
+        first, second = map(style.short, model.classes_)
+        sides = f"← for {first}          for {second} →\n"
+    else:
+        bars = ax.barh(places, values, color=[style.colour_of(label) for label in labels])
+        ax.bar_label(
+            bars,
+            [f"for {style.short(model.classes_[at])}" for at in labels],
+            padding=3,
+            size=9,
+            **text,
+        )
+        ax.margins(x=0.45)
+        sides = ""
+    ax.set_yticks(places, [style.short(name) for name in names], **text)
+    ax.set_ylim(len(values) - 0.4, -0.6)
+    ax.set_xlabel(sides + _STRENGTH, **text)
+    ax.set_title(f"The {len(values)} strongest weights")
+    return ax
+
+
+def _draw_images(model: Any, shape: tuple[int, int], ax: Axes | None) -> Axes:
+    # Plain weights would be dominated by the pixels that are almost never set.
+    coef: Floats = model.coef_ * model.feature_std_
+    n_columns = min(len(coef), max(5, math.ceil(math.sqrt(2 * len(coef)))))
+    n_rows = -(-len(coef) // n_columns)
+    width = min(1.6 * n_columns, 12) if len(coef) > 1 else 4
+    ax = style.axes(ax, (width + 1.2, width * n_rows / n_columns * 1.15 + 0.5))
+    limit = float(np.quantile(np.abs(coef), 0.998)) or 1.0
+    aspect = shape[0] / shape[1]
+    names = model.classes_[1:] if len(coef) == 1 else model.classes_
+    for index, (row, name) in enumerate(zip(coef, names, strict=True)):
+        left, top = 1.06 * (index % n_columns), (aspect + 0.22) * (index // n_columns)
+        extent = (left, left + 1, top + aspect, top)
+        image = ax.imshow(
+            row.reshape(shape),
+            cmap="RdBu_r",
+            vmin=-limit,
+            vmax=limit,
+            extent=extent,
+            interpolation="nearest",
+        )
+        ax.text(
+            left + 0.5,
+            top - 0.03,
+            "For " * (len(coef) == 1) + style.short(name),
+            ha="center",
+            **style.as_text(),
+        )
+    ax.set(xlim=(0, 1.06 * n_columns), ylim=((aspect + 0.22) * n_rows - 0.2, -0.2))
+    ax.set_axis_off()
+    ax.figure.colorbar(
+        image, ax.inset_axes((1.01, 0.1, 0.02, 0.75)), label=f"{_STRENGTH}\n(red is for the class)"
+    )
+    ax.set_title("The weight of each pixel")
+    return ax
