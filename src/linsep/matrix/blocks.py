@@ -46,7 +46,7 @@ class Blocks(Generic[Block]):
         n_values = layout.values.size
         # Each thread clears and hands in a whole set of weights, which its rows must pay for.
         threads = min(threads, max(2, n_values // (4 * layout.shape[1] + 4)))
-        threads = useful_threads(n_values * (1 + width // 4), threads)
+        threads = useful_threads(n_values * (1 + width // 4) // 2, threads)
         size = layout.values.nbytes + 8 * width * len(rows)
         per_thread = min(size // _BLOCK_BYTES, len(rows) // _FEWEST_BLOCK_ROWS) // threads + 1
         shares = split_evenly(len(rows), per_thread * threads)

@@ -23,12 +23,21 @@ from linsep import progress
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_INLINE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_INLINE_OPTIONS = {**_OPTIONS, "forceinline": True, "fastmath": False, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. It releases the GIL and keeps the order of its sums."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    return _cached(function, _OPTIONS)
+
+
+def reassociating_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, which lets the compiler vectorise them."""
+    return _cached(function, {**_OPTIONS, "fastmath": {"reassoc", "contract"}})
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
+    dispatcher = numba.njit(**options)(function)
     # Numba raises this when no folder is writable; the kernel then compiles in each process.
     with contextlib.suppress(RuntimeError):
         dispatcher._cache = _KernelCache(function)

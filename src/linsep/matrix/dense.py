@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.matrix.compiling import inline, kernel, specialise
+from linsep.matrix.compiling import inline, kernel, reassociating_kernel, specialise
 from linsep.matrix.layout import entry, frozen, prefetch_row, row_span
 from linsep.matrix.vectors import (
     LINE_BYTES,
@@ -37,6 +37,10 @@ class Dense(NamedTuple):
         return self.values.shape
 
     def multiply(self, rows: Integers, weights: Floats) -> Floats:
+        if weights.shape[1] == 1:
+            scores = np.empty((len(rows), 1), weights.dtype)
+            _dot_rows(self, rows, weights.reshape(-1), scores)
+            return scores
         tile, lanes = self._tile(weights.dtype)
         by_class = aligned_zeros((weights.shape[1], tile.shape[1]), weights.dtype)
         by_class[:, : len(weights)] = weights.T
@@ -47,6 +51,11 @@ class Dense(NamedTuple):
     def add_transposed(
         self, rows: Integers, factors: Floats, total: Floats, squared: bool = False
     ) -> None:
+        if total.shape[1] == 1:
+            sums = np.zeros(len(total))
+            _add_rows(self, rows, factors, sums, squared)
+            total[:, 0] += sums
+            return
         tile, lanes = self._tile(total.dtype)
         by_class = aligned_zeros((_used_width(factors), tile.shape[1]), total.dtype)
         _add_transposed(self, rows, factors, by_class, squared, tile, lanes)
@@ -70,6 +79,32 @@ class Dense(NamedTuple):
         return tile, (0,) * length
 
 
+@reassociating_kernel
+def _dot_rows(matrix: Dense, rows: Integers, weights: Floats, scores: Floats) -> None:
+    """With one score each value is used once, so a tile would only add work."""
+    for index, row in enumerate(rows):
+        score = 0.0
+        for column in range(matrix.values.shape[1]):
+            score += _centred(matrix, row, column) * weights[column]
+        scores[index, 0] = score + weights[-1]
+
+
+@kernel
+def _add_rows(matrix: Dense, rows: Integers, factors: Floats, sums: Floats, squared: bool) -> None:
+    for index, row in enumerate(rows):
+        factor = factors[index, 0]
+        sums[-1] += factor
+        for column in range(matrix.values.shape[1]):
+            value = _centred(matrix, row, column)
+            sums[column] += factor * (value * value if squared else value)
+
+
+@inline
+def _centred(matrix: Dense, row: int, column: int) -> float:
+    """Compiled on its own, so that a reassociating caller cannot take the subtraction apart."""
+    return matrix.values[row, column] - matrix.origin[column]
+
+
 @kernel
 def _used_width(array: Floats) -> int:
     """The width without the columns of zeros at the end, which padding leaves there."""
@@ -87,7 +122,7 @@ def _decode(matrix: Dense, rows: Integers, first: int, tile: Floats) -> int:
     for slot in range(count):
         row = rows[first + slot]
         for column in range(matrix.values.shape[1]):
-            tile[slot, column] = matrix.values[row, column] - matrix.origin[column]
+            tile[slot, column] = _centred(matrix, row, column)
     return count
 
 

@@ -16,7 +16,7 @@ def gram_row_cost(size: int, non_zeros: float) -> float:
 
 
 def _blas_cost(size: int) -> float:
-    return size**2 / 70 + size
+    return size**2 / 70 + 3 * size
 
 
 def _pairs_cost(non_zeros: float) -> float:

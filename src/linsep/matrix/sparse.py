@@ -12,7 +12,6 @@ from linsep.matrix.vectors import (
     LINE_BYTES,
     Lanes,
     aligned_empty,
-    filled,
     lanes_for,
     load,
     multiply_add,
@@ -20,7 +19,8 @@ from linsep.matrix.vectors import (
     store,
 )
 
-_ONE, _TWO = np.uint64(1), np.uint64(2)  # Numba would add a signed 1 to a position as floats
+# Numba would add a signed number to a position as floats.
+_ONE, _THREE, _FOUR = np.uint64(1), np.uint64(3), np.uint64(4)
 
 
 def index_type(n_columns: int) -> type[np.unsignedinteger[Any]]:
@@ -98,22 +98,23 @@ def _multiply(
     for index, row in enumerate(rows):
         for offset in range(0, width, len(lanes)):
             position, stop = starts[row], starts[row + 1]
-            even = load(weights, n_columns * width + offset, lanes)
+            sums = load(weights, n_columns * width + offset, lanes)
             if len(lanes) <= 24:
-                # Two sums, so that a short vector's additions need not wait for each other.
-                odd = filled(weights, 0.0, lanes)
-                while position + _ONE < stop:
-                    first = load(weights, columns[position] * width + offset, lanes)
-                    second = load(weights, columns[position + _ONE] * width + offset, lanes)
-                    even = multiply_add(first, values[position], even)
-                    odd = multiply_add(second, values[position + _ONE], odd)
-                    position += _TWO
-                even = even + odd
+                # A short vector's additions would wait for each other, so take four at a time.
+                while position + _THREE < stop:
+                    terms = (
+                        load(weights, columns[position] * width + offset, lanes) * values[position]
+                    )
+                    for step in range(_ONE, _FOUR):
+                        row_weights = load(
+                            weights, columns[position + step] * width + offset, lanes
+                        )
+                        terms = multiply_add(row_weights, values[position + step], terms)
+                    sums, position = sums + terms, position + _FOUR
             while position < stop:
-                first = load(weights, columns[position] * width + offset, lanes)
-                even = multiply_add(first, values[position], even)
-                position += _ONE
-            store(scores, index * width + offset, even)
+                row_weights = load(weights, columns[position] * width + offset, lanes)
+                sums, position = multiply_add(row_weights, values[position], sums), position + _ONE
+            store(scores, index * width + offset, sums)
 
 
 @kernel

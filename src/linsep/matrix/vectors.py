@@ -18,7 +18,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from linsep.arrays import Floats
+from linsep.arrays import Array, Floats
 from linsep.matrix.compiling import inline
 
 Lanes: TypeAlias = tuple[int, ...]
@@ -57,6 +57,12 @@ def aligned_zeros(shape: tuple[int, int], dtype: Any) -> Floats:
     array = aligned_empty(shape, dtype)
     array.fill(0)
     return array
+
+
+def unshared_zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> Array:
+    """A small array alone on its cache lines. Threads that write to one line take turns."""
+    buffer = np.zeros(int(np.prod(shape)) * np.dtype(dtype).itemsize + 4 * LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, buffer, offset=LINE_BYTES - buffer.ctypes.data % -LINE_BYTES)
 
 
 class _Vector(types.Type):

@@ -1,7 +1,6 @@
-"""Decides when a better preconditioner is worth building, and how large.
+"""Decides which preconditioner is worth building, and when.
 
-A head is built once the Hessian products since the last one have cost about as much as it would.
-Costs are rough nanoseconds worked out from sizes, never timed, so that reruns are identical.
+Costs are rough nanoseconds worked out from sizes. They are never timed, so reruns are identical.
 """
 
 from typing import NamedTuple
@@ -13,8 +12,10 @@ from linsep.matrix.gram import gram_row_cost
 from linsep.maxent.likelihood import Likelihood
 
 _CALL_COST = 100_000  # of the Python around one product
-_HEAD_ENTRIES = 16_000_000
-_ROWS_PER_COLUMN = 4
+_HEAD_ENTRIES = 32_000_000
+_ROWS_PER_COLUMN = 3
+# A column whose curvature is less than this many times its penalty's does little harm in the tail.
+LIGHT = 1.0
 
 
 class HeadPlan(NamedTuple):
@@ -33,25 +34,33 @@ def product_cost(likelihood: Likelihood) -> float:
     )
 
 
+def is_whole_hessian_cheap(likelihood: Likelihood) -> bool:
+    """Whether forming and factorising it costs less than a few products and a head would."""
+    size, n_scores = likelihood.n_columns + 1, likelihood.n_scores
+    gram = 20_000 + likelihood.n_rows * gram_row_cost(size, likelihood.n_values / likelihood.n_rows)
+    cost = gram * n_scores * (n_scores + 1) / 2 + (size * n_scores) ** 3 / 50
+    return cost < 1_000_000 + 2 * product_cost(likelihood)
+
+
 def plan_head(likelihood: Likelihood, heaviness: Floats) -> HeadPlan:
     """The largest head that fits in memory and is no dearer to apply than a product."""
     n_scores, product = likelihood.n_scores, product_cost(likelihood)
-    candidates = np.flatnonzero(heaviness)
+    row_length = non_zeros = likelihood.n_values / likelihood.n_rows
     entries = max(_HEAD_ENTRIES, likelihood.n_values // 2)
     size = int(np.sqrt(min(entries, 2 * product) / n_scores))
-    if size < len(candidates):
-        size = int(size * 0.5)
-        candidates = np.sort(candidates[np.argpartition(-heaviness[candidates], size)[:size]])
-    size = len(candidates) + 1
-    non_zeros = min(
-        size,
-        likelihood.n_values
-        / likelihood.n_rows
-        * (1 if len(candidates) == np.count_nonzero(heaviness) else 0.5),
-    )
-    row_cost = n_scores * gram_row_cost(size, non_zeros)
-    n_rows = int(max(_ROWS_PER_COLUMN * size, 3 * product / row_cost))
-    if n_rows > likelihood.n_rows / 2:
+    columns = np.flatnonzero(heaviness > min(LIGHT, heaviness.mean() / 30))
+    if len(columns) > size:
+        # Only a part of the columns: worth it for the few that are in many rows, as in text.
+        columns, size, non_zeros = np.flatnonzero(heaviness > LIGHT), size // 2, row_length / 2
+        if len(columns) > size:
+            columns = np.sort(columns[np.argpartition(-heaviness[columns], size)[:size]])
+        elif len(columns) < size / 4:
+            columns = columns[:0]
+    size = len(columns) + 1
+    row_cost = n_scores * (gram_row_cost(size, min(size, non_zeros)) + row_length)
+    n_rows = int(max(_ROWS_PER_COLUMN * size, 3 * product / row_cost / n_scores**0.5))
+    if n_rows > likelihood.n_rows / 2 and n_scores == 1:
         n_rows = likelihood.n_rows
-    cost = n_rows * row_cost + n_scores * size**3 / 100
-    return HeadPlan(candidates, n_rows, non_zeros, cost / product)
+    fixed_cost = n_scores * (size**3 / 100 + 3 * size**2 + 150_000)
+    cost = min(n_rows, likelihood.n_rows) * row_cost + fixed_cost
+    return HeadPlan(columns, n_rows, min(size, non_zeros), cost / product)

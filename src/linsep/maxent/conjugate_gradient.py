@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from linsep.arrays import Floats
-from linsep.matrix.vectors import aligned_empty, aligned_zeros
-from linsep.maxent.hessian import Hessian
-from linsep.maxent.preconditioner import Preconditioner
+from linsep.matrix.vectors import aligned_zeros
+from linsep.maxent.hessian import Hessian, in_precision
+from linsep.maxent.preconditioner import Inverse
 from linsep.maxent.updates import add_multiple, scale_and_add
 
 
@@ -19,7 +17,7 @@ class NewtonStep(NamedTuple):
 
 def solve_newton_step(
     hessian: Hessian,
-    preconditioner: Preconditioner,
+    preconditioner: Inverse,
     gradient: Floats,
     reduction: float,
     enough_gap: float,
@@ -27,7 +25,7 @@ def solve_newton_step(
 ) -> NewtonStep:
     """Stop once the residual has shrunk by `reduction`, or would leave less than `enough_gap`."""
     threads = hessian.threads
-    residual = np.negative(gradient, out=aligned_empty(gradient.shape, hessian.dtype))
+    residual = in_precision(gradient, hessian.dtype, -1.0)
     solution = aligned_zeros(gradient.shape, hessian.dtype)
     search, size, *_ = preconditioner.apply(residual)
     target_size, products = reduction * size, 0

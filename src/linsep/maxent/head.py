@@ -11,7 +11,8 @@ from linsep.matrix.compiling import kernel
 from linsep.matrix.gram import add_gram, slots_for
 from linsep.matrix.threads import run_all, run_each, split_evenly
 from linsep.matrix.vectors import filled, load, multiply_add, store, total
-from linsep.maxent.hessian import Hessian, Sample
+from linsep.maxent.hessian import Hessian
+from linsep.maxent.sampling import Sample
 
 _LANES = (0,) * 16
 # A pivot this small beside its diagonal entry has lost most of float32's digits.
@@ -60,8 +61,9 @@ class Head:
             sampled = gram.diagonal()
             entries = np.where(sampled < exact / 2, exact, sampled) + objective.penalty[positions]
             fixed = ~objective.free[positions, label] | (entries == 0)
-            gram[fixed], gram[:, fixed], entries[fixed] = 0, 0, 1
-            return _cholesky(gram, entries)
+            if fixed.any():
+                gram[fixed], gram[:, fixed], entries[fixed] = 0, 0, 1
+            return cholesky(gram, entries)
 
         factors = run_all(factor_of, range(n_scores), hessian.threads)
         return cls(columns, factors, useful_threads(n_scores * size**2 // 4, hessian.threads))
@@ -82,25 +84,25 @@ def _joined(parts: list[Sample]) -> list[Sample]:
     return [Sample(parts[0].layout, np.concatenate(rows), np.concatenate(weights))]
 
 
-def _cholesky(gram: Floats, diagonal: Floats) -> Floats:
+def cholesky(gram: Floats, diagonal: Floats) -> Floats:
     """The factor of `gram` with this diagonal, raised by as little as collinear columns need."""
     if gram.dtype == np.float32:
         np.fill_diagonal(gram, diagonal)
-        if lapack.factorise(gram) and _smallest_pivot(gram, diagonal) > _SMALLEST_FLOAT32_PIVOT:
+        if lapack.factorise(gram) and smallest_pivot(gram, diagonal) > _SMALLEST_FLOAT32_PIVOT:
             return gram
         raise NeedsFloat64
     jitter = _FIRST_JITTER * len(gram)
     while jitter < len(gram) ** 2 * 100:
         factor = gram.copy()
         np.fill_diagonal(factor, diagonal * (1 + jitter))
-        if lapack.factorise(factor) and _smallest_pivot(factor, diagonal) > jitter / 2:
+        if lapack.factorise(factor) and smallest_pivot(factor, diagonal) > jitter / 2:
             return factor
         jitter *= 100
     return np.diag(np.sqrt(diagonal))  # the entries have underflowed
 
 
-def _smallest_pivot(factor: Floats, diagonal: Floats) -> float:
-    return float((factor.diagonal() ** 2 / diagonal).min())
+def smallest_pivot(factor: Floats, diagonal: Floats) -> float:
+    return float((factor.diagonal() ** 2 / diagonal).min(initial=1))
 
 
 @kernel

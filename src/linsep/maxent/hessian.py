@@ -1,36 +1,33 @@
-"""The objective's Hessian at one point, in float32 or float64. It is never formed whole."""
+"""The objective's Hessian at one point, in float32 or float64."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from linsep.arrays import Floats, Integers
-from linsep.matrix.layout import Layout
+from linsep.arrays import Floats
+from linsep.matrix.gram import add_gram
 from linsep.matrix.vectors import aligned_empty
 from linsep.maxent import updates
 from linsep.maxent.likelihood import Block, FittedBlock
 from linsep.maxent.objective import Objective, Point
-
-_SEED = 0
-
-
-class Sample(NamedTuple):
-    """Rows of one layout, weighted to stand for all of its rows in one class's Hessian."""
-
-    layout: Layout
-    rows: Integers
-    weights: Floats
+from linsep.maxent.sampling import Sample, draw_rows
 
 
 class Hessian:
-    def __init__(self, objective: Objective, point: Point, dtype: Any) -> None:
+    def __init__(self, objective: Objective, point: Point, dtype: Any, trust: float = 0.0) -> None:
+        """`trust` takes the curvature where the probabilities are that much nearer the labels.
+
+        A row that is badly wrong has a steep slope and almost no curvature, so a true Newton step
+        overshoots wildly for it. Part of the way to its label, it has the curvature that it meets.
+        """
         self.objective = objective
         self.dtype = np.dtype(dtype)
         self.threads = point.blocks.threads
-        self._blocks = point.blocks.map(self._rounded)
 
-    def _rounded(self, fitted: FittedBlock) -> tuple[Block, Floats]:
-        return fitted.block, in_precision(fitted.residuals, self.dtype)
+        def prepare(fitted: FittedBlock) -> tuple[Block, Floats]:
+            return fitted.block, in_precision(fitted.residuals, self.dtype, 1 - trust)
+
+        self._blocks = point.blocks.map(prepare)
 
     def times(self, vector: Floats) -> tuple[Floats, float]:
         """`H @ vector` and `vector @ H @ vector`."""
@@ -47,50 +44,60 @@ class Hessian:
 
     def moments(self) -> tuple[Floats, Floats]:
         """The loss's Hessian between each weight and its class's intercept, and its diagonal."""
-        n_rows, width = self.objective.likelihood.shape
+        likelihood = self.objective.likelihood
+        n_rows, width = likelihood.shape
 
         def add(each: tuple[Block, Floats], total: Floats) -> None:
             block, residuals = each
             variances = block.link.variances(residuals)
             block.add_transposed(variances, total[:n_rows])
-            block.add_transposed(variances, total[n_rows:], squared=True)
+            if len(total) > n_rows:
+                block.add_transposed(variances, total[n_rows:], squared=True)
 
-        both = self._blocks.sum(add, (2 * n_rows, width), self.dtype)
-        return both[:n_rows], both[n_rows:]
+        # 0 and 1 are their own squares.
+        both = self._blocks.sum(add, ((2 - likelihood.is_binary) * n_rows, width), self.dtype)
+        return both[:n_rows], both[-n_rows:]
 
     def samples(self, class_totals: Floats, size: int) -> list[list[Sample]]:
         """For each class, about `size` rows, drawn in proportion to their share of its Hessian.
 
         `class_totals` holds each class's sum of variances, which is its intercept's diagonal.
         """
-        n_rows = self.objective.likelihood.n_rows
+        is_exact = size >= self.objective.likelihood.n_rows and len(class_totals) == 1
+        quanta = class_totals.astype(np.float64) * (0 if is_exact else 1 / size)
+        by_block = self._blocks.map(
+            lambda each: draw_rows(each[0], each[0].link.variances(each[1]), quanta)
+        )
+        return [list(samples) for samples in zip(*by_block.items, strict=True)]
 
-        def draw(each: tuple[Block, Floats]) -> list[Sample]:
-            block, residuals = each
-            variances = block.link.variances(residuals)
-            generator = np.random.default_rng([_SEED, int(block.rows[0])])
-            samples = []
-            for label, class_total in enumerate(class_totals):
-                weights = variances[:, label].astype(np.float64)
-                if size >= n_rows:
-                    curved = weights > 0
-                    samples.append(Sample(block.layout, block.rows[curved], weights[curved]))
-                    continue
-                # Evenly spaced marks along the running sum of chances: less noise than coin flips.
-                chances = np.minimum(weights * (size / max(float(class_total), 1e-300)), 1)
-                marks = np.floor(np.cumsum(chances) + generator.random())
-                drawn = np.flatnonzero(np.diff(marks, prepend=0))
-                samples.append(
-                    Sample(block.layout, block.rows[drawn], weights[drawn] / chances[drawn])
-                )
-            return samples
+    def whole(self) -> Floats:
+        """The loss's Hessian, indexed by class, row of weights, class and row of weights."""
+        likelihood = self.objective.likelihood
+        size, n_scores = likelihood.n_columns + 1, likelihood.n_scores
+        slots = np.arange(1, size, dtype=np.uint32)
+        non_zeros = likelihood.n_values / likelihood.n_rows
+        firsts, seconds = np.triu_indices(n_scores)
 
-        return [list(by_block) for by_block in zip(*self._blocks.map(draw).items, strict=True)]
+        def add(each: tuple[Block, Floats], total: Floats) -> None:
+            (layout, rows, link), residuals = each
+            sizes = link.covariances(residuals, firsts, seconds)
+            for weights, gram in zip(sizes, total.reshape(-1, size, size), strict=True):
+                add_gram(layout, rows, weights, slots, non_zeros, gram)
+
+        grams = self._blocks.sum(add, (len(firsts), size * size)).reshape(-1, size, size)
+        grams = grams + grams.swapaxes(1, 2) * (1 - np.eye(size))
+        order = np.arange(1, size + 1) % size  # a Gram matrix has the intercept first
+        grams = grams[:, order[:, None], order] * np.where(firsts == seconds, 1, -1)[:, None, None]
+        whole = np.empty((n_scores, size, n_scores, size))
+        whole[firsts, :, seconds] = whole[seconds, :, firsts] = grams
+        return whole
 
 
-def in_precision(array: Floats, dtype: Any) -> Floats:
-    if array.dtype == dtype:
+def in_precision(array: Floats, dtype: Any, factor: float = 1.0) -> Floats:
+    if array.dtype == dtype and factor == 1:
         return array
     converted = aligned_empty(array.shape, dtype)
     converted[...] = array
+    if factor != 1:
+        converted *= factor
     return converted

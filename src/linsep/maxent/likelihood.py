@@ -69,6 +69,7 @@ class Likelihood:
     n_classes: int
     n_values: int  # that the layout stores
     is_sparse: bool
+    is_binary: bool  # every value is 0 or 1
 
     @classmethod
     def of(cls, layout: Layout, targets: Targets, threads: int) -> "Likelihood":
@@ -81,7 +82,8 @@ class Likelihood:
             n_scores=targets.n_scores,
             n_classes=targets.n_classes,
             n_values=layout.values.size,
-            is_sparse=layout.values.ndim == 1,
+            is_sparse=(is_sparse := layout.values.ndim == 1),
+            is_binary=is_sparse and all((layout.values[:stop] == 1).all() for stop in (1000, None)),
         )
 
     @property

@@ -6,7 +6,7 @@ They are the loss's gradient in the scores, and its curvature follows from them 
 
 from typing import Protocol
 
-from linsep.arrays import Floats
+from linsep.arrays import Floats, Integers
 
 
 class Link(Protocol):
@@ -23,6 +23,9 @@ class Link(Protocol):
 
     def variances(self, residuals: Floats) -> Floats:
         """That Hessian's diagonal, `row_weight * P * (1 - P)`."""
+
+    def covariances(self, residuals: Floats, firsts: Integers, seconds: Integers) -> Floats:
+        """The sizes of that Hessian's entries, a row for each pair of scores."""
 
     def by_label(self, residuals: Floats) -> Floats:
         """Residuals, or their sums over rows, with a column for every label."""

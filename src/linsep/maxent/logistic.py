@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linsep.arrays import Floats
+from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.vectors import (
     Lanes,
@@ -39,6 +39,9 @@ class Logistic(NamedTuple):
         variances = np.empty_like(residuals)
         _fill_variances(self.row_weights, residuals, variances)
         return variances
+
+    def covariances(self, residuals: Floats, firsts: Integers, seconds: Integers) -> Floats:
+        return self.variances(residuals).T
 
     def observed(self) -> Floats:
         return (self.signs[:, None] == [-1, 1]) * self.row_weights[:, None]

@@ -32,17 +32,19 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     # Without a penalty, a long step could carry separated rows past what float64 can tell apart.
     longest_step = 8.0 if watch is None else 2.0
 
-    gap, size, stalls, separating = math.inf, point.value, 0, None
+    gap, size, gain, stalls, separating = math.inf, point.value, 1.0, 0, None
     while not monitor.is_spent and gap > aim * point.value and stalls < _MOST_STALLS:
-        # The nearer the minimum, the more an accurate step repays.
-        accuracy = min(0.1, max(0.001, math.sqrt(size / point.value)))
-        direction, preconditioner = stepper.direction(point, accuracy, aim * point.value / 2)
+        # The nearer the minimum, the more an accurate step repays, and the less one can overshoot.
+        accuracy = min(0.1, max(1e-3 if problem.is_small else 1e-2, math.sqrt(size / point.value)))
+        trust = min(0.1, gain / 3) if gain > 1e-4 else 0.0
+        direction, preconditioner = stepper.direction(point, accuracy, aim * point.value / 2, trust)
         line = Line(objective, point, direction)
         is_settled = -line.slope < 0.01 * point.value and line.movement() <= _SETTLED_MOVEMENT
         trial = search_line(line, longest_step)
         before, size_before = point, size
         point = point if trial is None else line.end_at(trial)
 
+        gain = -line.slope / before.value
         left = preconditioner.apply(in_precision(point.gradient, preconditioner.dtype))
         size, gap = max(left.size, 0.0), left.gap if is_settled else left.proved_gap
         if watch is not None:

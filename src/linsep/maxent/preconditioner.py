@@ -5,7 +5,7 @@ touching the data. The head's columns are then solved together and the rest one 
 the units of a column irrelevant.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,13 +22,14 @@ from linsep.matrix.vectors import (
     total,
     where_greater,
 )
+from linsep.maxent import budget
 from linsep.maxent.head import Head, NeedsFloat64
 from linsep.maxent.hessian import Hessian
 from linsep.maxent.updates import over_rows
 
 _LARGEST_FLOAT32_DIAGONAL = 1e24
 # By how much the Hessian's inverse may exceed this one, with and without every column in the head.
-_DOUBT_WITH_FULL_HEAD, _DOUBT = 1e4, 1e8
+DOUBT_WITH_FULL_HEAD, _DOUBT = 1e4, 1e8
 
 
 class Diagonal(NamedTuple):
@@ -50,13 +51,21 @@ class Preconditioned(NamedTuple):
         return min(self.proved_gap, self.likely_gap)
 
 
+class Inverse(Protocol):
+    dtype: np.dtype[Any]
+
+    def apply(self, residual: Floats, step: Floats | None = None) -> Preconditioned:
+        """Solve for `residual`. `step` is an array that may be used for the result."""
+
+
 class Preconditioner:
     def __init__(self, hessian: Hessian) -> None:
         objective = hessian.objective
         self.dtype = hessian.dtype
         self._threads = hessian.threads
-        means, self.loss_diagonal = hessian.moments()
-        if not self.loss_diagonal.max() < _LARGEST_FLOAT32_DIAGONAL and self.dtype == np.float32:
+        sums, self.loss_diagonal = hessian.moments()
+        means = aligned_empty(sums.shape, self.dtype)
+        if self.dtype == np.float32 and not self.loss_diagonal.max() < _LARGEST_FLOAT32_DIAGONAL:
             raise NeedsFloat64
         totals = self.loss_diagonal[-1] * objective.free[-1]
         inverse_totals = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 1e-300)
@@ -69,23 +78,29 @@ class Preconditioner:
         # How far each column's curvature exceeds its penalty's, which is what slows the solve.
         self.heaviness = np.empty(len(means))
         over_rows(
-            *(_invert, means, self._threads, self.diagonal, self.loss_diagonal, inverse_totals),
+            *(
+                _invert,
+                means,
+                self._threads,
+                self.diagonal,
+                sums,
+                self.loss_diagonal,
+                inverse_totals,
+            ),
             *(objective.penalty, objective.free, objective.likelihood.n_scores, self.heaviness),
         )
         means[-1], self.diagonal.inverses[-1], self.heaviness[-1] = 0, inverse_totals, 0
         self._head: Head | None = None
         self._slots = np.full(len(means), -1, np.int32)
-        self._doubt = _DOUBT
+        self.has_full_head = False
 
     def use(self, head: Head) -> None:
         self._head = head
         self._slots.fill(-1)
         self._slots[head.columns] = np.arange(len(head.columns))
-        is_full = not self.heaviness[self._slots < 0].any()
-        self._doubt = _DOUBT_WITH_FULL_HEAD if is_full else _DOUBT
+        self.has_full_head = bool(self.heaviness[self._slots < 0].max() <= 10 * budget.LIGHT)
 
     def apply(self, residual: Floats, step: Floats | None = None) -> Preconditioned:
-        """Solve for `residual`, into `step` if that is given."""
         means, inverses, sharing, _ = self.diagonal
         step = aligned_empty(residual.shape, self.dtype) if step is None else step
         solved = step[:0]
@@ -104,7 +119,8 @@ class Preconditioner:
         intercept -= sum(pulls)
         step[-1] = intercept - (inverses[-1] > 0) * (sharing[-1] * intercept.sum())
         size = sum(sizes) + own
-        return Preconditioned(step, size, sum(bounds) / 2 + own, self._doubt * size / 2)
+        doubt = DOUBT_WITH_FULL_HEAD if self.has_full_head else _DOUBT
+        return Preconditioned(step, size, sum(bounds) / 2 + own, doubt * size / 2)
 
 
 @kernel
@@ -113,6 +129,7 @@ def _invert(
     stop: int,
     lanes: Lanes,
     diagonal: Diagonal,
+    all_sums: Floats,
     squares: Floats,
     inverse_totals: Floats,
     penalty: Floats,
@@ -120,7 +137,6 @@ def _invert(
     n_scores: int,
     heaviness: Floats,
 ) -> None:
-    """Turn the sums in `diagonal.means` into means, and fill in the rest."""
     width = squares.shape[1]
     for row in range(start, stop):
         n_free = 0
@@ -130,7 +146,7 @@ def _invert(
         spreads = filled(squares, 0.0, lanes)
         for offset in range(0, width, len(lanes)):
             position = row * width + offset
-            sums, square = load(diagonal.means, position, lanes), load(squares, position, lanes)
+            sums, square = load(all_sums, position, lanes), load(squares, position, lanes)
             mean = sums * load(inverse_totals, offset, lanes)
             # The floor covers what the subtraction loses to rounding.
             spread = maximum(square - mean * sums, square * 1e-6)
@@ -140,7 +156,7 @@ def _invert(
             spreads = multiply_add(spread, is_free, spreads)
         diagonal.sharing[row] = 1 / n_scores if 1 < n_scores == n_free else 0.0
         diagonal.inverse_penalty[row] = 1 / penalty[row] if penalty[row] > 0 else 1e300
-        heaviness[row] = total(spreads) / penalty[row] if penalty[row] > 0 else total(spreads)
+        heaviness[row] = total(spreads) / n_scores * min(diagonal.inverse_penalty[row], 1e100)
 
 
 @kernel

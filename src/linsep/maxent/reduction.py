@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from linsep.arrays import Booleans, Floats
+from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.columns import ColumnMap
+from linsep.matrix.compiling import kernel
 from linsep.matrix.converting import spread_rows
 from linsep.matrix.layout import Layout
 from linsep.matrix.merging import merge_columns
 from linsep.matrix.sparse import Sparse
-from linsep.matrix.vectors import padded_width
+from linsep.matrix.vectors import Lanes, padded_width
 from linsep.maxent.likelihood import Likelihood, padded
 from linsep.maxent.objective import Objective
 from linsep.maxent.problem import Problem
+from linsep.maxent.updates import over_rows
 
 _SAMPLE_ROWS = 31
 # A sparse column is centred only if it lies this many times its range from zero.
@@ -66,15 +68,26 @@ class Reduction:
     def expand(self, stored: Floats) -> Floats:
         """The problem's weights, with the same scores and the same penalty."""
         weights = np.empty(self._problem.shape)
-        stored = stored[:, : weights.shape[1]]
-        np.multiply(stored[self.columns.sources], self._shares[:, None], out=weights[:-1])
-        weights[-1] = stored[-1] - self.columns.offsets @ weights[:-1]
+        arrays = self.columns.sources, self._shares, stored, weights
+        over_rows(_share_out, weights[:-1], self._problem.threads, *arrays)
+        weights[-1] = stored[-1, : weights.shape[1]]
+        if self.columns.offsets.any():
+            weights[-1] -= self.columns.offsets @ weights[:-1]
         return weights
 
     def _log_shares(self) -> Floats:
         targets = self._problem.targets
         logs = np.log(np.bincount(targets.labels[targets.rows], targets.row_weights[targets.rows]))
         return np.diff(logs) if targets.n_scores == 1 else logs - logs.mean()
+
+
+@kernel
+def _share_out(
+    start: int, stop: int, _: Lanes, sources: Integers, shares: Floats, stored: Floats, out: Floats
+) -> None:
+    for feature in range(start, stop):
+        for score in range(out.shape[1]):
+            out[feature, score] = shares[feature] * stored[sources[feature], score]
 
 
 def without_shared_part(weights: Floats, free: Booleans) -> Floats:

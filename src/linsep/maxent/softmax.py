@@ -49,6 +49,12 @@ class Softmax(NamedTuple):
         _fill_variances(self.row_weights, residuals, variances, lanes_for(self.n_classes))
         return variances
 
+    def covariances(self, residuals: Floats, firsts: Integers, seconds: Integers) -> Floats:
+        expected = np.maximum(self.observed() + self.by_label(residuals), 0).T
+        sizes = np.ascontiguousarray(expected[firsts] * expected[seconds] / self.row_weights)
+        sizes[firsts == seconds] = self.by_label(self.variances(residuals)).T
+        return sizes
+
     def observed(self) -> Floats:
         return (self.labels[:, None] == np.arange(self.n_classes)) * self.row_weights[:, None]
 

@@ -7,61 +7,90 @@ Hessian works in float32 for as long as that brings progress.
 import numpy as np
 
 from linsep.arrays import Floats
-from linsep.maxent.budget import plan_head
+from linsep.maxent.budget import HeadPlan, is_whole_hessian_cheap, plan_head
 from linsep.maxent.conjugate_gradient import solve_newton_step
 from linsep.maxent.head import Head, NeedsFloat64
 from linsep.maxent.hessian import Hessian, in_precision
 from linsep.maxent.objective import Objective, Point
-from linsep.maxent.preconditioner import Preconditioner
+from linsep.maxent.preconditioner import Inverse, Preconditioner
+from linsep.maxent.whole_hessian import WholeHessian
 
 _FIRST_PRODUCT_LIMIT, _FLOAT32_PRODUCT_LIMIT, _LAST_PRODUCT_LIMIT = 25, 200, 800
 _MOST_FLOAT32_ROWS = 4_000_000  # a float32 sum of many more stops growing
+_FRESH_CHANGE = 1e-3  # a diagonal serves until the objective has fallen by this share
 
 
 class Stepper:
     def __init__(self, objective: Objective, wants_float64: bool, is_exact: bool = False) -> None:
         """`is_exact` builds each head anew and from all rows, for curvature that jumps."""
         penalties = objective.penalty[objective.penalty > 0]
+        self._is_whole = not is_exact and is_whole_hessian_cheap(objective.likelihood)
         self.is_float32 = (
-            not wants_float64
+            not (wants_float64 or self._is_whole)
             and len(penalties) > 0
             and 1e-15 < penalties.min() <= penalties.max() < 1e24
             and objective.likelihood.n_rows <= _MOST_FLOAT32_ROWS
         )
         self._objective = objective
         self._is_exact = is_exact
+        self._preconditioner: Preconditioner | None = None
+        self._plan: HeadPlan | None = None
         self._head: Head | None = None
         self._products_since_head = 0
         self._product_limit = _FIRST_PRODUCT_LIMIT
+        self._value_at_diagonal = np.inf
 
     def direction(
-        self, point: Point, reduction: float, enough_gap: float
-    ) -> tuple[Floats, Preconditioner]:
+        self, point: Point, reduction: float, enough_gap: float, trust: float = 0.0
+    ) -> tuple[Floats, Inverse]:
         """The Newton step, and the preconditioner that it was solved with."""
-        try:
-            hessian = Hessian(self._objective, point, np.float32 if self.is_float32 else np.float64)
-            preconditioner = self._precondition(hessian)
-        except NeedsFloat64:
-            self.is_float32 = False
-            return self.direction(point, reduction, enough_gap)
+        hessian = Hessian(
+            self._objective, point, np.float32 if self.is_float32 else np.float64, trust
+        )
+        inverse: Inverse
+        if self._is_whole:
+            inverse = WholeHessian(hessian)
+            if inverse.is_exact:
+                return inverse.apply(-point.gradient).step, inverse
+        else:
+            try:
+                inverse = self._precondition(hessian, point.value)
+            except NeedsFloat64:
+                self.is_float32 = False
+                return self.direction(point, reduction, enough_gap, trust)
         step = solve_newton_step(
-            hessian, preconditioner, point.gradient, reduction, enough_gap, self._product_limit
+            hessian, inverse, point.gradient, reduction, enough_gap, self._product_limit
         )
         self._products_since_head += step.products
         if not step.is_solved:
             self._product_limit = min(2 * self._product_limit, _LAST_PRODUCT_LIMIT)
             self.is_float32 &= self._product_limit <= _FLOAT32_PRODUCT_LIMIT
-        return in_precision(step.direction, np.float64), preconditioner
+        return in_precision(step.direction, np.float64), inverse
 
-    def _precondition(self, hessian: Hessian) -> Preconditioner:
-        preconditioner = Preconditioner(hessian)
-        plan = plan_head(self._objective.likelihood, preconditioner.heaviness)
-        if self._is_exact:
-            plan = plan._replace(n_rows=self._objective.likelihood.n_rows, products=0)
-        if len(plan.columns) and plan.products <= self._products_since_head + 3:
-            self._head = None  # frees its memory for the next
-            self._head = Head.build(hessian, preconditioner.loss_diagonal, *plan[:3])
+    def _precondition(self, hessian: Hessian, value: float) -> Preconditioner:
+        old = self._preconditioner
+        if old is not None and old.dtype == hessian.dtype and not self._is_head_due():
+            has_moved = self._value_at_diagonal - value > _FRESH_CHANGE * value
+            if old.has_full_head or not has_moved:
+                return old
+        del old
+        self._preconditioner = None  # frees its memory for the next
+        self._preconditioner = fresh = Preconditioner(hessian)
+        self._value_at_diagonal = value
+        self._plan = plan_head(self._objective.likelihood, fresh.heaviness)
+        if self._is_head_due():
+            columns, n_rows, non_zeros, _ = self._plan
+            n_rows = self._objective.likelihood.n_rows if self._is_exact else n_rows
+            self._head = None
+            self._head = Head.build(hessian, fresh.loss_diagonal, columns, n_rows, non_zeros)
             self._products_since_head = 0
         if self._head is not None:
-            preconditioner.use(self._head)
-        return preconditioner
+            fresh.use(self._head)
+        return fresh
+
+    def _is_head_due(self) -> bool:
+        """Wait until products have cost as much as a head, and longer to replace an older one."""
+        if self._plan is None or not len(self._plan.columns):
+            return self._is_exact and self._plan is None
+        spent = self._products_since_head / (1 if self._head is None else 1.7)
+        return self._is_exact or self._plan.products <= spent + 2

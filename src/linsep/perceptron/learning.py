@@ -8,6 +8,7 @@ from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout
 from linsep.matrix.randomness import below, shuffle
+from linsep.matrix.vectors import unshared_zeros
 from linsep.perceptron.rule import NO_MISTAKE, Rule, find_rival, update
 
 PICKS = ("next", "same", "first", "random")
@@ -47,11 +48,11 @@ class Learner(NamedTuple):
         weights = rule.zero_weights(layout.shape[1])
         return cls(
             weights,
-            order=np.empty(layout.shape[0], np.uint32),
-            generator=np.zeros(1, np.uint64),
-            counters=np.zeros(3, np.int64),
-            log=np.empty((log_length, 2), np.int64),
-            scores=np.empty(weights.shape[1]),
+            order=unshared_zeros(layout.shape[0], np.uint32),
+            generator=unshared_zeros(1, np.uint64),
+            counters=unshared_zeros(3, np.int64),
+            log=unshared_zeros((log_length, 2), np.int64),
+            scores=unshared_zeros(weights.shape[1]),
         )
 
 

@@ -12,7 +12,7 @@ from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout
 from linsep.matrix.scoring import add_row_scores
-from linsep.matrix.vectors import aligned_zeros, filled, largest, load, store, where_greater
+from linsep.matrix.vectors import filled, largest, load, store, unshared_zeros, where_greater
 from linsep.perceptron.rule import Rule, count_errors, errors_at_zero, least_margin, update
 
 _BATCH = (0,) * 16
@@ -29,8 +29,14 @@ class Pocket(NamedTuple):
     @classmethod
     def empty(cls, layout: Layout, rule: Rule) -> "Pocket":
         weights = rule.zero_weights(layout.shape[1])
-        batch = aligned_zeros((len(weights) * (len(rule.lanes) == 1), len(_BATCH)), np.float64)
-        return cls(weights, np.zeros(1, np.int64), weights.copy(), batch, np.zeros(len(_BATCH)))
+        batch = unshared_zeros((len(weights) * (len(rule.lanes) == 1), len(_BATCH)))
+        return cls(
+            weights,
+            unshared_zeros(1, np.int64),
+            rule.zero_weights(layout.shape[1]),
+            batch,
+            unshared_zeros(len(_BATCH)),
+        )
 
 
 @kernel

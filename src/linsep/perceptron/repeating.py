@@ -10,6 +10,7 @@ from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
 from linsep.matrix.threads import run_each, split_evenly
+from linsep.matrix.vectors import unshared_zeros
 from linsep.perceptron.fitting import replays_per_slice, visits_per_slice
 from linsep.perceptron.learning import (
     STREAK,
@@ -84,7 +85,8 @@ def repeat(
             layout, rule, replays_per_slice(layout, rule) if keeps_pocket else 4096
         )
         pocket = Pocket.empty(layout, rule) if keeps_pocket else None
-        cursor = np.array([share.start, share.stop, 0])
+        cursor = unshared_zeros(3, np.int64)
+        cursor[_NEXT_RUN], cursor[_LAST_RUN] = share.start, share.stop
         workers.append((cursor, layout, labels, generated, learner, pocket))
     visits = visits_per_slice(data[0][0], rule)
     while left := sum(cursor[_LAST_RUN] - cursor[_NEXT_RUN] for cursor, *_ in workers):

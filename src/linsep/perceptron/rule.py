@@ -12,7 +12,7 @@ from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout, entry, row_span
 from linsep.matrix.scoring import add_row_scores
-from linsep.matrix.vectors import Lanes, lanes_for, load, padded_width, store, total
+from linsep.matrix.vectors import Lanes, lanes_for, load, padded_width, store, total, unshared_zeros
 
 TIES = ("negative", "positive", "mistake")
 NEGATIVE, POSITIVE, MISTAKE = range(3)
@@ -39,7 +39,7 @@ class Rule(NamedTuple):
         return self._replace(tie=POSITIVE if self.n_classes == 2 else NEGATIVE)
 
     def zero_weights(self, n_columns: int) -> Floats:
-        return np.zeros((n_columns + 1, padded_width(count_scores(self.n_classes))))
+        return unshared_zeros((n_columns + 1, padded_width(count_scores(self.n_classes))))
 
     def coef_and_intercept(self, weights: Floats) -> tuple[Floats, Floats]:
         """In scikit-learn's shapes. Leading axes are kept."""

@@ -7,6 +7,7 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.randomness import scramble, uniform
+from linsep.matrix.vectors import unshared_zeros
 
 
 class Draw(NamedTuple):
@@ -21,7 +22,13 @@ class Draw(NamedTuple):
     @classmethod
     def empty(cls, n_rows: int, dims: int, noise: float) -> "Draw":
         points, labels = np.empty((n_rows, dims)), np.empty(n_rows, np.int32)
-        return cls(points, labels, float(noise), np.empty((dims, dims + 1)), np.empty(1, np.uint64))
+        return cls(
+            points,
+            labels,
+            float(noise),
+            unshared_zeros((dims, dims + 1)),
+            unshared_zeros(1, np.uint64),
+        )
 
 
 @kernel
