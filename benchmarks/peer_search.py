@@ -54,6 +54,8 @@ def loosest_tolerance(name, X, y, alpha, minimum, limit):
                 best, level = (tol, elapsed), level - 1
             elif best is not None:
                 break
+            elif elapsed * np.log(GAP) / np.log(min(gap, 0.1)) > 2 * limit:
+                break  # at this rate it cannot catch up
             else:  # the gap falls roughly as the tolerance squared
                 failed, level = level, level + int(np.clip(np.log10(gap / GAP) - 0.5, 1, 4))
         return best

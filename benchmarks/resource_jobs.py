@@ -13,6 +13,7 @@ import numpy as np
 import peers
 import public_data
 from joblib import cpu_count
+from sklearn.linear_model import LogisticRegression
 from timing import best_time, seconds
 
 from linsep import MaxEnt
@@ -38,9 +39,9 @@ def growth():
     yield "6,000 and 60,000 MNIST rows", f"{seconds(few)} and {seconds(many)}: {many / few:.1f}x"
 
 
-def peak_megabytes(job):
+def peak_megabytes(job, *args):
     tracemalloc.start()
-    job()
+    job(*args)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return f"{peak / 1e6:,.0f} MB"
@@ -48,21 +49,17 @@ def peak_megabytes(job):
 
 def memory():
     settings = json.loads(maxent_jobs.SETTINGS.read_text())
-    loaders = {"MNIST as uint8": public_data.mnist} | {
-        name: job[0] for name, job in maxent_jobs.HEADLINE.items()
-    }
-    for name, load in loaders.items():
+    images, digits = public_data.mnist()
+    model = MaxEnt(scale="range").fit(images, digits)
+    yield "Memory beyond the input: MNIST as uint8", peak_megabytes(model.fit, images, digits)
+    for name, (load, *_) in maxent_jobs.HEADLINE.items():
         X, y = load()
-        model = MaxEnt(scale="range" if X.dtype == np.uint8 else None)
-        own = peak_megabytes(lambda model=model.fit(X, y), X=X, y=y: model.fit(X, y))
-        # A peer has all its arrays by its first iterations, so a loose tolerance will do.
-        peer = settings.get(name, {"peer": "newton-cg"})["peer"]
-        peer = peer if peer in peers.SOLVERS else "newton-cholesky"  # those that Python can trace
-        theirs = peak_megabytes(
-            lambda peer=peer, X=X, y=y: peers.PEERS[peer](
-                X, y, 1, 3 if X.dtype == np.uint8 else 3e-3
-            )
+        own = peak_megabytes(MaxEnt().fit(X, y).fit, X, y)
+        # Python can trace only scikit-learn's memory, which peaks within the first iterations.
+        peer = (
+            settings[name]["peer"] if settings[name]["peer"] in peers.SOLVERS else "newton-cholesky"
         )
+        theirs = peak_megabytes(LogisticRegression(solver=peer, max_iter=3, tol=0).fit, X, y)
         yield f"Memory beyond the input: {name}", f"{own}; {peer} {theirs}"
 
 

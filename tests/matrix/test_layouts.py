@@ -9,6 +9,7 @@ from linsep.matrix.converting import to_sparse
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import all_rows
 from linsep.matrix.merging import merge_columns
+from linsep.matrix.packed import Packed, packed_if_quicker
 from linsep.matrix.profile import all_finite, locate, profile_columns
 from linsep.matrix.scoring import score_rows
 from linsep.matrix.sparse import Sparse
@@ -108,3 +109,15 @@ def test_blocks_cover_each_row_once(threads):
     assert blocks.threads == threads
     total = blocks.sum(lambda rows, total: np.add.at(total, rows, 1), (40_000, 1))
     assert (total == 1).all()
+
+
+def test_packed_bits():
+    rng = np.random.default_rng(0)
+    bits = (rng.random((2000, 9)) < 0.3).repeat(3, axis=1)
+    packed = packed_if_quicker(LAYOUTS["compact csr"](bits))
+    assert isinstance(packed, Packed)
+    weights, total = rng.normal(size=(28, 1)), np.zeros((28, 1))
+    with_ones, scores = np.c_[bits, np.ones(2000)][ROWS], packed.multiply(ROWS, weights)
+    packed.add_transposed(ROWS, scores, total)
+    assert_allclose(scores, with_ones @ weights)
+    assert_allclose(total, with_ones.T @ scores)

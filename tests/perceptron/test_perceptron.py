@@ -140,3 +140,10 @@ def test_the_history_does_not_follow_later_changes_to_the_data():
     model = Perceptron(record=True).fit(X, [1, 1, -1])
     X[:] = 0
     assert_array_equal(model.history_.coef[-1], model.coef_)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_threads_find_the_same_pocket(n_classes):
+    X, y = counts_problem(0, n_classes, n_rows=8000, n_columns=40)
+    one, three = (Pocket(max_updates=150, random_state=0, n_jobs=n).fit(X, y) for n in (1, 3))
+    assert_array_equal(one.coef_, three.coef_)

@@ -3,7 +3,7 @@
 The kind is chosen before scikit-learn's validation, which would turn everything into NumPy.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,8 @@ _TOKEN_CONTAINERS = (list, tuple, set, frozenset)
 
 def as_records(X: Any) -> Sequence[Any] | None:
     """X as a sequence of dicts or token lists, or None if it is something else."""
+    if type(X) is list and X and type(X[0]) is dict:  # the quick way, for one row at a time
+        return X
     if isinstance(X, Mapping) and not scipy.sparse.issparse(X):
         raise TypeError("X is one dict, but must be a list with a dict for each row: pass [X].")
     if not isinstance(X, list | tuple):
@@ -41,7 +43,7 @@ def as_records(X: Any) -> Sequence[Any] | None:
 
 
 def materialised(X: Any) -> Any:
-    return list(X) if isinstance(X, Iterator) else X
+    return list(X) if hasattr(X, "__next__") else X
 
 
 @dataclass(frozen=True)

@@ -141,7 +141,9 @@ class Perceptron(LinearClassifier):
         layout, labels = perceptron_layout(training), training.labels
         # A fit that draws nothing leaves NumPy's global generator alone.
         seed = draw_seed(self.random_state if schedule.is_random or self.random_state else 0)
-        fit = fitting.fit(layout, labels, rule, schedule, seed, self._keeps_pocket, self.record)
+        fit = fitting.fit(
+            layout, labels, rule, schedule, seed, self._keeps_pocket, self.record, training.threads
+        )
         require_finite(fit.last_weights)
 
         moments = column_moments(layout, None, None, training.threads)

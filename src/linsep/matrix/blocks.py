@@ -29,7 +29,9 @@ def for_row_ranges(
     work: Callable[..., Result], layout: Layout, threads: int, *args: Any
 ) -> list[Result]:
     """`work(start, stop, *args)` on each thread's share of the rows."""
-    shares = split_evenly(layout.shape[0], useful_threads(layout.values.size, threads))
+    if (threads := useful_threads(layout.values.size, threads)) == 1:
+        return [work(0, layout.shape[0], *args)]
+    shares = split_evenly(layout.shape[0], threads)
     return run_each(lambda share: work(share.start, share.stop, *args), shares)
 
 

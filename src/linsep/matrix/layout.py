@@ -39,8 +39,9 @@ class Layout(Protocol):
 
 def frozen(array: Array, dtype: Any = None) -> Array:
     """A contiguous, read-only view. Kernels compile again for each other mix of flags."""
-    view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"]).view()
-    view.flags.writeable = False
+    array = np.ascontiguousarray(array, dtype)
+    view = (array if array.flags.aligned else array.copy()).view()
+    view.setflags(write=False)
     return view
 
 

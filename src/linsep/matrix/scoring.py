@@ -11,7 +11,7 @@ import numpy as np
 from linsep.arrays import Floats
 from linsep.matrix.blocks import for_row_ranges
 from linsep.matrix.compiling import inline, kernel
-from linsep.matrix.layout import Layout, entry, row_span
+from linsep.matrix.layout import Layout, entry, frozen, row_span
 from linsep.matrix.vectors import Lanes, load, store
 
 _FOUR_LANES, _SIXTEEN_LANES = (0,) * 4, (0,) * 16
@@ -31,8 +31,7 @@ def add_row_scores(
 
 def score_rows(layout: Layout, coef: Floats, intercept: Floats, threads: int) -> Floats:
     """`X @ coef.T + intercept`. A Fortran-ordered `coef` is used where it lies."""
-    weights = np.require(coef.T, np.float64, ["C", "W"])
-    intercept = np.require(intercept, np.float64, ["C", "W"])
+    weights, intercept = frozen(coef.T, np.float64), frozen(intercept, np.float64)
     scores = np.empty((layout.shape[0], len(intercept)))
     for_row_ranges(_score_rows, layout, threads, layout, weights, intercept, scores)
     return scores

@@ -3,6 +3,8 @@
 import numpy as np
 
 from linsep.arrays import Floats
+from linsep.matrix.packed import packed_if_quicker
+from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.scaling import feature_totals, scale_iteratively
@@ -16,11 +18,15 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
             f"step_bound={bound:g} is below the largest feature total, {largest:.12g}, so the "
             "objective could rise. Raise it, or leave it unset."
         )
-    link = problem.likelihood.blocks.items[0].link
+    likelihood = problem.likelihood
+    if problem.targets.n_scores == 1:
+        layout = packed_if_quicker(problem.layout)
+        likelihood = Likelihood.of(layout, problem.targets, problem.threads)
+    link = likelihood.blocks.items[0].link
 
     def expect(weights: Floats) -> tuple[float, Floats]:
         # The loss's gradient is the expected counts minus the observed.
-        loss, gradient, _ = problem.likelihood.evaluate(problem.stored_weights(weights))
+        loss, gradient, _ = likelihood.evaluate(problem.stored_weights(weights))
         expected = problem.observed_sums + link.by_label(problem.feature_sums(gradient))
         return loss, expected[:, :, None]
 

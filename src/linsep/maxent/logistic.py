@@ -47,7 +47,10 @@ class Logistic(NamedTuple):
         return (self.signs[:, None] == [-1, 1]) * self.row_weights[:, None]
 
     def by_label(self, residuals: Floats) -> Floats:
-        return np.concatenate([-residuals, residuals], axis=1)
+        both = np.empty((len(residuals), 2))
+        both[:, 1] = residuals[:, 0]
+        np.negative(residuals[:, 0], out=both[:, 0])
+        return both
 
     def movement(self, residuals: Floats, change: Floats) -> float:
         return float(np.abs(change * (residuals != 0)).max())

@@ -6,10 +6,12 @@ import numpy as np
 
 from linsep import progress
 from linsep.arrays import Floats, Integers
+from linsep.matrix.blocks import useful_threads
 from linsep.matrix.layout import Layout
+from linsep.matrix.threads import run_each, split_evenly
 from linsep.perceptron.learning import UPDATES, Learner, Schedule, is_finished, learn, restart
 from linsep.perceptron.pocket import Pocket, replay, start_pocket
-from linsep.perceptron.rule import Rule, count_errors
+from linsep.perceptron.rule import Rule, apply_updates, count_errors
 
 _WORK_PER_SLICE = 50_000_000  # multiplications: about a tenth of a second at worst
 _NO_ERRORS = np.empty(0, np.int64)
@@ -42,37 +44,56 @@ def fit(
     seed: int,
     keeps_pocket: bool,
     keeps_log: bool,
+    threads: int,
 ) -> Fit:
-    learner = Learner.empty(layout, rule, replays_per_slice(layout, rule) if keeps_pocket else 4096)
+    n_pockets = useful_threads(layout.values.size, threads) if keeps_pocket else 0
+    pockets = [_new_pocket(layout, labels, rule) for _ in range(n_pockets)]
+    learner = Learner.empty(layout, rule, n_pockets * replays_per_slice(layout, rule) or 4096)
     restart(learner, schedule, np.uint64(seed))
-    pocket = _new_pocket(layout, labels, rule) if keeps_pocket else None
     counts, logs = np.zeros(len(labels), np.int64), []
     visits, finished = visits_per_slice(layout, rule), False
     while not finished:
         logged, _ = learn(layout, labels, rule, schedule, learner, visits)
-        finished = is_finished(learner, schedule)
-        log = learner.log[:logged]
+        finished, log = is_finished(learner, schedule), learner.log[:logged]
         np.add.at(counts, log[:, 0], 1)
         if keeps_log:
             logs.append(log.copy())
-        if pocket is not None:
-            replay(layout, labels, rule, log, pocket, learner.scores, _NO_ERRORS)
+        if pockets:
+            _replay_on_threads(layout, labels, rule, log, pockets)
         updates = learner.counters[UPDATES]
         progress.report("Fitting", updates / max(schedule.max_updates, 1), f"{updates:,} updates")
 
-    weights = learner.weights if pocket is None else pocket.weights
+    weights = pockets[0].weights if pockets else learner.weights
     errors = count_errors(layout, labels, weights, rule, learner.scores, len(labels))
     return Fit(weights, learner.weights, errors, counts, np.concatenate(logs) if logs else None)
 
 
+def _replay_on_threads(
+    layout: Layout, labels: Integers, rule: Rule, log: Integers, pockets: list[Pocket]
+) -> None:
+    """Each pocket checks a share of the log. The first then takes the earliest of the best."""
+
+    def check(pair: tuple[Pocket, range]) -> None:
+        pocket, share = pair
+        apply_updates(layout, labels, rule, log[: share.start], pocket.replayed)
+        replay(layout, labels, rule, log[share.start : share.stop], pocket, _NO_ERRORS)
+        apply_updates(layout, labels, rule, log[share.stop :], pocket.replayed)
+
+    shares = [*split_evenly(len(log), len(pockets)), *[range(0)] * len(pockets)]
+    run_each(check, list(zip(pockets, shares, strict=False)))
+    best = min(pockets, key=lambda pocket: pocket.fewest_errors[0])
+    pockets[0].weights[...] = best.weights
+    for pocket in pockets:
+        pocket.fewest_errors[0] = best.fewest_errors[0]
+
+
 def errors_after_each(layout: Layout, labels: Integers, rule: Rule, log: Integers) -> Integers:
     """The training errors after each logged update."""
-    scores = np.empty(rule.zero_weights(0).shape[1])
     pocket, errors = _new_pocket(layout, labels, rule), np.empty(len(log), np.int64)
     length = replays_per_slice(layout, rule)
     for first in range(0, len(log), length):
         part = slice(first, first + length)
-        replay(layout, labels, rule, log[part], pocket, scores, errors[part])
+        replay(layout, labels, rule, log[part], pocket, errors[part])
     return errors
 
 

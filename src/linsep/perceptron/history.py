@@ -8,7 +8,7 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout
 from linsep.perceptron.fitting import errors_after_each
-from linsep.perceptron.rule import Rule, copy_weights, errors_at_zero, update
+from linsep.perceptron.rule import Rule, apply_updates, copy_weights, errors_at_zero
 
 
 class History:
@@ -82,8 +82,6 @@ def _replay_to(
 ) -> None:
     done = 0
     for slot, last in enumerate(updates):
-        while done <= min(last, len(log) - 1):
-            row, rival = log[done, 0], log[done, 1]
-            update(layout, row, labels[row], rival, weights, rule, rule.learning_rate)
-            done += 1
+        apply_updates(layout, labels, rule, log[done : last + 1], weights)
+        done = last + 1
         copy_weights(weights, kept[slot])

@@ -13,7 +13,13 @@ from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout
 from linsep.matrix.scoring import add_row_scores
 from linsep.matrix.vectors import filled, largest, load, store, unshared_zeros, where_greater
-from linsep.perceptron.rule import Rule, count_errors, errors_at_zero, least_margin, update
+from linsep.perceptron.rule import (
+    Rule,
+    apply_updates,
+    count_errors,
+    errors_at_zero,
+    least_margin,
+)
 
 _BATCH = (0,) * 16
 _ROWS_BETWEEN_CHECKS = 32
@@ -25,6 +31,7 @@ class Pocket(NamedTuple):
     replayed: Floats  # the perceptron's weights, as far as the log has been replayed
     batch: Floats  # successive weights side by side
     batch_errors: Floats
+    scores: Floats  # scratch space
 
     @classmethod
     def empty(cls, layout: Layout, rule: Rule) -> "Pocket":
@@ -36,6 +43,7 @@ class Pocket(NamedTuple):
             rule.zero_weights(layout.shape[1]),
             batch,
             unshared_zeros(len(_BATCH)),
+            unshared_zeros(weights.shape[1]),
         )
 
 
@@ -54,7 +62,6 @@ def replay(
     rule: Rule,
     log: Integers,
     pocket: Pocket,
-    scores: Floats,
     errors: Integers,
 ) -> None:
     """Keep the weights after each logged update if they make strictly fewer errors.
@@ -68,14 +75,14 @@ def replay(
         limit = len(labels) if len(errors) else pocket.fewest_errors[0]
         for slot in range(size):
             if slot < count:
-                row, rival = log[first + slot, 0], log[first + slot, 1]
-                update(layout, row, labels[row], rival, replayed, rule, rule.learning_rate)
+                apply_updates(layout, labels, rule, log[first + slot : first + slot + 1], replayed)
             for column in range(len(batch)):
                 batch[column, slot] = replayed[column, 0]
         if len(rule.lanes) == 1:
             _count_batch_errors(layout, labels, rule, batch, limit, pocket.batch_errors)
         else:
-            pocket.batch_errors[0] = count_errors(layout, labels, replayed, rule, scores, limit)
+            found = count_errors(layout, labels, replayed, rule, pocket.scores, limit)
+            pocket.batch_errors[0] = found
 
         best = -1
         for slot in range(count):

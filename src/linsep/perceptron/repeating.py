@@ -122,7 +122,7 @@ def _run_slice(
 
         logged, visits = learn(layout, labels, rule, schedule, learner, visits)
         if pocket is not None:
-            replay(layout, labels, rule, learner.log[:logged], pocket, learner.scores, cursor[:0])
+            replay(layout, labels, rule, learner.log[:logged], pocket, cursor[:0])
             visits -= logged * len(labels) // 16
         if not is_finished(learner, schedule):
             continue

@@ -116,6 +116,16 @@ def _add_row(
 
 
 @kernel
+def apply_updates(
+    layout: Layout, labels: Integers, rule: Rule, log: Integers, weights: Floats
+) -> None:
+    """Make again the updates in a log of rows and rivals."""
+    for index in range(len(log)):
+        row, rival = log[index, 0], log[index, 1]
+        update(layout, row, labels[row], rival, weights, rule, rule.learning_rate)
+
+
+@kernel
 def count_errors(
     layout: Layout, labels: Integers, weights: Floats, rule: Rule, scores: Floats, limit: int
 ) -> int:

@@ -1,0 +1,128 @@
+"""A layout for 0/1 data whose ones come in runs, as in black-and-white images.
+
+Each group of eight columns is stored as one byte. A product first tabulates the 256 possible sums
+of every group, and then looks up one number for each byte that is not 0. It serves one score only.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from linsep.arrays import Array, Floats, Integers
+from linsep.matrix.compiling import kernel, reassociating_kernel
+from linsep.matrix.layout import Layout, frozen
+from linsep.matrix.sparse import Sparse
+
+_MOST_COLUMNS = 2048  # so that a place in the table fits in 16 bits
+_FEWEST_ROWS = 2000  # fewer do not pay for the table
+
+
+class Packed(NamedTuple):
+    plain: Sparse
+    places: Integers  # 256 * the group + the byte
+    starts: Integers
+
+    @property
+    def values(self) -> Array:
+        return self.plain.values
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.plain.shape
+
+    def multiply(self, rows: Integers, weights: Floats) -> Floats:
+        table, scores = self._table(), np.empty((len(rows), 1), weights.dtype)
+        _multiply(self.places, self.starts, rows, weights, table, scores)
+        return scores
+
+    def add_transposed(
+        self, rows: Integers, factors: Floats, total: Floats, squared: bool = False
+    ) -> None:
+        _add_transposed(self.places, self.starts, rows, factors, self._table(), total)
+
+    def subset(self, rows: Integers) -> Layout:
+        return self.plain.subset(rows)
+
+    def as_array(self) -> Any:
+        return self.plain.as_array()
+
+    def shifted(self, origin: Floats) -> Layout:
+        return self.plain.shifted(origin)
+
+    def _table(self) -> Floats:
+        return np.empty(256 * -(-self.plain.n_columns // 8))
+
+
+def packed_if_quicker(layout: Layout) -> Layout:
+    n_rows, n_columns = layout.shape
+    has_suitable_shape = n_columns <= _MOST_COLUMNS and n_rows >= _FEWEST_ROWS
+    if not (has_suitable_shape and isinstance(layout, Sparse) and (layout.values == 1).all()):
+        return layout
+    places, starts = np.empty(len(layout.values), np.uint16), np.zeros_like(layout.starts)
+    _pack(layout, places, starts)
+    if 3 * starts[-1] > 2 * len(places):
+        return layout
+    return Packed(layout, frozen(places[: starts[-1]].copy()), frozen(starts))
+
+
+@kernel
+def _pack(matrix: Sparse, places: Integers, starts: Integers) -> None:
+    end = 0
+    for row in range(len(starts) - 1):
+        last_group = -1
+        for position in range(matrix.starts[row], matrix.starts[row + 1]):
+            group, bit = matrix.columns[position] // 8, matrix.columns[position] % 8
+            if group != last_group:
+                places[end], end, last_group = 256 * group, end + 1, group
+            places[end - 1] |= 1 << bit
+        starts[row + 1] = end
+
+
+@reassociating_kernel
+def _multiply(
+    places: Integers,
+    starts: Integers,
+    rows: Integers,
+    weights: Floats,
+    table: Floats,
+    scores: Floats,
+) -> None:
+    for column in range(len(weights) - 1):
+        # The bytes whose highest bit is this column's add its weight to those below them.
+        first, count = 256 * (column // 8), 1 << column % 8
+        table[first] = 0
+        lower, upper = table[first : first + count], table[first + count : first + 2 * count]
+        for byte in range(count):
+            upper[byte] = lower[byte] + weights[column, 0]
+    for index, row in enumerate(rows):
+        score = weights[-1, 0]
+        for position in range(starts[row], starts[row + 1]):
+            score += table[places[position]]
+        scores[index, 0] = score
+
+
+@reassociating_kernel
+def _add_transposed(
+    places: Integers,
+    starts: Integers,
+    rows: Integers,
+    factors: Floats,
+    table: Floats,
+    total: Floats,
+) -> None:
+    table.fill(0)
+    factor_sum = 0.0
+    for index, row in enumerate(rows):
+        factor = factors[index, 0]
+        factor_sum += factor
+        for position in range(starts[row], starts[row + 1]):
+            table[places[position]] += factor
+    total[-1, 0] += factor_sum
+    for column in range(len(total) - 2, -1, -1):
+        first, count = 256 * (column // 8), 1 << column % 8
+        lower, upper = table[first : first + count], table[first + count : first + 2 * count]
+        column_sum = 0.0
+        for byte in range(count):
+            column_sum += upper[byte]
+            lower[byte] += upper[byte]
+        total[column, 0] += column_sum
