@@ -52,6 +52,11 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
         y = y.astype(y.dtype.str)
     if y.dtype.kind not in "OUT":
         _check_numbers(y, name)
+    if y.dtype.kind != "O" and len(y) > 1:  # two classes need neither sorting nor hashing
+        differs = y != y[0]
+        if np.array_equal(y == y[other := differs.argmax()], differs):
+            return np.sort(y[[0, other]]), (differs ^ (y[other] < y[0])).astype(np.int32)
+    if y.dtype.kind not in "OUT":
         classes, labels = np.unique(y, return_inverse=True)
         return classes, labels.astype(np.int32)
 

@@ -1,10 +1,11 @@
 """The objective's Hessian at one point, in float32 or float64."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from linsep.arrays import Floats
+from linsep.arrays import Floats, Integers
 from linsep.matrix.gram import add_gram
 from linsep.matrix.vectors import aligned_empty
 from linsep.maxent import updates
@@ -76,7 +77,7 @@ class Hessian:
         size, n_scores = likelihood.n_columns + 1, likelihood.n_scores
         slots = np.arange(1, size, dtype=np.uint32)
         non_zeros = likelihood.n_values / likelihood.n_rows
-        firsts, seconds = np.triu_indices(n_scores)
+        firsts, seconds, places, signs = _arrangement(size, n_scores)
 
         def add(each: tuple[Block, Floats], total: Floats) -> None:
             (layout, rows, link), residuals = each
@@ -84,13 +85,19 @@ class Hessian:
             for weights, gram in zip(sizes, total.reshape(-1, size, size), strict=True):
                 add_gram(layout, rows, weights, slots, non_zeros, gram)
 
-        grams = self._blocks.sum(add, (len(firsts), size * size)).reshape(-1, size, size)
-        grams = grams + grams.swapaxes(1, 2) * (1 - np.eye(size))
-        order = np.arange(1, size + 1) % size  # a Gram matrix has the intercept first
-        grams = grams[:, order[:, None], order] * np.where(firsts == seconds, 1, -1)[:, None, None]
-        whole = np.empty((n_scores, size, n_scores, size))
-        whole[firsts, :, seconds] = whole[seconds, :, firsts] = grams
-        return whole
+        return self._blocks.sum(add, (len(firsts), size * size)).take(places) * signs
+
+
+@functools.lru_cache(maxsize=4)
+def _arrangement(size: int, n_scores: int) -> tuple[Integers, Integers, Integers, Floats]:
+    """The pairs of classes, and where in their Gram matrices each entry of the Hessian lies."""
+    firsts, seconds = np.triu_indices(n_scores)
+    pairs = np.empty((n_scores, n_scores), np.int64)
+    pairs[firsts, seconds] = pairs[seconds, firsts] = np.arange(len(firsts))
+    slots = np.arange(1, size + 1) % size  # a Gram matrix is a triangle with the intercept first
+    entries = np.minimum.outer(slots, slots) * size + np.maximum.outer(slots, slots)
+    places = pairs[:, None, :, None] * size**2 + entries[:, None]
+    return firsts, seconds, places, (2 * np.eye(n_scores) - 1)[:, None, :, None]
 
 
 def in_precision(array: Floats, dtype: Any, factor: float = 1.0) -> Floats:
