@@ -18,6 +18,17 @@ def data():
     return public_data
 
 
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes to a file, and gives its path."""
+
+    def write(content, name="data"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     yield

@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from linsep.estimators.averaged import AveragedPerceptron
     from linsep.estimators.maxent import MaxEnt
     from linsep.estimators.perceptron import Perceptron, Pocket
+    from linsep.evaluating.evaluation import Evaluation
+    from linsep.evaluating.scoring import evaluate, evaluate_held_out
+    from linsep.files.model_file import load
+    from linsep.files.onnx_export import to_onnx
     from linsep.files.reading import read
     from linsep.repeated.result import Trials
     from linsep.repeated.target import RandomTarget
@@ -19,31 +23,41 @@ if TYPE_CHECKING:
 _HOMES = {
     "AveragedPerceptron": "estimators.averaged",
     "Encoder": "encoding.encoder",
+    "Evaluation": "evaluating.evaluation",
     "MaxEnt": "estimators.maxent",
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
     "RandomTarget": "repeated.target",
     "Separability": "separating.verdict",
     "Trials": "repeated.result",
+    "evaluate": "evaluating.scoring",
+    "evaluate_held_out": "evaluating.scoring",
+    "load": "files.model_file",
     "pairwise_separability": "separating.verdict",
     "read": "files.reading",
     "separability": "separating.verdict",
+    "to_onnx": "files.onnx_export",
     "trials": "repeated.trials",
 }
 
 __all__ = [
     "AveragedPerceptron",
     "Encoder",
+    "Evaluation",
     "MaxEnt",
     "Perceptron",
     "Pocket",
     "RandomTarget",
     "Separability",
     "Trials",
+    "evaluate",
+    "evaluate_held_out",
+    "load",
     "pairwise_separability",
     "plot",
     "read",
     "separability",
+    "to_onnx",
     "trials",
 ]
 

@@ -1,6 +1,7 @@
 """Checks of parameter values, with messages that say what is allowed."""
 
 import math
+import re
 from collections.abc import Collection
 from numbers import Integral, Real
 
@@ -61,3 +62,7 @@ class RowError(ValueError):
     def __init__(self, message: str, row: int = 0) -> None:
         super().__init__(message)
         self.row = int(row)
+
+    def without_row(self) -> str:
+        message = re.sub(rf"(?i)\brow {self.row}( of X)? has", "this row has", str(self), count=1)
+        return message.replace(f" in row {self.row}", "", 1)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Integers
-from linsep.checks import check_number
+from linsep.checks import check_count, check_number
 
 
 def take_rows(X: Any, rows: Integers) -> Any:
@@ -28,6 +28,22 @@ def holdout_split(y: Array, share: float, seed: int) -> tuple[Integers, Integers
         raise ValueError("No class has a second row, so none can be held out.")
     order = np.argsort(position, kind="stable")
     return np.sort(order[count:]), np.sort(order[:count])
+
+
+def fold_splits(y: Array, n_folds: int, seed: int) -> list[tuple[Integers, Integers]]:
+    """Training and held-out rows for each fold. A class with fewer rows is never held out."""
+    check_count("cv", n_folds, least=2)
+    rank, size = _places_in_class(y, seed)
+    # Deal the rows out class by class, so that the folds are even too.
+    order = np.lexsort((rank, np.unique(y, return_inverse=True)[1]))
+    order = order[size[order] >= n_folds]
+    if not len(order):
+        raise ValueError(f"No class has {n_folds} rows, so there cannot be that many folds.")
+    folds = np.full(len(y), -1)
+    folds[order] = np.arange(len(order)) % n_folds
+    return [
+        (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(n_folds)
+    ]
 
 
 def _places_in_class(y: Array, seed: int) -> tuple[Integers, Integers]:

@@ -28,7 +28,7 @@ def test_the_pocket_homework(linsep, in_data):
     result, report = linsep.json(command), linsep(command)
     assert result["test_errors"] < 125
     assert f"{result['test_errors']} errors in 500 rows (majority" in report
-    assert f"{result['last_test_errors']} errors in 500 rows with the last weights" in report
+    assert f"{result['last_test_errors']} errors" in report.partition("Last weights")[2]
 
 
 def test_the_textbook_iis_job(linsep, in_data, data, tmp_path):

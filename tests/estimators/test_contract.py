@@ -137,3 +137,9 @@ def test_threads_change_nothing_beyond_tol():
     one, many, again = (MaxEnt(n_jobs=n_jobs).fit(X, y) for n_jobs in (1, 3, 3))
     assert_allclose(one.objective_, many.objective_, rtol=1e-6)
     assert_array_equal(many.coef_, again.coef_)
+
+
+def test_large_bytes_give_the_model_of_floats(model):
+    X, y = counts_problem(0, 2, n_rows=3000)
+    floats, narrow = (clone(model).fit(each, y).coef_ for each in (X, X.astype(np.uint8)))
+    assert_allclose(narrow, floats, rtol=0, atol=1e-8 if isinstance(model, MaxEnt) else 0)

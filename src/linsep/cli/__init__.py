@@ -6,11 +6,20 @@ from typing import Annotated
 
 import typer
 
-from linsep.cli import plot, separable, train, trials
+from linsep.cli import evaluate, explain, export, plot, predict, separable, train, trials
 from linsep.cli.commands import as_command
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train.train, trials.trials, separable.separable, plot.plot):
+for command in (
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    explain.explain,
+    export.export,
+    trials.trials,
+    separable.separable,
+    plot.plot,
+):
     app.command(no_args_is_help=True)(as_command(command))
 
 

@@ -16,9 +16,9 @@ from linsep import progress
 from linsep.cli.display import StatusDisplay, printable, say
 
 _PARAMETER = re.compile(
-    r"(?<![\w'\"-])(?:(alpha|holdout|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold)"
+    r"(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold)"
     r"(?==| must)|(max_iter|max_updates|step_bound|learning_rate|min_count|label_case|class_weight"
-    r"|n_jobs|l1_ratio))(?:='?([\w.+-]*\w)'?)?"
+    r"|n_jobs|l1_ratio|date_order))(?:='?([\w.+-]*\w)'?)?"
 )
 
 
@@ -75,7 +75,7 @@ def _run_guarded(run: Callable[[], None]) -> None:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         _fail("There is not enough memory for this job.")
-    except ValueError as error:
+    except (ValueError, ImportError) as error:
         _fail(in_option_words(str(error)))
 
 

@@ -1,14 +1,17 @@
 """The options that several commands share. One that is not given is None."""
 
+import csv
 import dataclasses
-import inspect
+import warnings
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 if TYPE_CHECKING:
     from linsep.files.reading import Dataset
+    from linsep.files.request import Request
 
 Data = Annotated[
     str,
@@ -19,13 +22,29 @@ Data = Annotated[
 ]
 TestFile = Annotated[str | None, typer.Option(metavar="FILE", help="Also score on this file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-ModelName = Literal["maxent", "perceptron", "pocket", "averaged"]
-_ESTIMATORS = {
-    "maxent": "MaxEnt",
-    "perceptron": "Perceptron",
-    "pocket": "Pocket",
-    "averaged": "AveragedPerceptron",
-}
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that train -o wrote.")]
+Threshold = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="Predict the second of two classes above this probability."),
+]
+
+
+def load_model(path: Path, threshold: float | None = None) -> Any:
+    from linsep import load
+
+    model = load(path)
+    if threshold is not None:
+        if not hasattr(model, "threshold"):
+            raise ValueError(
+                f"--threshold needs MaxEnt. A {type(model).__name__} has no probabilities."
+            )
+        model.set_params(threshold=threshold)._check_threshold(len(model.classes_))
+    return model
+
+
+def split_names(values: list[str] | None) -> list[str]:
+    """A column option can be repeated, or list several with commas."""
+    return [name.strip() for each in values or [] for name in next(csv.reader([each]), [])]
 
 
 def option(group: str, help: str, *names: str, metavar: str | None = None) -> Any:
@@ -49,7 +68,8 @@ class FileOptions:
         ),
     ] = None
     format: Annotated[
-        Literal["table", "idx"] | None, option("Data", "By default it is recognised.")
+        Literal["table", "svmlight", "idx", "events", "jsonl"] | None,
+        option("Data", "By default it is recognised."),
     ] = None
     encoding: Annotated[
         str | None, option("Data", "The text encoding, if not UTF-8.", metavar="NAME")
@@ -64,17 +84,49 @@ class FileOptions:
     ] = None
     decimal: Annotated[str | None, option("Data", "The decimal mark.", metavar=".|,")] = None
 
+    sheet: Annotated[str | None, option("Data", "The sheet of a workbook.", metavar="NAME")] = None
+    values: Annotated[
+        str | None,
+        option("Data", "In events, what stands between a name and its value.", metavar=":|="),
+    ] = None
+
+    def paths(self, data: str | None) -> list[Any]:
+        """Every file that reading `data` opens."""
+        from linsep.files.idx import labels_path
+
+        is_labels_file = self.label is not None and Path(self.label).is_file()
+        return (
+            []
+            if data is None
+            else [data, labels_path(data), self.label if is_labels_file else None]
+        )
+
+    def request_like(self, model: Any, **extra: Any) -> "Request":
+        from linsep.files.request import Request
+        from linsep.files.template import Template
+
+        if not hasattr(model, "classes_"):
+            raise ValueError(
+                f"A {type(model).__name__} takes groups of rows, so use it from Python."
+            )
+        return Request(
+            like=Template.of(model.encoder_, model.classes_, model.source_), **given(self), **extra
+        )
+
     def read_test(self, path: str, training: "Dataset", features: "FeatureOptions") -> "Dataset":
         """Read a file as the training file was read. Done before a fit, a bad one costs no time."""
         import numpy as np
 
-        from linsep.files.reading import read_dataset, template_of
+        from linsep.files.reading import read_dataset
+        from linsep.files.request import Request
+        from linsep.files.template import Template
 
-        encoder, options = features.encoder().fit(training.X), given(self)
+        with training.naming_lines(), warnings.catch_warnings(action="ignore"):
+            encoder, options = features.encoder().fit(training.X), given(self)
         if training.source.format == "idx":
             options.pop("label", None)  # it named the training file's labels
-        template = template_of(encoder, np.unique(training.y), vars(training.source))
-        return read_dataset(path, like=template, **options)
+        template = Template.of(encoder, np.unique(training.y), vars(training.source))
+        return read_dataset(path, Request(like=template, is_second_file=True, **options))
 
 
 @dataclass(frozen=True)
@@ -91,8 +143,13 @@ class TrainingDataOptions:
 
     def read(self, path: str, files: FileOptions, features: "FeatureOptions") -> "Dataset":
         from linsep.files.reading import read_dataset
+        from linsep.files.request import Request
 
-        return read_dataset(path, **given(files), **given(self))
+        names = split_names(
+            [*(features.categorical or []), *(features.text or []), *(features.ignore or [])]
+        )
+        verbatim = "all" if "all" in split_names(features.categorical) else names
+        return read_dataset(path, Request(verbatim=verbatim, **given(files), **given(self)))
 
 
 @dataclass(frozen=True)
@@ -104,6 +161,20 @@ class FeatureOptions:
     categorical: Annotated[
         list[str] | None,
         option("Features", "Columns whose every value is a feature.", metavar="A,B|all"),
+    ] = None
+    text: Annotated[
+        list[str] | None, option("Features", "Columns of free text.", metavar="A,B")
+    ] = None
+    ngrams: Annotated[
+        int | None,
+        option("Features", "The longest run of words in a feature. Default: 2.", metavar="N"),
+    ] = None
+    numeric: Annotated[
+        list[str] | None,
+        option("Features", "Columns of numbers that look like identifiers.", metavar="A,B"),
+    ] = None
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, option("Features", "For dates such as 01/02/2024.")
     ] = None
     ignore: Annotated[
         list[str] | None, option("Features", "Columns to leave out.", metavar="A,B")
@@ -118,119 +189,6 @@ class FeatureOptions:
         settings = given(self)
         for name, value in given(self).items():
             if isinstance(value, list):
-                columns = [column.strip() for each in value for column in each.split(",")]
+                columns = split_names(value)
                 settings[name] = "all" if columns == ["all"] else columns or None
         return Encoder(**settings)
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    model: Annotated[ModelName | None, typer.Option(help="The algorithm.")] = None
-    seed: Annotated[
-        int, typer.Option(min=0, max=2**63, metavar="N", help="Fixes every random choice.")
-    ] = 0
-    n_jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Threads. By default, all cores.")
-    ] = None
-
-    alpha: Annotated[
-        float | None, option("MaxEnt", "The penalty's strength. Default: 1.", metavar="X")
-    ] = None
-    scale: Annotated[
-        Literal["none", "range", "std"] | None,
-        option(
-            "MaxEnt",
-            "Treat columns as if divided by this; also for the averaged perceptron. "
-            "Default: std for tables, range for IDX.",
-        ),
-    ] = None
-    solver: Annotated[
-        Literal["auto", "newton", "lbfgs", "gis", "iis"] | None,
-        option("MaxEnt", "All reach the same optimum. Default: newton."),
-    ] = None
-    pairs: Annotated[
-        Literal["all", "observed"] | None,
-        option("MaxEnt", "Which (feature, label) pairs have a weight. Default: all."),
-    ] = None
-    step_bound: Annotated[
-        float | None, option("MaxEnt", "Iterative scaling: every row's feature total.", metavar="X")
-    ] = None
-    tol: Annotated[
-        float | None,
-        option(
-            "MaxEnt",
-            "Stop this near the minimum, relatively. 0 runs all iterations. Default: 1e-6.",
-            metavar="X",
-        ),
-    ] = None
-    max_iter: Annotated[int | None, option("MaxEnt", "The cap on iterations.", metavar="N")] = None
-    no_intercept: Annotated[
-        bool | None, option("MaxEnt", "Fit no intercept.", "--no-intercept")
-    ] = None
-    class_weight: Annotated[
-        Literal["balanced"] | None, option("MaxEnt", "Give every class the same total weight.")
-    ] = None
-    threshold: Annotated[
-        float | None,
-        option(
-            "MaxEnt",
-            "Predict the second of two classes above this probability. Default: 0.5.",
-            metavar="P",
-        ),
-    ] = None
-    verbose: Annotated[
-        bool | None, option("MaxEnt", "Print the objective after each iteration.", "--verbose")
-    ] = None
-
-    pick: Annotated[
-        Literal["next", "same", "first", "random"] | None,
-        option(
-            "Perceptrons", "The row to check after an update. Default: next; random for the pocket."
-        ),
-    ] = None
-    shuffle: Annotated[
-        Literal["never", "once", "epoch"] | None,
-        option("Perceptrons", "When to shuffle the rows. Default: never; epoch for averaged."),
-    ] = None
-    tie: Annotated[
-        Literal["negative", "positive", "mistake"] | None,
-        option("Perceptrons", "What a score of zero means. Default: negative."),
-    ] = None
-    learning_rate: Annotated[float | None, option("Perceptrons", "Default: 1.", metavar="X")] = None
-    bias: Annotated[
-        float | None,
-        option("Perceptrons", "The constant input; 0 gives no intercept. Default: 1.", metavar="X"),
-    ] = None
-    max_updates: Annotated[
-        int | None,
-        option("Perceptrons", "The cap. Default: 100,000; 1,000 for the pocket.", metavar="N"),
-    ] = None
-    epochs: Annotated[
-        int | None,
-        option("Perceptrons", "Passes of the averaged perceptron. Default: 10.", metavar="N"),
-    ] = None
-
-    def estimator(self, encoder: Any, default_model: str) -> Any:
-        import linsep
-
-        model = self.model or default_model
-        kind = getattr(linsep, _ESTIMATORS[model])
-        accepted, settings = inspect.signature(kind).parameters, given(self)
-        settings.pop("model", None)
-        settings["random_state"] = settings.pop("seed")
-        if "verbose" not in accepted:
-            settings.pop("verbose", None)
-        if "fit_intercept" in accepted and settings.pop("no_intercept", False):
-            settings["fit_intercept"] = False
-        if foreign := [name for name in settings if name not in accepted]:
-            name = foreign[0].replace("_", "-")
-            hint = " Use --bias 0." if name == "no-intercept" and "bias" in accepted else ""
-            raise ValueError(f"--{name} does not apply to --model {model}.{hint}")
-        if self.scale == "none":
-            settings["scale"] = None
-        return kind(encoder=encoder, **settings)
-
-    def scale_for(self, estimator: Any, file_format: str) -> None:
-        """Files come in any units, so here scaling is the default."""
-        if self.scale is None and hasattr(estimator, "scale"):
-            estimator.set_params(scale={"table": "std", "idx": "range"}.get(file_format))

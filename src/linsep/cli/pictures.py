@@ -73,13 +73,18 @@ def save_data(path: Path, dataset: "Dataset", encoder: Any, model: Any) -> None:
         panels = [["data"], ["boundary"]] if is_wide else [["data", "boundary"]]
         size = (width, 2 * height) if is_wide else (2 * width, height)
     with _figure(path, panels, size) as axes:
-        plot.data(dataset.X, dataset.y, encoder=encoder, ax=axes["data"])
+        plot.data(
+            dataset.X,
+            dataset.y if dataset.y.dtype != object else dataset.y.astype(str),
+            encoder=encoder,
+            ax=axes["data"],
+        )
         if model is not None:
             plot.boundary(model, dataset.X, dataset.y, ax=axes["boundary"])
 
 
-def save_training(path: Path, model: Any, dataset: "Dataset", scored: tuple[Any, Any, Any]) -> None:
-    """`scored` is the model and the data that the confusion matrix is for."""
+def save_training(path: Path, model: Any, dataset: "Dataset", result: Any, part: str) -> None:
+    """`result` is the evaluation to draw, and `part` says of which rows."""
     from linsep import plot
 
     if path.suffix.lower() == ".gif":
@@ -93,8 +98,7 @@ def save_training(path: Path, model: Any, dataset: "Dataset", scored: tuple[Any,
         plot.history(model, ax=axes["history"])
         plot.boundary(model, dataset.X, dataset.y, ax=axes["boundary"])
         plot.weights(model, ax=axes["weights"])
-        plot.confusion(*scored, ax=axes["confusion"])
-        part = "Training" if scored[2] is dataset.y else "Test"
+        plot.confusion(result, ax=axes["confusion"])
         axes["confusion"].set_title(f"{part}: {axes['confusion'].get_title()}")
 
 

@@ -6,11 +6,21 @@ from typing import Annotated
 import typer
 
 from linsep.cli import pictures, reports
-from linsep.cli.options import Data, FeatureOptions, FileOptions, TrainingDataOptions
+from linsep.cli.options import (
+    Data,
+    FeatureOptions,
+    FileOptions,
+    TrainingDataOptions,
+    given,
+    load_model,
+)
 
 
 def plot(
     data: Data,
+    model_file: Annotated[
+        Path | None, typer.Argument(metavar="MODEL", help="Also draw this model's boundary.")
+    ] = None,
     *,
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="A PNG, SVG or PDF file.")
@@ -19,8 +29,21 @@ def plot(
     selection: TrainingDataOptions,
     features: FeatureOptions,
 ) -> None:
-    """Draw the data."""
-    pictures.check_picture_path(output, [data])
-    dataset = selection.read(data, files, features)
+    """Draw the data and, with a model, its boundary."""
+    from linsep.encoding.encoder import with_roles_fixed
+    from linsep.files.reading import read_dataset
+
+    pictures.check_picture_path(output, [*files.paths(data), model_file])
+    if model_file is None:
+        model, encoder, dataset = None, features.encoder(), selection.read(data, files, features)
+    elif clashes := [name for name in given(selection) | given(features) if name != "rows"]:
+        raise ValueError(
+            f"--{clashes[0].replace('_', '-')} cannot go with a model, which has its own."
+        )
+    else:
+        model = load_model(model_file)
+        encoder = with_roles_fixed(model.encoder_)
+        dataset = read_dataset(data, files.request_like(model, rows=selection.rows))
     reports.say_notes(dataset)
-    pictures.save_data(output, dataset, features.encoder(), None)
+    with dataset.naming_lines():
+        pictures.save_data(output, dataset, encoder, model)

@@ -5,28 +5,92 @@ from typing import TYPE_CHECKING, Any
 from linsep.cli.display import aligned, counted, say
 
 if TYPE_CHECKING:
+    from linsep.evaluating.evaluation import Evaluation
     from linsep.files.reading import Dataset
 
-_MOST_CLASSES_SHOWN = 12
+MOST_WEIGHTS_SHOWN = 50
+_MOST_NAMES_SHOWN = 12
 
 
-def say_notes(dataset: "Dataset") -> None:
+def say_notes(dataset: "Dataset", skipped: dict[str, int] | None = None) -> None:
+    from linsep.files.reading import describe_skipped
+
     for note in dataset.notes:
         say(note)
-    if dataset.skipped:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dataset.skipped.items())
-        say(f"{dataset.name}: skipped {counted(sum(dataset.skipped.values()), 'row')} ({reasons}).")
+    if skipped := skipped or dataset.skipped:
+        say(describe_skipped(dataset.name, skipped))
 
 
-def accuracy(errors: int, rows: int) -> str:
-    return f"{1 - errors / rows:.2%} right, {counted(errors, 'error')} in {counted(rows, 'row')}"
+def say_unseen(count: int) -> None:
+    if count:
+        say(
+            f"Ignored {counted(count, 'feature')} never seen in training, counting each occurrence."
+        )
+
+
+def accuracy(result: "Evaluation") -> str:
+    errors = f"{counted(result.errors, 'error')} in {counted(result.rows, 'row')}"
+    return f"{result.accuracy:.2%} right, {errors} (majority baseline {result.baseline:.2%})"
+
+
+def test_summary(title: str, result: "Evaluation") -> list[tuple[str, str]]:
+    measures = {"log loss": result.log_loss, "ROC AUC": result.roc_auc}
+    notes = [
+        ", ".join(f"{name} {value:.4f}" for name, value in measures.items() if value is not None)
+    ]
+    if result.unknown_labels:
+        notes.append(f"{counted(result.unknown_labels, 'row')} wrong, as training lacks the label")
+    if result.duplicates is not None:
+        notes.append(f"{result.duplicates:,} of these rows also occur in training")
+    return [(title, accuracy(result)), *(("", note) for note in notes if note)]
+
+
+def test_facts(result: "Evaluation") -> dict[str, Any]:
+    facts = {
+        f"test_{name}": getattr(result, name) for name in ("rows", "accuracy", "errors", "baseline")
+    }
+    others = ("log_loss", "roc_auc", "unknown_labels", "unseen_features", "duplicates")
+    return facts | {name: value for name in others if (value := getattr(result, name)) is not None}
+
+
+def model_facts(model: Any) -> dict[str, Any]:
+    facts = {
+        "features": model.coef_.shape[1],
+        "weights": getattr(model, "n_weights_", model.coef_.size),
+        "classes": model.classes_,
+        "converged": model.converged_,
+    }
+    attributes = {"updates": "n_updates_", "iterations": "n_iter_", "objective": "objective_"}
+    facts |= {key: getattr(model, name) for key, name in attributes.items() if hasattr(model, name)}
+    if model.coef_.size <= MOST_WEIGHTS_SHOWN:
+        facts |= {"coef": model.coef_, "intercept": model.intercept_}
+    return facts
+
+
+def has_roles(model: Any) -> bool:
+    return hasattr(model, "feature_names_in_")
+
+
+def role_summary(model: Any) -> list[tuple[str, str]]:
+    roles = model.encoder_.roles_ if has_roles(model) else {}
+    lines = []
+    for role in dict.fromkeys(roles.values()):
+        names = [name for name in roles if roles[name] == role]
+        rest = (
+            f" and {len(names) - _MOST_NAMES_SHOWN:,} more"
+            if len(names) > _MOST_NAMES_SHOWN
+            else ""
+        )
+        what = f"{role} (left out)" if role == "identifier" else role
+        lines.append(f"{what}: {', '.join(names[:_MOST_NAMES_SHOWN])}{rest}")
+    return [("" if at else "Columns", line) for at, line in enumerate(lines)]
 
 
 def data_summary(dataset: "Dataset", n_features: int, classes: Any) -> list[tuple[str, str]]:
     source = dataset.source
     size = f"{counted(len(dataset.y), 'row')}, {counted(n_features, 'feature')}"
-    shown = ", ".join(map(str, classes[:_MOST_CLASSES_SHOWN]))
-    shown += ", ..." if len(classes) > _MOST_CLASSES_SHOWN else ""
+    shown = ", ".join(map(str, classes[:_MOST_NAMES_SHOWN]))
+    shown += ", ..." if len(classes) > _MOST_NAMES_SHOWN else ""
     column = ""
     if source.label is not None:
         by_place = not source.has_header and source.label in ("first", "last")
@@ -35,30 +99,21 @@ def data_summary(dataset: "Dataset", n_features: int, classes: Any) -> list[tupl
     return [("Data", f"{dataset.name}: {size}"), ("Label", label)]
 
 
-def training_summary(
-    model: Any, dataset: "Dataset", result: dict[str, Any], is_held_out: bool
-) -> list[tuple[str, str]]:
-    rows = data_summary(dataset, result["features"], model.classes_)
-    rows.append(("Model", f"{model_summary(model)}; {counted(result['weights'], 'weight')}"))
+def fit_summary(model: Any, seconds: float) -> list[tuple[str, str]]:
+    rows = [
+        ("Model", f"{model_summary(model)}; {counted(model_facts(model)['weights'], 'weight')}")
+    ]
     if getattr(model, "scale", None):
         effect = f"columns count as if divided by their {model.scale}"
         rows.append(("Scale", f"{effect} (--scale none undoes this)"))
-    rows.append(("Fit", f"{_outcome(model)}, in {result['seconds']:.2f} s"))
-    parts = [("Training", "train", result["rows"])]
-    if "test_rows" in result:
-        parts.append(("Held out" if is_held_out else "Test", "test", result["test_rows"]))
-    for title, key, n_rows in parts:
-        baseline = f"majority baseline {result[f'{key}_baseline']:.2%}"
-        rows.append((title, f"{accuracy(result[f'{key}_errors'], n_rows)} ({baseline})"))
-    if "last_test_errors" in result:
-        last = accuracy(result["last_test_errors"], n_rows)
-        rows.append(("", f"{last} with the last weights instead of the pocket"))
-    return rows
+    return [*rows, ("Fit", f"{_outcome(model)}, in {seconds:.2f} s")]
 
 
 def model_summary(model: Any) -> str:
     names = "alpha", "solver", "pairs", "pick", "shuffle", "tie", "epochs"
     settings = {name: getattr(model, name) for name in names if hasattr(model, name)}
+    if getattr(model, "threshold", 0.5) != 0.5:
+        settings["threshold"] = model.threshold
     if settings.get("solver") == "auto":
         settings["solver"] = "newton"
     shown = (

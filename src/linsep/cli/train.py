@@ -1,7 +1,6 @@
 """`linsep train`."""
 
 import contextlib
-import copy
 import sys
 import time
 from pathlib import Path
@@ -11,30 +10,38 @@ import typer
 
 from linsep.cli import pictures, reports
 from linsep.cli.display import aligned, say, show, show_json
+from linsep.cli.model_options import ModelOptions
 from linsep.cli.options import (
     AsJson,
     Data,
     FeatureOptions,
     FileOptions,
-    ModelOptions,
     TestFile,
     TrainingDataOptions,
 )
 from linsep.cli.separable import say_verdict_if_quick
+from linsep.output import check_output
 
 if TYPE_CHECKING:
+    from linsep.evaluating.evaluation import Evaluation
     from linsep.files.reading import Dataset
-
-_MOST_WEIGHTS_SHOWN = 50
 
 
 def train(
     data: Data,
     *,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Save the model, fitted on all rows."),
+    ] = None,
     test: TestFile = None,
     holdout: Annotated[
         float | None,
         typer.Option(metavar="F", help="Also score on this share of the rows, held out."),
+    ] = None,
+    cv: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="Also score on each of K folds, held out in turn."),
     ] = None,
     plot: Annotated[
         Path | None,
@@ -50,116 +57,111 @@ def train(
     features: FeatureOptions,
 ) -> None:
     """Fit a model, and report how well it does. The default model is maxent."""
-    from linsep.splits import holdout_split, take_rows
+    from linsep import evaluate
 
-    if test is not None and holdout is not None:
-        raise ValueError("--test and --holdout contradict each other. Give one of them.")
+    if sum(each is not None for each in (test, holdout, cv)) > 1:
+        raise ValueError("--test, --holdout and --cv contradict each other. Give one of them.")
     model = model_options.estimator(features.encoder(), "maxent")
+    inputs = [*files.paths(data), *files.paths(test)]
+    if output is not None:
+        check_output(output, inputs)
     if plot is not None:
         can_record = hasattr(model, "record")
-        pictures.check_picture_path(plot, [data, test], pictures.STILLS + (".gif",) * can_record)
+        pictures.check_picture_path(
+            plot, [*inputs, output], pictures.STILLS + (".gif",) * can_record
+        )
         model.set_params(**{"record": True} if can_record else {})
     dataset = selection.read(data, files, features)
-    model_options.scale_for(model, dataset.source.format)
+    model_options.scale_for(model, dataset)
     reports.say_notes(dataset)
-
-    tested, test_set = model, None
-    if test is not None:
-        later = files.read_test(test, dataset, features)
+    later = None if test is None else files.read_test(test, dataset, features)
+    if later is not None:
         reports.say_notes(later)
-        test_set = later.X, later.y
-    elif holdout is not None:
-        kept, held = holdout_split(dataset.y, holdout, model_options.seed)
-        tested, test_set = copy.deepcopy(model), (take_rows(dataset.X, held), dataset.y[held])
-    seconds = _fit(model, dataset)
+
+    # Standard output is for the result, so --verbose goes to standard error.
+    with dataset.naming_lines(), contextlib.redirect_stdout(sys.stderr):
+        held_out = _held_out(model, dataset, holdout, cv, model_options.seed)
+        started = time.perf_counter()
+        model.fit(dataset.X, dataset.y)
+        seconds = time.perf_counter() - started
+    if output is not None:
+        model.save(output)
+        say(f"Saved the model to {output}.")
     if not model.converged_:
         say_verdict_if_quick(model, dataset)
-    if tested is not model:
-        tested.fit(take_rows(dataset.X, kept), dataset.y[kept])
 
-    result = _describe(model, dataset, seconds)
-    if test_set is not None:
-        result |= _test(tested, *test_set, dataset)
+    own = evaluate(model, dataset.X, dataset.y)
+    tested, last = held_out if later is None else _on_test_file(model, later, dataset)
     if as_json:
-        show_json(result)
+        show_json(_facts(model, dataset, own, tested, last) | {"seconds": seconds})
     else:
-        show(
-            *aligned(reports.training_summary(model, dataset, result, holdout is not None), left=2)
-        )
-        if "coef" in result:
-            show("", *reports.weight_table(model))
+        title = "Test" if later else "Held out" if cv is None else f"{cv} folds"
+        show(*_report(model, dataset, seconds, own, (title, tested, last)))
     if plot is not None:
         pictures.save_training(
-            plot, model, dataset, (tested, *(test_set or (dataset.X, dataset.y)))
+            plot, model, dataset, tested or own, "Held out" if tested else "Training"
         )
 
 
-def _fit(model: Any, dataset: "Dataset") -> float:
-    from linsep.checks import RowError
+def _held_out(
+    model: Any, dataset: "Dataset", holdout: float | None, cv: int | None, seed: int
+) -> tuple[Any, Any]:
+    from linsep import evaluate_held_out
 
-    started = time.perf_counter()
-    try:
-        with (
-            contextlib.redirect_stdout(sys.stderr)
-            if getattr(model, "verbose", 0)
-            else contextlib.nullcontext()
-        ):
-            model.fit(dataset.X, dataset.y)
-    except RowError as error:
-        line = "" if dataset.lines is None else f", line {dataset.lines[error.row]}"
-        raise ValueError(f"{dataset.name}{line}: {error}") from None
-    return time.perf_counter() - started
+    if holdout is None and cv is None:
+        return None, None
+    result = evaluate_held_out(
+        model, dataset.X, dataset.y, holdout=holdout, cv=cv, random_state=seed
+    )
+    if cv is not None and (n_kept := len(dataset.y) - result.rows):
+        say(f"{n_kept:,} rows stay in every training fold: their classes have too few rows.")
+    return result, None
 
 
-def _describe(model: Any, dataset: "Dataset", seconds: float) -> dict[str, Any]:
-    errors = int((model.predict(dataset.X) != dataset.y).sum())
-    result = {
-        "rows": len(dataset.y),
-        "skipped_rows": sum(dataset.skipped.values()),
-        "features": model.coef_.shape[1],
-        "weights": getattr(model, "n_weights_", model.coef_.size),
-        "classes": model.classes_,
-        "converged": model.converged_,
-    }
-    for key, attribute in (
-        ("updates", "n_updates_"),
-        ("iterations", "n_iter_"),
-        ("objective", "objective_"),
-    ):
-        if hasattr(model, attribute):
-            result[key] = getattr(model, attribute)
-    result |= {
-        "train_accuracy": 1 - errors / len(dataset.y),
-        "train_errors": errors,
-        "train_baseline": float((dataset.y == _majority(dataset)).mean()),
-        "seconds": seconds,
-    }
-    if model.coef_.size <= _MOST_WEIGHTS_SHOWN:
-        result |= {"coef": model.coef_, "intercept": model.intercept_}
-    return result
-
-
-def _majority(dataset: "Dataset") -> Any:
-    import numpy as np
-
-    classes, counts = np.unique(dataset.y, return_counts=True)
-    return classes[counts.argmax()]
-
-
-def _test(model: Any, X: Any, y: Any, training: "Dataset") -> dict[str, Any]:
+def _on_test_file(model: Any, test: "Dataset", training: "Dataset") -> tuple[Any, Any]:
+    """The model's results and, for a pocket, those of its last weights."""
+    from linsep import evaluate
     from linsep.estimators.perceptron import with_last_weights
 
-    y = y.astype(object)  # a label that the model lacks may be of another type
-    if unknown := sum(label not in set(model.classes_.tolist()) for label in y):
-        say(f"{unknown:,} test rows have a label that training lacks. They count as wrong.")
-    errors = int((model.predict(X) != y).sum())
-    result = {
-        "test_rows": len(y),
-        "test_accuracy": 1 - errors / len(y),
-        "test_errors": errors,
-        "test_baseline": float((y == _majority(training)).mean()),
+    with test.naming_lines():
+        result = evaluate(model, test.X, test.y, training=training.X)
+    last = with_last_weights(model)
+    return result, None if last is model else evaluate(last, test.X, test.y)
+
+
+def _facts(
+    model: Any, dataset: "Dataset", own: "Evaluation", tested: Any, last: Any
+) -> dict[str, Any]:
+    facts: dict[str, Any] = {
+        "rows": own.rows,
+        "skipped_rows": sum(dataset.skipped.values()),
+        "label": dataset.source.label,
     }
-    if hasattr(model, "last_coef_"):
-        errors = int((with_last_weights(model).predict(X) != y).sum())
-        result |= {"last_test_accuracy": 1 - errors / len(y), "last_test_errors": errors}
-    return result
+    facts |= reports.model_facts(model)
+    facts |= {
+        "train_accuracy": own.accuracy,
+        "train_errors": own.errors,
+        "train_baseline": own.baseline,
+    }
+    if reports.has_roles(model):
+        facts["roles"] = model.encoder_.roles_
+    if tested is not None:
+        facts |= reports.test_facts(tested)
+    if last is not None:
+        facts |= {"last_test_accuracy": last.accuracy, "last_test_errors": last.errors}
+    return facts
+
+
+def _report(
+    model: Any, dataset: "Dataset", seconds: float, own: "Evaluation", test: tuple[str, Any, Any]
+) -> list[str]:
+    title, tested, last = test
+    rows = reports.data_summary(dataset, model.coef_.shape[1], model.classes_)
+    rows += reports.role_summary(model) + reports.fit_summary(model, seconds)
+    rows.append(("Training", reports.accuracy(own)))
+    if tested is not None:
+        rows += reports.test_summary(title, tested)
+    if last is not None:
+        rows.append(("Last weights", reports.accuracy(last)))
+    is_small = model.coef_.size <= reports.MOST_WEIGHTS_SHOWN
+    return [*aligned(rows, left=2), *(["", *reports.weight_table(model)] if is_small else [])]

@@ -1,5 +1,6 @@
 """`linsep trials`."""
 
+import contextlib
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,11 +9,11 @@ import typer
 
 from linsep.cli import pictures, reports
 from linsep.cli.display import aligned, show, show_json
+from linsep.cli.model_options import ModelOptions
 from linsep.cli.options import (
     AsJson,
     FeatureOptions,
     FileOptions,
-    ModelOptions,
     TestFile,
     TrainingDataOptions,
     given,
@@ -68,7 +69,7 @@ def trials(
     import linsep
 
     if plot is not None:
-        pictures.check_picture_path(plot, [data, test])
+        pictures.check_picture_path(plot, [*files.paths(data), *files.paths(test)])
     model = model_options.estimator(features.encoder() if given(features) else None, "perceptron")
     shape = {name: value for name, value in (("dims", dims), ("noise", noise)) if value is not None}
     dataset = test_set = None
@@ -80,7 +81,7 @@ def trials(
     else:
         dataset = selection.read(data, files, features)
         reports.say_notes(dataset)
-        model_options.scale_for(model, dataset.source.format)
+        model_options.scale_for(model, dataset)
         X, y, name = dataset.X, dataset.y, f"{dataset.name}: {len(dataset.y):,} rows"
         if test is not None:
             later = files.read_test(test, dataset, features)
@@ -88,7 +89,8 @@ def trials(
             test_set = later.X, later.y
 
     started = time.perf_counter()
-    result = linsep.trials(model, X, y, runs, test_set)
+    with dataset.naming_lines() if dataset and not test_set else contextlib.nullcontext():
+        result = linsep.trials(model, X, y, runs, test_set)
     seconds = time.perf_counter() - started
     if dataset is not None and result.capped.any():
         say_verdict_if_quick(model, dataset)

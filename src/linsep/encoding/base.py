@@ -10,8 +10,9 @@ from linsep.checks import listed
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.layout import Layout
 
-# A column or key alone is a quantity. With a value, it is 1 where the column has that value.
-Feature = tuple[Hashable] | tuple[Hashable, Hashable]
+# A column or key alone is a quantity, and with a value it is 1 where the column has that value.
+# Three parts are a name in pieces, such as ("age", " is ", "missing").
+Feature = tuple[Hashable, ...]
 
 
 class Encoded(NamedTuple):
@@ -19,6 +20,7 @@ class Encoded(NamedTuple):
 
     layout: Layout
     columns: ColumnMap | None = None
+    n_unseen: int = 0  # occurrences of features that training did not have
 
     def expanded(self) -> Layout:
         return self.layout if self.columns is None else self.columns.expand(self.layout)
@@ -37,23 +39,35 @@ class Encoding(Protocol):
 
 @dataclass(frozen=True)
 class Options:
-    binarize: float | None
-    categorical: Any
-    ignore: Any
-    min_count: int
+    binarize: float | None = None
+    categorical: Any = None
+    text: Any = None
+    numeric: Any = None
+    ignore: Any = None
+    ngrams: int = 2
+    min_count: int = 1
+    date_order: str | None = None
+    has_gaps: bool = False  # whether a missing number is filled in, as in a frame
+
+    def is_all(self, option: str) -> bool:
+        given = getattr(self, option)
+        return option == "categorical" and isinstance(given, str) and given == "all"
 
     def chosen(self, option: str, names: Sequence[Hashable]) -> set[int]:
         """The positions of the columns that an option names, by name or by position."""
         given = getattr(self, option)
-        if isinstance(given, str) and given == "all" and option == "categorical":
+        if self.is_all(option):
             return set(range(len(names)))
         if not (given := as_list(given)):
             return set()
         positions = {name: position for position, name in enumerate(names)}
+        folded = {str(name).casefold(): position for name, position in positions.items()}
         found = set()
         for column in given:
             if column in positions:
                 found.add(positions[column])
+            elif isinstance(column, str) and column.casefold() in folded:
+                found.add(folded[column.casefold()])
             elif isinstance(column, Integral) and 0 <= int(column) < len(names):
                 found.add(int(column))
             else:
@@ -69,7 +83,7 @@ def as_list(columns: Any) -> list[Any]:
 
 def feature_names(features: Sequence[Feature]) -> list[str]:
     """`column` or `column=value`. Features that would share a name have their parts quoted."""
-    names = ["=".join(map(str, feature)) for feature in features]
+    names = [("=" if len(each) == 2 else "").join(map(str, each)) for each in features]
     if len(set(names)) == len(names):
         return names
     uses = Counter(names)

@@ -1,47 +1,64 @@
 """`Encoder`, which picks an encoding for the kind of input."""
 
 import copy
+import dataclasses
+import warnings
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+import scipy.sparse
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from linsep.arrays import Array, Integers
-from linsep.checks import check_count, check_number, listed
+from linsep.checks import check_choice, check_count, check_number, listed
 from linsep.encoding.base import Encoded, Encoding, Options, as_list, feature_names
+from linsep.encoding.choosing import fit_table
+from linsep.encoding.dates import DATE_ORDERS
+from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import Table, as_records, materialised
-from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.records import RecordEncoding
-from linsep.encoding.table import TableEncoding
 from linsep.matrix.sparse import Sparse
 from linsep.matrix.threads import thread_count
+
+_OPTIONS = [field.name for field in dataclasses.fields(Options) if field.name != "has_gaps"]
+_WIDEST_ARRAY = 2**26  # of a wider sparse array, only the columns in use become features
 
 
 class Encoder(TransformerMixin, BaseEstimator):
     """Turns arrays, frames, dicts or token lists into a matrix with named columns.
 
     Numbers are quantities, and a boolean is 0 or 1. Each string or tuple is a feature of its own.
-    Features that `fit` did not see are ignored. Every estimator has one; pass your own as
-    `encoder=` to change these rules.
+    A frame's columns can also be free text, dates or identifiers, and its missing numbers become
+    the training mean plus an "is missing" feature. Features that `fit` did not see are ignored.
+    Every estimator has an encoder; pass your own as `encoder=` to overrule what it finds.
 
     Parameters
     ----------
     binarize : float, optional
         Numbers become 1 above this threshold and 0 otherwise, before anything else.
     categorical : list of columns or "all", optional
-        Columns whose every value is a feature of its own: 0, False and None too.
+        Columns whose every value is a feature of its own: 0, False and None too. A column is a
+        name, a position or a dict's key.
+    text : list of columns, optional
+        Free text: the presence of lower-cased words, and of runs of up to `ngrams` words. A word
+        is a run of letters or digits, or one Chinese or Japanese character.
+    ngrams : int, default 2
+    numeric : list of columns, optional
+        Numbers, even if they look like identifiers.
     ignore : list of columns, optional
-        Columns to leave out. A column is a name, a position or a dict's key.
+        Columns to leave out.
     min_count : int, default 1
         Drop the features that occur in fewer rows.
+    date_order : {"dmy", "mdy"}, optional
+        For dates such as 01/02/2024, where no value shows which comes first.
 
     Attributes
     ----------
     roles_ : dict
-        How each column is used.
+        Each column's role: "number", "category", "text", "date", "identifier" or "ignored".
 
     Examples
     --------
@@ -57,12 +74,20 @@ class Encoder(TransformerMixin, BaseEstimator):
         *,
         binarize: float | None = None,
         categorical: Sequence[Hashable] | str | None = None,
+        text: Sequence[Hashable] | str | None = None,
+        ngrams: int = 2,
+        numeric: Sequence[Hashable] | str | None = None,
         ignore: Sequence[Hashable] | str | None = None,
         min_count: int = 1,
+        date_order: str | None = None,
     ) -> None:
         self.binarize = binarize
         self.categorical = categorical
+        self.text = text
+        self.ngrams = ngrams
+        self.numeric = numeric
         self.ignore = ignore
+        self.date_order = date_order
         self.min_count = min_count
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -89,12 +114,12 @@ class Encoder(TransformerMixin, BaseEstimator):
                     f"input_features should have length equal to {self.n_features_in_}."
                 )
             renamed = dict(zip(self.roles_, input_features, strict=True))
-            features = [(renamed[feature[0]], *feature[1:]) for feature in features]
+            features = [(renamed.get(feature[0], feature[0]), *feature[1:]) for feature in features]
         return np.array(feature_names(features), object)
 
     @property
     def roles_(self) -> dict[Hashable, str]:
-        return self.encoding_.roles()
+        return self.encoding_.roles() | dict.fromkeys(self.identifiers_, "identifier")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -104,30 +129,66 @@ class Encoder(TransformerMixin, BaseEstimator):
 
 def fit_and_encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
     """Fit `encoder`, and give X in the form that learners take."""
+    options, X = options_of(encoder), materialised(X)
+    encoding: Encoding
+    identifiers = []
+    if (records := as_records(X)) is not None:
+        encoding, encoded = RecordEncoding.fit(records, options)
+    elif scipy.sparse.issparse(X) and (hasattr(X, "first_index") or X.shape[-1] > _WIDEST_ARRAY):
+        encoding, encoded = IndexEncoding.fit(X, options)
+    else:
+        table = Table(X)
+        encoding, encoded, positions = fit_table(table, options, threads)
+        identifiers = [table.columns.labels[position] for position in positions]
+    if identifiers:
+        warnings.warn(
+            f"Left out {listed(identifiers)}: nearly every row has a value of its own, as with an "
+            "identifier. The options numeric, categorical, text and ignore overrule this.",
+            stacklevel=2,
+        )
+    adopt(encoder, encoding, identifiers)
+    return encoded
+
+
+def options_of(encoder: Encoder) -> Options:
     if encoder.binarize is not None:
         check_number("binarize", encoder.binarize)
     check_count("min_count", encoder.min_count, least=1)
-    options = Options(encoder.binarize, encoder.categorical, encoder.ignore, encoder.min_count)
-    if both := set(as_list(options.categorical)) & set(as_list(options.ignore)):
+    check_count("ngrams", encoder.ngrams, least=1)
+    check_choice("date_order", encoder.date_order, DATE_ORDERS)
+    if both := set(as_list(encoder.categorical)) & set(as_list(encoder.ignore)):
         raise ValueError(f"categorical and ignore both name {listed(both)}.")
+    return Options(**{name: getattr(encoder, name) for name in _OPTIONS})
 
-    X, columns = materialised(X), None
-    encoding: Encoding
-    if (records := as_records(X)) is not None:
-        encoding, encoded = RecordEncoding.fit(records, options)
-    else:
-        table = Table(X)
-        encoding, encoded = _fit_table(table, options, threads)
-        columns = table.columns
 
+def adopt(encoder: Encoder, encoding: Encoding, identifiers: list[Hashable]) -> None:
     for stale in ("n_features_in_", "feature_names_in_"):
         encoder.__dict__.pop(stale, None)
-    encoder.encoding_ = encoding
-    if columns is not None:
+    encoder.encoding_, encoder.identifiers_ = encoding, identifiers
+    if (columns := getattr(encoding, "columns", None)) is not None:
         encoder.n_features_in_ = columns.count
         if columns.names is not None and all(isinstance(name, str) for name in columns.names):
             encoder.feature_names_in_ = np.array(columns.names, object)
-    return encoded
+
+
+def with_roles_fixed(encoder: Encoder) -> Encoder:
+    """An unfitted copy that keeps the roles, which a part of the rows might not show."""
+    fixed, encoding = clone(encoder), encoder.encoding_
+    if not hasattr(encoder, "feature_names_in_"):
+        return fixed
+    for option, roles in (
+        ("numeric", ["number"]),
+        ("categorical", ["category"]),
+        ("text", ["text"]),
+        ("ignore", ["ignored", "identifier"]),
+    ):
+        setattr(
+            fixed, option, [name for name, role in encoder.roles_.items() if role in roles] or None
+        )
+    orders = {getattr(part, "date_order", None) for part in getattr(encoding, "parts", {}).values()}
+    return (
+        fixed.set_params(date_order=(orders - {None}).pop()) if len(orders - {None}) == 1 else fixed
+    )
 
 
 def encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
@@ -142,23 +203,6 @@ def grown(encoder: Encoder, X: Any) -> tuple[Encoder, Integers | None]:
     bigger.encoding_ = encoding
     places = {feature: place for place, feature in enumerate(encoding.features())}
     return bigger, np.array([places[feature] for feature in encoder.encoding_.features()], np.int64)
-
-
-def _fit_table(table: Table, options: Options, threads: int) -> tuple[Encoding, Encoded]:
-    kept: Sequence[int] = range(table.columns.count)
-    categorical: set[int] = set()
-    if options.ignore is not None or options.categorical is not None:
-        labels = table.columns.labels
-        ignored, categorical = (
-            options.chosen("ignore", labels),
-            options.chosen("categorical", labels),
-        )
-        kept = [position for position in kept if position not in ignored] if ignored else kept
-    if not kept:
-        raise ValueError("ignore leaves no columns.")
-    if table.holds_numbers(kept) and (options.binarize is not None or not categorical):
-        return NumberEncoding.fit(table, kept, categorical, options, threads)
-    return TableEncoding.fit(table, kept, categorical, options)
 
 
 def _as_array(encoded: Encoded) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.utils import check_array
 
-from linsep.arrays import Array
+from linsep.arrays import Array, Floats
 from linsep.checks import RowError, listed
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
@@ -51,7 +51,7 @@ class Columns:
     """The columns that an encoding was fitted on, and how to find them in other input."""
 
     count: int
-    names: list[Hashable] | None  # None where they were known by position
+    names: Sequence[Hashable] | None  # None where they were known by position
 
     @property
     def labels(self) -> Sequence[Hashable]:
@@ -74,44 +74,125 @@ class Columns:
 
 
 class Table:
-    """An array, a sparse array or a frame, seen as columns."""
+    """An array, a sparse array, a frame or a list of texts, seen as columns."""
 
     def __init__(self, X: Any) -> None:
-        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        frame = (
+            None if type(X) is np.ndarray else nw.from_native(X, eager_only=True, pass_through=True)
+        )
         self._frame = frame if isinstance(frame, nw.DataFrame) else None
-        if self._frame is None:
-            self._array = _checked_array(X)
-            self.n_rows, self.columns = self._array.shape[0], Columns(self._array.shape[1], None)
-        else:
-            self.n_rows, self.columns = len(frame), Columns(frame.shape[1], list(frame.columns))
-            check_array(np.empty(frame.shape, np.uint8))  # refuses no rows or no columns
+        self.is_frame, self.is_text = self._frame is not None, False
+        if self._frame is not None:
+            self._types = list(self._frame.schema.values())
+            self.n_rows, names = len(self._frame), list(self._frame.columns)
+            self.columns = Columns(len(names), names)
+            check_array(np.empty(self._frame.shape, np.uint8))  # refuses no rows or no columns
+            return
+        texts = _as_texts(X)
+        self.is_text = texts is not None
+        self._array: Any = _checked_array(X) if texts is None else texts[:, None]
+        self.n_rows, self.columns = self._array.shape[0], Columns(self._array.shape[1], None)
 
     def holds_numbers(self, positions: Sequence[int]) -> bool:
         if self._frame is None:
             return self._array.dtype.kind in "biuf"
-        types = list(self._frame.schema.values())
-        return all(types[at].is_numeric() or types[at] == nw.Boolean for at in positions)
+        return all(
+            self._types[at].is_numeric() or self._types[at] == nw.Boolean for at in positions
+        )
+
+    def is_declared_category(self, position: int) -> bool:
+        return self.is_frame and self._types[position] in (nw.Categorical, nw.Enum)
+
+    def has_gaps(self, positions: Sequence[int]) -> bool:
+        """Whether these columns of numbers are a frame's, and some are missing."""
+        if self._frame is None:
+            return False
+        nulls = self._frame.null_count().row(0)
+        floats = (at for at in positions if self._types[at].is_float())
+        return any(nulls[at] for at in positions) or any(
+            np.isnan(self.column(at)).any() for at in floats
+        )
 
     def column(self, position: int) -> Array:
         if self._frame is not None:
-            return self._frame[:, position].to_numpy()
+            return _cells(self._frame[:, position])
         if scipy.sparse.issparse(self._array):
             self._array = self._array.tocsc()
             return self._array[:, [position]].toarray()[:, 0]
         return self._array[:, position]
 
-    def numbers(self, positions: Sequence[int], threads: int) -> Layout:
-        """These columns as a layout, in the input's own memory where possible."""
+    def numbers(self, positions: Sequence[int], threads: int, fill: Floats | None = None) -> Layout:
+        """These columns as a layout, in the input's own memory where possible.
+
+        `fill` has a value for each, which stands in for those missing from a frame.
+        """
         is_all = positions == range(self.columns.count)
-        if self._frame is not None:
+        if self._frame is None:
+            values = self._array if is_all else self._array[:, list(positions)]
+        elif self.holds_numbers(positions) and not self.has_gaps(positions):
             values = (self._frame if is_all else self._frame[:, list(positions)]).to_numpy()
         else:
-            values = self._array if is_all else self._array[:, list(positions)]
+            labels = self.columns.labels
+            values = np.column_stack([as_floats(self.column(at), labels[at]) for at in positions])
+            values = values if fill is None else np.where(np.isnan(values), fill, values)
         layout = _as_layout(values)
         if not all_finite(layout, threads):
             row, column, value = locate(layout, ~np.isfinite(layout.values))
-            raise not_finite(value, row, self.columns.labels[positions[column]])
+            is_named = self.columns.names is not None
+            raise not_finite(
+                value,
+                row,
+                self.columns.labels[positions[column]] if is_named else f"x{positions[column]}",
+            )
         return layout
+
+
+def _cells(series: Any) -> Array:
+    """A frame's column in NumPy, with NaN, NaT or None for what is missing."""
+    dtype = series.dtype
+    if dtype == nw.Duration:
+        return series.to_numpy() / np.timedelta64(1, "s")
+    if dtype == nw.Datetime and dtype.time_zone:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    elif dtype == nw.Decimal or (
+        (dtype.is_numeric() or dtype == nw.Boolean) and series.null_count()
+    ):
+        series = series.cast(nw.Float64)
+    elif dtype.is_nested():
+        raise ValueError(
+            f"Column {series.name!r} holds lists or records. Leave it out with ignore."
+        )
+    # As objects: NumPy would pad every string to the longest.
+    is_strings = dtype == nw.String and series.implementation.is_polars()
+    cells = series.to_native().to_numpy() if is_strings else series.to_numpy()
+    if cells.dtype.kind == "O" and series.null_count():
+        cells = cells.copy()
+        cells[series.is_null().to_numpy()] = None
+    return cells
+
+
+def _as_texts(X: Any) -> Array | None:
+    """A list, Series or flat array of strings as an array. None for anything else."""
+    if not isinstance(X, list | tuple):
+        if len(getattr(X, "shape", ())) != 1 or getattr(X.dtype, "kind", "O") not in "OUT":
+            return None
+        series = nw.from_native(X, series_only=True, pass_through=True)
+        X = _cells(series) if isinstance(series, nw.Series) else X
+    first = next((cell for cell in X if cell is not None), None)
+    return np.fromiter(X, object, len(X)) if isinstance(first, str) else None
+
+
+def as_floats(cells: Array, name: Hashable) -> Floats:
+    try:
+        return cells.astype(np.float64)
+    except ValueError:
+        for row, cell in enumerate(cells.tolist()):
+            try:
+                np.float64(cell)
+            except ValueError:
+                message = f"Column {name!r} holds numbers, but row {row} has {cell!r}."
+                raise RowError(message, row) from None
+        raise
 
 
 def not_finite(value: float, row: int, column: Hashable) -> ValueError:

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from linsep.arrays import Integers
+from linsep.arrays import Floats, Integers
 from linsep.encoding.base import Encoded, Feature, Options
 from linsep.encoding.inputs import Columns, Table
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
+from linsep.matrix.moments import column_moments
 from linsep.matrix.sparse import Sparse
 
 QUANTITY = -1
@@ -25,6 +26,7 @@ class NumberEncoding:
     # Only where binarized columns are categories: each feature's place in `kept`, and its value
     # (0, 1 or QUANTITY). "Is 0" is never stored, as it is 1 minus "is 1".
     bits: Integers | None = None
+    means: Floats | None = None  # of a frame's kept columns, for later frames that have gaps
 
     @classmethod
     def fit(
@@ -52,7 +54,10 @@ class NumberEncoding:
             common = np.asarray(kept)[_count_non_zeros(layout) >= options.min_count]
             encoding = replace(encoding, kept=common.tolist())
             layout = encoding._layout(table, threads)
-        return encoding, Encoded(layout, encoding._column_map())
+        if table.is_frame:
+            raw = layout if options.binarize is None else table.numbers(encoding.kept, threads)
+            encoding = replace(encoding, means=column_moments(raw, None, None, threads)[0])
+        return encoding, Encoded(layout, encoding.column_map())
 
     def features(self) -> list[Feature]:
         labels = self.columns.labels
@@ -68,7 +73,7 @@ class NumberEncoding:
         return {label: used.get(label, "ignored") for label in self.columns.labels}
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        return Encoded(self._layout(Table(X), threads), self._column_map())
+        return Encoded(self._layout(Table(X), threads), self.column_map())
 
     def grown(self, X: Any) -> "NumberEncoding":
         if self.bits is None:
@@ -86,7 +91,8 @@ class NumberEncoding:
         return replace(self, bits=np.array([*self.bits.tolist(), *new], np.int64))
 
     def _layout(self, table: Table, threads: int) -> Layout:
-        layout = table.numbers(self.columns.positions_in(table.columns, self.kept), threads)
+        positions = self.columns.positions_in(table.columns, self.kept)
+        layout = table.numbers(positions, threads, self.means)
         if self.binarize is None:
             return layout
         threshold = np.float64(self.binarize)  # so that float32 values are not compared as such
@@ -99,7 +105,7 @@ class NumberEncoding:
         bits.eliminate_zeros()
         return Sparse.from_scipy(bits)
 
-    def _column_map(self) -> ColumnMap | None:
+    def column_map(self) -> ColumnMap | None:
         if self.bits is None:
             return None
         is_complement = self.bits[:, 1] == 0

@@ -19,17 +19,17 @@ _NUMBER_TYPES = (float, int, np.bool_, Real)
 class RecordEncoding:
     def __init__(self, options: Options, features: Sequence[Feature] = ()) -> None:
         self.options = options
-        self._all_categorical = (
-            isinstance(options.categorical, str) and options.categorical == "all"
-        )
+        self._all_categorical = options.is_all("categorical")
         self._categorical = set() if self._all_categorical else set(as_list(options.categorical))
         self._ignored = set(as_list(options.ignore))
         self._columns: dict[Feature, int] = dict(zip(features, range(len(features)), strict=True))
 
     @classmethod
     def fit(cls, records: Sequence[Any], options: Options) -> tuple["RecordEncoding", Encoded]:
+        if options.text is not None or options.numeric is not None:
+            raise ValueError("text and numeric name a table's columns. Dicts and tokens have none.")
         draft = cls(options)
-        values, columns, starts = draft._gather(records, may_grow=True)
+        values, columns, starts, _ = draft._gather(records, may_grow=True)
         features = draft.features()
         if draft._categorical and (unknown := draft._categorical - {key for key, *_ in features}):
             raise ValueError(f"categorical names keys that no row has: {listed(unknown)}.")
@@ -52,7 +52,8 @@ class RecordEncoding:
         return {feature[0]: "category" if feature[1:] else "number" for feature in self._columns}
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        return Encoded(Sparse.of(*self._gather(_records_of(X), may_grow=False), len(self._columns)))
+        values, columns, starts, n_unseen = self._gather(_records_of(X), may_grow=False)
+        return Encoded(Sparse.of(values, columns, starts, len(self._columns)), None, n_unseen)
 
     def grown(self, X: Any) -> "RecordEncoding":
         known = self._columns
@@ -61,14 +62,14 @@ class RecordEncoding:
         ]
         return RecordEncoding(self.options, [*known, *new]) if new else self
 
-    def _gather(self, records: Sequence[Any], may_grow: bool) -> tuple[Any, Any, Any]:
-        """The values, columns and row starts of a sparse matrix."""
+    def _gather(self, records: Sequence[Any], may_grow: bool) -> tuple[Any, Any, Any, int]:
+        """The values, columns and row starts of a sparse matrix, and the unknown features."""
         known = self._columns
         # A (key, value) item is its own feature if it is a known category: the common, quick case.
         find: Any = known.get if self.options.binarize is None else {}.get
         values: list[float] = []
         columns: list[int] = []
-        starts = [0]
+        starts, n_unseen = [0], 0
         for record in records:
             row = {}
             for item in record.items() if type(record) is dict else _items(record, len(starts) - 1):
@@ -84,6 +85,8 @@ class RecordEncoding:
                     row[known.setdefault(feature, len(known))] = value
                 elif feature in known:
                     row[known[feature]] = value
+                elif feature is not None:
+                    n_unseen += 1
             ordered = row if may_grow else sorted(row)
             columns += ordered
             values += map(row.__getitem__, ordered)
@@ -92,6 +95,7 @@ class RecordEncoding:
             np.array(values, np.float64),
             np.array(columns, np.uint32),
             np.array(starts, np.uint64),
+            n_unseen,
         )
 
     def _interpret(self, item: tuple[Hashable, Any], row: int) -> tuple[Any, float]:

@@ -1,100 +1,77 @@
-"""How one column of a table becomes features, for each role that it can have."""
+"""The one rule that finds what a column of a frame, or of a file, is for."""
 
-from collections import Counter
+import datetime
+import re
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
-from numbers import Real
-from typing import Any, ClassVar, Protocol
 
 import numpy as np
-import scipy.sparse
 
 from linsep.arrays import Array
-from linsep.encoding.base import Feature, Options
-from linsep.encoding.inputs import not_finite
+from linsep.encoding.dates import are_dates
+from linsep.encoding.words import UNSPACED, words_of
+from linsep.matrix.converting import spread_rows
+
+_SAMPLE = 300
+_MANY = 20
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|idx|index|key|no|nr|number|row|rowid|serial|guid|uuid)\.?"
+    r"|id[\W_].*|#|unnamed: 0|column_1|__index_level_0__)|.*[a-z](Id|ID|No)"
+)
+_TEXT_NAME = re.compile(r"(?i)(.*[\W_])?(text|message|sentence|review|comment|description|body)s?")
+_HAS_WORDS = re.compile(rf"\S\s+\S|[{UNSPACED}]{{2}}")
 
 
-class ColumnEncoding(Protocol):
-    role: ClassVar[str]
+def may_identify(name: Hashable, position: int) -> bool:
+    """Whether a column of numbers needs a look at its values."""
+    is_first = (
+        position == 0 and isinstance(name, str) and not re.fullmatch(r"[xX]\d*|column_0", name)
+    )
+    return is_first or bool(_IDENTIFIER_NAME.fullmatch(str(name)))
 
-    def features(self) -> list[Feature]: ...
 
-    def encode(self, cells: Array) -> Any:
-        """A sparse matrix with a row for each cell and a column for each feature."""
+def find_role(name: Hashable, cells: Array, position: int) -> str:
+    if cells.dtype.kind == "M":
+        return "date"
+    if cells.dtype.kind not in "OUS":
+        return (
+            "identifier"
+            if may_identify(name, position) and _numbers_identify(name, cells)
+            else "number"
+        )
 
-    def grown(self, cells: Array) -> "ColumnEncoding": ...
+    filled = [cell for cell in cells.tolist() if cell is not None and cell == cell and cell != ""]
+    sample = [filled[at] for at in spread_rows(len(filled), _SAMPLE)]
+    if sample and all(isinstance(cell, datetime.date) for cell in sample):
+        return "date"
+    if not (sample and all(isinstance(cell, str) for cell in sample)):
+        return "category" if holds_categories(cells) else "number"
+    if are_dates(sample):
+        return "date"
+
+    n_distinct = len(set(filled))
+    if 2 * sum(bool(_HAS_WORDS.search(text)) for text in sample) >= len(sample):
+        length = np.mean([len(words_of(text)) for text in sample])
+        is_varied = n_distinct > min(len(filled) / 2, 1000) and (length >= 3 or n_distinct >= _MANY)
+        is_long = length >= (5 if any(" " in text for text in sample) else 7)
+        if is_varied or is_long or _TEXT_NAME.fullmatch(str(name)):
+            return "text"
+    if _TEXT_NAME.fullmatch(str(name)) and n_distinct >= _MANY:
+        return "text"
+    is_named = bool(_IDENTIFIER_NAME.fullmatch(str(name)))
+    is_unique = n_distinct >= 0.95 * len(filled) and len(filled) >= (2 if is_named else _MANY)
+    return "identifier" if is_unique else "category"
 
 
 def holds_categories(cells: Array) -> bool:
     if cells.dtype.kind == "O":
-        return any(isinstance(cell, str | tuple) for cell in cells)
+        return any(isinstance(cell, str | tuple | bytes) for cell in cells)
     return cells.dtype.kind in "US"
 
 
-@dataclass(frozen=True)
-class NumberColumn:
-    role: ClassVar[str] = "number"
-    name: Hashable
-    binarize: float | None
-
-    @classmethod
-    def fit(cls, name: Hashable, cells: Array, options: Options) -> ColumnEncoding:
-        return cls(name, options.binarize)
-
-    def features(self) -> list[Feature]:
-        return [(self.name,)]
-
-    def encode(self, cells: Array) -> Any:
-        values = cells.astype(np.float64)
-        for row in np.flatnonzero(~np.isfinite(values))[:1]:
-            raise not_finite(values[row], row, self.name)
-        return scipy.sparse.csr_array(_binarized(values, self.binarize)[:, None])
-
-    def grown(self, cells: Array) -> ColumnEncoding:
-        return self
-
-
-@dataclass(frozen=True)
-class CategoryColumn:
-    role: ClassVar[str] = "category"
-    name: Hashable
-    binarize: float | None
-    categories: list[Hashable]
-
-    @classmethod
-    def fit(cls, name: Hashable, cells: Array, options: Options) -> ColumnEncoding:
-        counts = Counter(_as_categories(cells, options.binarize))
-        common = [value for value, count in counts.items() if count >= options.min_count]
-        return cls(name, options.binarize, _in_order(common))
-
-    def features(self) -> list[Feature]:
-        return [(self.name, category) for category in self.categories]
-
-    def encode(self, cells: Array) -> Any:
-        places = {category: place for place, category in enumerate(self.categories)}
-        codes = np.array([places.get(cell, -1) for cell in _as_categories(cells, self.binarize)])
-        is_known = codes >= 0
-        parts = np.ones(is_known.sum()), codes[is_known], np.append(0, np.cumsum(is_known))
-        return scipy.sparse.csr_array(parts, (len(cells), len(places)))
-
-    def grown(self, cells: Array) -> ColumnEncoding:
-        values = {*self.categories, *_as_categories(cells, self.binarize)}
-        return replace(self, categories=_in_order(values))
-
-
-def _binarized(values: Array, threshold: float | None) -> Array:
-    return values if threshold is None else (values > np.float64(threshold)).view(np.uint8)
-
-
-def _as_categories(cells: Array, binarize: float | None) -> list[Hashable]:
-    if cells.dtype.kind in "biuf" and np.isfinite(cells).all():
-        return _binarized(cells, binarize).tolist()
-    return [None if cell != cell else cell for cell in cells.tolist()]
-
-
-def _in_order(categories: Any) -> list[Hashable]:
-    """Numbers ascending and then the rest by name. A whole float is named as an integer."""
-    plain = [
-        int(each) if isinstance(each, float) and each.is_integer() else each for each in categories
-    ]
-    return sorted(plain, key=lambda each: (0, each) if isinstance(each, Real) else (1, str(each)))
+def _numbers_identify(name: Hashable, numbers: Array) -> bool:
+    if numbers.dtype.kind == "b" or len(numbers) < 3 or (numbers != np.floor(numbers)).any():
+        return False
+    if _IDENTIFIER_NAME.fullmatch(str(name)):
+        return len(np.unique(numbers)) >= 0.95 * len(numbers)
+    # A row counter gives away the labels of a sorted file.
+    return len(numbers) >= _MANY and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

@@ -1,6 +1,6 @@
 """The encoding of tables whose columns have different roles."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,9 +8,14 @@ import numpy as np
 import scipy.sparse
 
 from linsep.encoding.base import Encoded, Feature, Options
+from linsep.encoding.columns import CategoryColumn, ColumnEncoding, DateColumn, NumberColumn
 from linsep.encoding.inputs import Columns, Table
-from linsep.encoding.roles import CategoryColumn, ColumnEncoding, NumberColumn, holds_categories
+from linsep.encoding.words import TextColumn
 from linsep.matrix.sparse import Sparse
+
+COLUMN_KINDS: dict[str, Any] = {
+    kind.role: kind for kind in (NumberColumn, DateColumn, CategoryColumn, TextColumn)
+}
 
 
 @dataclass(frozen=True)
@@ -20,19 +25,21 @@ class TableEncoding:
 
     @classmethod
     def fit(
-        cls, table: Table, kept: Sequence[int], categorical: set[int], options: Options
+        cls, table: Table, roles: dict[int, str], options: Options
     ) -> tuple["TableEncoding", Encoded]:
-        labels, parts = table.columns.labels, {}
-        for position in kept:
-            cells = table.column(position)
-            is_category = position in categorical or holds_categories(cells)
-            kind = CategoryColumn if is_category else NumberColumn
-            parts[position] = kind.fit(labels[position], cells, options)
+        labels = table.columns.labels
+        parts = {
+            position: COLUMN_KINDS[role].fit(labels[position], table.column(position), options)
+            for position, role in roles.items()
+        }
         encoding = cls(table.columns, parts)
         return encoding, encoding._encode(table)
 
     def features(self) -> list[Feature]:
-        return [feature for part in self.parts.values() for feature in part.features()]
+        features = [feature for part in self.parts.values() for feature in part.features()]
+        if [part.role for part in self.parts.values()] == ["text"]:
+            return [feature[-1:] for feature in features]  # a lone text needs no column name
+        return features
 
     def roles(self) -> dict[Hashable, str]:
         return {
@@ -44,16 +51,19 @@ class TableEncoding:
         return self._encode(Table(X))
 
     def grown(self, X: Any) -> "TableEncoding":
-        columns = self._cells(Table(X))
-        grown = [
-            part.grown(cells) for part, cells in zip(self.parts.values(), columns, strict=True)
-        ]
+        grown = [part.grown(cells) for part, cells in self._with_cells(Table(X))]
+        if all(new is old for new, old in zip(grown, self.parts.values(), strict=True)):
+            return self
         return replace(self, parts=dict(zip(self.parts, grown, strict=True)))
 
-    def _cells(self, table: Table) -> Any:
-        return map(table.column, self.columns.positions_in(table.columns, list(self.parts)))
+    def _with_cells(self, table: Table) -> Any:
+        positions = self.columns.positions_in(table.columns, list(self.parts))
+        return zip(self.parts.values(), map(table.column, positions), strict=True)
 
     def _encode(self, table: Table) -> Encoded:
-        columns = zip(self.parts.values(), self._cells(table), strict=True)
-        pieces = [part.encode(cells) for part, cells in columns]
-        return Encoded(Sparse.from_scipy(scipy.sparse.hstack(pieces, "csr", np.float64)))
+        pieces, unseen = zip(
+            *(part.encode(cells) for part, cells in self._with_cells(table)), strict=True
+        )
+        return Encoded(
+            Sparse.from_scipy(scipy.sparse.hstack(pieces, "csr", np.float64)), None, sum(unseen)
+        )

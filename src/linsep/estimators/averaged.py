@@ -58,8 +58,6 @@ class AveragedPerceptron(LinearClassifier):
     ['maybe', 'no', 'yes']
     """
 
-    n_rows_seen_: int
-
     def __init__(
         self,
         *,
@@ -126,7 +124,10 @@ class AveragedPerceptron(LinearClassifier):
                 divisors = profile_columns(layout, order, np.ones(len(order))).divisors(self.scale)
             averager.add_columns(known_columns, divisors)
 
-        mistakes, earlier_rows = [], self.n_rows_seen_ if averager.visits else 0
+        mistakes, earlier = [], np.zeros(len(training.classes), np.int64)
+        if averager.visits:
+            earlier[np.searchsorted(training.classes, self.classes_)] = self.class_counts_
+        earlier_rows = earlier.sum()
         for epoch in range(epochs):
             if self.shuffle == "epoch" or (self.shuffle == "once" and epoch == 0):
                 averager.shuffle(order)
@@ -139,7 +140,7 @@ class AveragedPerceptron(LinearClassifier):
             places = slice(None) if known_columns is None else known_columns
             moments = self._pooled(moments, places, earlier_rows / (earlier_rows + len(order)))
         self._keep(training, *averager.rule.coef_and_intercept(mean), moments)
-        self.n_rows_seen_ = earlier_rows + len(order)
+        self.class_counts_ += earlier
         self.averager_ = averager
         self.n_updates_ = averager.updates
         self.converged_ = mistakes[-1] == 0

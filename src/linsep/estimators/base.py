@@ -1,7 +1,8 @@
 """What all the classifiers share: preparing training data, and scoring rows."""
 
 from numbers import Integral
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -13,8 +14,13 @@ from linsep.checks import check_n_jobs
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder, encode, fit_and_encode
 from linsep.estimators.labels import find_classes
+from linsep.limits import check_model_size
+from linsep.matrix.layout import Layout
 from linsep.matrix.scoring import score_rows
 from linsep.matrix.threads import thread_count
+
+if TYPE_CHECKING:
+    import polars as pl
 
 # `read` puts how a file was read under this key in the metadata of y's dtype.
 SOURCE_KEY = "linsep_source"
@@ -43,6 +49,10 @@ class TrainingSet(NamedTuple):
     def checked(self) -> "TrainingSet":
         if (n_rows := self.encoded.layout.shape[0]) != len(self.labels):
             raise ValueError(f"X has {n_rows:,} rows, but y has {len(self.labels):,} labels.")
+        layout, columns, _ = self.encoded
+        check_model_size(
+            layout.shape[1] if columns is None else len(columns.sources), len(self.classes)
+        )
         return self
 
 
@@ -66,18 +76,33 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> Floats:
         """Scores of shape (n_rows, n_classes), or (n_rows,) for `classes_[1]` out of two."""
-        if "coef_" not in vars(self):  # the full check takes as long as scoring a row
-            check_is_fitted(self)
-        threads = thread_count(self.n_jobs)
-        scores = self._score(encode(self.encoder_, X, threads), threads)
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        return self._scores(self._encode(X))
 
     def predict(self, X: Any) -> Array:
         """The label of each row, of shape (n_rows,). The first of the best scores wins."""
-        scores = self.decision_function(X)
-        if scores.ndim == 2:
-            return self.classes_[scores.argmax(axis=1)]
-        return self.classes_.take(self._is_second_class(scores).view(np.uint8), mode="clip")
+        places = self._choose(self.decision_function(X))
+        return self.classes_[places]
+
+    def explain(self, X: Any = None, top: int = 10) -> "pl.DataFrame":
+        """The strongest features, of the model or of each row's score.
+
+        Without X: for each class, the `top` features by `strength`, which is the weight times the
+        feature's standard deviation. With X: for each row, the `top` contributions to its score,
+        each the weight times the distance from the training mean. A "(baseline)" and a
+        "(remainder)" make them add up to the score: that of the predicted class or, with two
+        classes, that of `classes_[1]`.
+        """
+        from linsep.explaining import explain
+
+        check_is_fitted(self)
+        return explain(self, X, top)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model and its encoder to one file, for `linsep.load`."""
+        from linsep.files.model_file import save
+
+        check_is_fitted(self)
+        save(self, path)
 
     @property
     def feature_names_(self) -> Array:
@@ -92,8 +117,23 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     def feature_names_in_(self) -> Array:
         return self.encoder_.feature_names_in_
 
-    def _score(self, encoded: Encoded, threads: int) -> Floats:
-        return score_rows(encoded.expanded(), self.coef_, self.intercept_, threads)
+    def _encode(self, X: Any) -> Encoded:
+        if "coef_" not in vars(self):  # the full check takes as long as scoring a row
+            check_is_fitted(self)
+        return encode(self.encoder_, X, thread_count(self.n_jobs))
+
+    def _scores(self, encoded: Encoded) -> Floats:
+        scores = score_rows(*self._layout_and_weights(encoded), thread_count(self.n_jobs))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def _layout_and_weights(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
+        return encoded.expanded(), self.coef_, self.intercept_
+
+    def _choose(self, scores: Floats) -> Integers:
+        """Each row's place in `classes_`."""
+        if scores.ndim == 2:
+            return scores.argmax(axis=1)
+        return self._is_second_class(scores) * (len(self.classes_) - 1)
 
     def _is_second_class(self, scores: Floats) -> Array:
         return scores > 0
@@ -104,6 +144,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         """Called only once a fit has worked, so that a failed one leaves the old model whole."""
         self.encoder_ = training.encoder
         self.classes_ = training.classes
+        self.class_counts_ = np.bincount(training.labels, minlength=len(training.classes))
         self.source_ = training.source
         self.coef_ = coef
         self.intercept_ = intercept

@@ -16,14 +16,22 @@ from linsep.encoding.encoder import Encoder
 from linsep.estimators.base import LinearClassifier, TrainingSet
 from linsep.estimators.labels import require_two_classes, weigh_rows
 from linsep.matrix.converting import fastest_layout
+from linsep.matrix.layout import Layout
 from linsep.matrix.moments import column_moments
 from linsep.matrix.profile import SCALES, locate
-from linsep.matrix.scoring import score_rows
 from linsep.matrix.threads import single_threaded_blas
 from linsep.maxent.likelihood import Targets
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.solvers import SOLVERS
+
+
+def probabilities(scores: Floats) -> Floats:
+    return softmax(scores, axis=1) if scores.ndim == 2 else expit(scores[:, None] * [-1, 1])
+
+
+def log_probabilities(scores: Floats) -> Floats:
+    return log_softmax(scores, axis=1) if scores.ndim == 2 else log_expit(scores[:, None] * [-1, 1])
 
 
 class MaxEnt(LinearClassifier):
@@ -159,15 +167,11 @@ class MaxEnt(LinearClassifier):
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, of shape (n_rows, n_classes)."""
-        scores = self.decision_function(X)
-        return softmax(scores, axis=1) if scores.ndim == 2 else expit(scores[:, None] * [-1, 1])
+        return probabilities(self.decision_function(X))
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, accurate even where that rounds to 0."""
-        scores = self.decision_function(X)
-        if scores.ndim == 2:
-            return log_softmax(scores, axis=1)
-        return log_expit(scores[:, None] * [-1, 1])
+        return log_probabilities(self.decision_function(X))
 
     @property
     def _solver_name(self) -> str:
@@ -263,11 +267,11 @@ class MaxEnt(LinearClassifier):
             f"Raise max_iter{advice}."
         )
 
-    def _score(self, encoded: Encoded, threads: int) -> Floats:
+    def _layout_and_weights(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
         if encoded.columns is None:
-            return score_rows(encoded.layout, self.coef_, self.intercept_, threads)
+            return encoded.layout, self.coef_, self.intercept_
         stored = encoded.columns.stored_weights(np.vstack([self.coef_.T, self.intercept_]))
-        return score_rows(encoded.layout, stored[:-1].T, stored[-1], threads)
+        return encoded.layout, stored[:-1].T, stored[-1]
 
     def _is_second_class(self, scores: Floats) -> Array:
         if self.threshold == 0.5:

@@ -1,6 +1,7 @@
 """Turns columns of text into numbers, as people write them."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 import polars as pl
@@ -33,6 +34,19 @@ def looks_like_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip(" $€£¥₹%\u00a0")))
 
 
+def fold(text: str) -> str:
+    """What is left of a name without its letter case and stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+
+
+def commonest_spellings(cells: pl.Series) -> dict[str, str]:
+    """For each value that is another's but for case and spaces, the commonest of those."""
+    counts = cells.alias("cell").value_counts().sort(["count", "cell"], descending=[True, False])
+    commonest: dict[str, str] = {}
+    spellings = {each: commonest.setdefault(fold(each), each) for each in counts["cell"]}
+    return {each: common for each, common in spellings.items() if each != common}
+
+
 def is_missing(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().is_in(MISSING).fill_null(True)
 
@@ -42,8 +56,8 @@ def has_leading_zeros(cells: pl.Series) -> bool:
     return bool(cells.str.contains(r"^0\d+$").any())
 
 
-def find_decimal_mark(columns: list[pl.Series], complain: Callable[[str], Complaint]) -> str:
-    """Whether the file writes one and a half as 1.5 or 1,5. `1,500` alone could be either."""
+def find_decimal_mark(columns: list[pl.Series], complain: Callable[[str], Complaint]) -> str | None:
+    """Whether the file writes one and a half as 1.5 or 1,5. None if it shows neither."""
     with_commas = [
         cells
         for cells in columns
@@ -71,6 +85,7 @@ def find_decimal_mark(columns: list[pl.Series], complain: Callable[[str], Compla
                     "Name the decimal mark with --decimal , or --decimal .",
                     index,
                 )
+        return None
     return "," if votes[","] > votes["."] else "."
 
 

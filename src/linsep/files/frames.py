@@ -6,10 +6,20 @@ import numpy as np
 import polars as pl
 
 from linsep.arrays import Array, Integers
-from linsep.files.cells import Complaint, as_numbers_if_they_are, find_decimal_mark
+from linsep.files.cells import (
+    Complaint,
+    as_numbers_if_they_are,
+    commonest_spellings,
+    find_decimal_mark,
+    is_missing,
+    to_numbers,
+)
 from linsep.files.heading import Heading
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
+
+_MEND = "Mend the cell"
+_MOST_CATEGORIES = 10_000  # more are text or identifiers, whose spelling is left alone
 
 
 class Grid(NamedTuple):
@@ -18,30 +28,31 @@ class Grid(NamedTuple):
 
 
 def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -> Batch:
+    if heading.label is not None and request.needs_labels:
+        has_label = grid.columns[heading.label] != ""
+        request.skip("without a label", len(has_label) - int(has_label.sum()))
+        if not has_label.all():
+            grid = Grid(
+                [cells.filter(has_label) for cells in grid.columns],
+                grid.lines[has_label.to_numpy()],
+            )
     labels = None if heading.label is None else grid.columns[heading.label]
-    if labels is not None and request.needs_labels and (is_blank := labels == "").any():
-        request.skipped["without a label"] += int(is_blank.sum())
-        grid = Grid(
-            [cells.filter(~is_blank) for cells in grid.columns], grid.lines[~is_blank.to_numpy()]
-        )
-        labels = labels.filter(~is_blank)
+    kept = [grid.columns[position].alias(name) for name, position in heading.kept.items()]
 
     def complain(name: str) -> Complaint:
         return lambda text, index: file.error(f"in column {name!r}, {text}", grid.lines[index])
 
     texts = [grid.columns[position].alias(name) for name, position in heading.features.items()]
-    decimal = request.decimal or find_decimal_mark(texts, complain)
-    roles = request.like.roles if request.like else {}
-    advice = (
-        "Mend the cell."
-        if request.like
-        else "Mend the cell, or name the column in --categorical or --ignore."
-    )
-    columns = [
-        as_numbers_if_they_are(cells, decimal, cells.name in roles, complain(cells.name), advice)
-        if roles.get(cells.name, "number") == "number"
-        else cells
+    kinds = request.like.kinds if request.like else {}
+    maybe_numbers = [
+        cells
         for cells in texts
+        if kinds.get(cells.name, "number") == "number" and not request.is_verbatim(cells.name)
+    ]
+    # What an earlier batch showed holds for the whole file.
+    request.decimal = request.decimal or find_decimal_mark(maybe_numbers, complain)
+    columns = [
+        _typed(cells, kinds.get(cells.name), request, complain(cells.name)) for cells in texts
     ]
     frame = pl.DataFrame(columns)
     if all(dtype.is_numeric() for dtype in frame.dtypes) and not _wants_names(heading, request):
@@ -51,8 +62,40 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
             for index in refused.arg_true()[:1]:
                 raise complain(cells.name)(f"{cells[index]!r} is not a number (NaN).", index)
         if not any(numbers.has_nulls() for numbers in columns):
-            return Batch(frame.to_numpy(order="c"), labels, grid.lines)
-    return Batch(frame, labels, grid.lines)
+            return Batch(frame.to_numpy(order="c"), labels, grid.lines, kept)
+    return Batch(frame, labels, grid.lines, kept)
+
+
+def _typed(cells: pl.Series, kind: str | None, request: Request, complain: Complaint) -> pl.Series:
+    """`kind` is what a model expects, or None in training."""
+    decimal = request.decimal or "."
+    if kind in (None, "number"):
+        words = cells.str.to_lowercase()
+        if (words.is_in(["true", "false"]) | is_missing(cells)).all():
+            return words.replace_strict(
+                {"true": 1.0, "false": 0.0}, default=None, return_dtype=pl.Float64
+            )
+    if kind == "number":
+        return as_numbers_if_they_are(cells, decimal, True, complain, f"{_MEND}.")
+    if kind is None and request.is_verbatim(cells.name):
+        numbers = to_numbers(cells, decimal)
+        if numbers.is_finite().all(ignore_nulls=False) and not cells.str.contains(r"^0\d").any():
+            return numbers
+    elif kind is None:
+        advice = f"{_MEND}, or name the column in --categorical or --ignore."
+        if (
+            cells := as_numbers_if_they_are(cells, decimal, False, complain, advice)
+        ).dtype.is_numeric():
+            return cells
+        if cells.n_unique() <= _MOST_CATEGORIES and (merges := commonest_spellings(cells)):
+            rare, common = next(iter(merges.items()))
+            if len(rare) < 40:  # not worth a note in running text
+                request.note(
+                    f"In column {cells.name!r}, {rare!r} is taken to be {common!r}, and so on. "
+                    "--categorical keeps such spellings apart."
+                )
+            cells = cells.replace(merges)
+    return cells.replace("", None)
 
 
 def feature_input(values: Array, heading: Heading, request: Request) -> Any:

@@ -3,12 +3,13 @@
 import itertools
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from linsep.checks import listed
-from linsep.files.cells import MISSING, looks_like_number
-from linsep.files.request import Request, Template
+from linsep.files.cells import MISSING, fold, looks_like_number
+from linsep.files.request import Request
 from linsep.files.streams import InputFile
+from linsep.files.template import Template
 
 LABEL_NAMES = ("label", "class", "target", "y")
 
@@ -21,11 +22,7 @@ class Heading:
     features: dict[str, int]
     label: int | None
     has_header: bool
-
-
-def fold(name: str) -> str:
-    """What is left of a name without its letter case and stray spaces."""
-    return " ".join(name.split()).casefold()
+    kept: dict[str, int] = field(default_factory=dict)
 
 
 def count_title_rows(rows: list[list[str]], is_ragged_header_possible: bool) -> int:
@@ -106,7 +103,7 @@ def arrange(names: list[str] | None, width: int, request: Request, file: InputFi
             "found one column, but a table needs features and a label. If the columns have an "
             "unusual separator, name it with --separator."
         )
-    label = _find_label(names, width, request.label, file)
+    label = find_label(names, width, request.label, file)
     columns = names or [f"x{position}" for position in range(width - 1)]
     if names is None:
         columns.insert(label, {0: "first", width - 1: "last"}.get(label, str(label + 1)))
@@ -124,26 +121,34 @@ def position_of(name: str, names: Sequence[str]) -> int | None:
     return matches[0] if len(matches) == 1 else None
 
 
-def _find_label(names: list[str] | None, width: int, label: str | None, file: InputFile) -> int:
+def find_label(names: list[str] | None, width: int, label: str | None, file: InputFile) -> int:
     if label is None:
         found = (position_of(name, names or []) for name in LABEL_NAMES)
         return next((position for position in found if position is not None), width - 1)
-    if (position := position_of(label, names or [])) is not None:
+    return _find_column("--label", label, names, width, file)
+
+
+def _find_column(
+    option: str, name: str, names: list[str] | None, width: int, file: InputFile
+) -> int:
+    if (position := position_of(name, names or [])) is not None:
         return position
-    if label in ("first", "last"):
-        return 0 if label == "first" else width - 1
-    if label.isdecimal() and 1 <= int(label) <= width:
-        return int(label) - 1
+    if name in ("first", "last"):
+        return 0 if name == "first" else width - 1
+    if name.isdecimal() and 1 <= int(name) <= width:
+        return int(name) - 1
     columns = f"The columns are {listed(names, 12)}" if names else "The file has no header"
     raise file.error(
-        f"--label {label!r} is not a column. {columns}; first, last and 1 to {width} work too."
+        f"{option} {name!r} is not a column. {columns}; first, last and 1 to {width} work too."
     )
 
 
 def _arrange_like(
     names: list[str] | None, width: int, request: Request, like: Template, file: InputFile
 ) -> Heading:
-    source, wanted = like.source, list(like.roles)
+    source, wanted = like.source, list(like.kinds)
+    if not wanted:
+        raise file.error("the model takes features by index, so give it an svmlight file.")
     has_header = names is not None
     if names is None or not (source.has_header and like.is_named):
         # By position: the training file's columns, with or without its label.
@@ -155,7 +160,7 @@ def _arrange_like(
         if width > len(wanted):
             label = source.columns.index(source.label) if source.label in source.columns else None
             if request.label is not None or label is None:
-                label = _find_label(names, width, request.label, file)
+                label = find_label(names, width, request.label, file)
         positions = [position for position in range(width) if position != label]
         features = dict(zip(wanted, positions, strict=True))
     else:
@@ -165,17 +170,21 @@ def _arrange_like(
         }
         features = {name: position for name, position in found.items() if position is not None}
         if missing := [
-            name
-            for name in wanted
-            if name not in features and like.roles[name] not in ("ignored", "identifier")
+            name for name in wanted if name not in features and like.kinds[name] != "unused"
         ]:
             raise file.error(f"the model needs columns that this file lacks: {listed(missing)}.")
         label = position_of(source.label or "", names)
         if request.label is not None or source.label is None:
-            label = _find_label(names, width, request.label, file)
+            label = find_label(names, width, request.label, file)
         if label in features.values():
             label = None
     if label is None and request.needs_labels:
         which = f" {source.label!r}" if source.has_header else ""
         raise file.error(f"the label column{which} is missing. Name it with --label.")
-    return Heading(width, features, label, has_header)
+    kept = {
+        name: features[name]
+        if name in features
+        else _find_column("--keep", name, names, width, file)
+        for name in request.keep
+    }
+    return Heading(width, features, label, has_header, kept)

@@ -31,7 +31,12 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
             "this holds labels. Give the file of images, and its labels will be found."
         )
     images = images.reshape(len(images), math.prod(images.shape[1:]))
-    path = Path(request.label) if request.label else _labels_path(file.name)
+    if request.like and request.like.kinds and len(request.like.kinds) != images.shape[1]:
+        raise file.error(
+            f"an image has {images.shape[1]:,} pixels, "
+            f"but the model takes {len(request.like.kinds):,}."
+        )
+    path = Path(request.label) if request.label else labels_path(file.name)
     if path is None:
         if request.needs_labels:
             raise file.error(
@@ -47,7 +52,7 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
     yield Batch(images, pl.Series(labels))
 
 
-def _labels_path(name: str) -> Path | None:
+def labels_path(name: str) -> Path | None:
     path = Path(name)
     stem = re.sub(
         r"idx\d", "idx1", re.sub(r"\.(gz|bz2|xz)$", "", path.name).replace("images", "labels")

@@ -1,7 +1,6 @@
 """Turns a file's labels into y: one class for each meaning, however it is spelled."""
 
 import string
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -10,21 +9,24 @@ import polars as pl
 
 from linsep.arrays import Array
 from linsep.checks import listed
-from linsep.files.cells import as_numbers_if_they_are, has_leading_zeros, to_numbers
-from linsep.files.heading import fold
-from linsep.files.request import Request, Template
+from linsep.files.cells import (
+    as_numbers_if_they_are,
+    commonest_spellings,
+    fold,
+    has_leading_zeros,
+    to_numbers,
+)
+from linsep.files.request import Request
+from linsep.files.template import Template
 
-LABEL_CASES = (None, "merge", "keep")
 _FEW_CLASSES = 20
 
 # Makes an error from a message and, if it is about one row, that row's index.
 Complaint = Callable[[str, int | None], ValueError]
 
 
-def training_labels(
-    labels: pl.Series, request: Request, label_case: str | None, complain: Complaint
-) -> Array:
-    source = request.source
+def training_labels(labels: pl.Series, request: Request, complain: Complaint) -> Array:
+    source, label_case = request.source, request.label_case
     column = "the label"
     if source.label is not None:
         column = (
@@ -45,7 +47,7 @@ def training_labels(
         labels = labels.cast(pl.String)
     elif labels.dtype == pl.String and label_case != "keep":
         labels = _merge_spellings(labels, label_case, complain)
-    if len(counts) == 1:
+    if labels.n_unique() == 1:
         raise complain(
             f"{column} has only one class, {labels[0]!r}, so there is nothing to tell apart. "
             "If it is the wrong column, name the right one with --label.",
@@ -111,19 +113,15 @@ def _decimal_mark(labels: pl.Series) -> str:
 
 
 def _merge_spellings(labels: pl.Series, label_case: str | None, complain: Complaint) -> pl.Series:
-    by_meaning = defaultdict(list)
-    counts = labels.alias("label").value_counts().sort(["count", "label"], descending=[True, False])
-    for spelling in counts["label"]:
-        by_meaning[fold(spelling)].append(spelling)
-    clashes = [spellings for spellings in by_meaning.values() if len(spellings) > 1]
-    if clashes and label_case is None:
-        common, rare, *_ = clashes[0]
+    merges = commonest_spellings(labels)
+    if merges and label_case is None:
+        rare, common = next(iter(merges.items()))
         raise complain(
             f"the labels {common!r} and {rare!r} differ only in letter case or spaces. Use "
             "--label-case merge to make them one class, or --label-case keep to keep both.",
             (labels == rare).arg_true()[0],
         )
-    return labels.replace({other: first for first, *others in clashes for other in others})
+    return labels.replace(merges)
 
 
 def _number(text: str) -> float | None:

@@ -1,61 +1,88 @@
 """What a reader is asked for, and what it gives back."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
-from linsep.arrays import Array, Integers
+from linsep.arrays import Integers
+from linsep.checks import check_choice, check_count
+from linsep.files.template import Source, Template
 
-
-@dataclass
-class Source:
-    """How a training file was read. A model keeps it, so that later files are read alike."""
-
-    format: str = "table"
-    columns: list[str] = field(default_factory=list)  # of a table, the label's included
-    label: str | None = None
-    has_header: bool = False
-    positive: str | None = None
-
-
-@dataclass(frozen=True)
-class Template:
-    """What a later file must match."""
-
-    source: Source
-    roles: dict[str, str]  # of each feature column
-    is_named: bool  # whether the model finds its columns by name
-    classes: Array
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass
 class Request:
+    """The options of `read`, which describes them, and a few more for the commands."""
+
     label: str | None = None
+    format: str | None = None
+    like: Template | None = None
+    encoding: str = "utf-8"
+    rows: int | None = None
+    positive: object = None
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
-    rows: int | None = None
-    like: Template | None = None
+    sheet: str | None = None
+    values: str | None = None
+    label_case: str | None = None
+    verbatim: Sequence[str] | str = ()
+
     needs_labels: bool = True
+    reads_labels: bool = True
+    keep: Sequence[str] = ()  # columns to hand back as they stand
     batch_size: int | None = None  # in characters; None reads everything as one batch
+    is_second_file: bool = False  # the options were meant for another, so may not all apply
 
     # Filled in by the reader.
     source: Source = field(default_factory=Source)
     notes: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by the reason
 
+    def __post_init__(self) -> None:
+        check_choice("decimal", self.decimal, (None, ".", ","))
+        check_choice("values", self.values, (None, ":", "="))
+        check_choice("label_case", self.label_case, (None, "merge", "keep"))
+        if self.rows is not None:
+            check_count("rows", self.rows, least=1)
+        self.separator = _SEPARATOR_NAMES.get(self.separator or "", self.separator)
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise ValueError(
+                f"separator must be one character, 'tab' or 'space'; got {self.separator!r}."
+            )
+        if self.like is not None and self.positive is not None:
+            raise ValueError("positive cannot go with like, as the model remembers its own.")
+        self.label = None if self.label is None else str(self.label)
+        self.source.positive = None if self.positive is None else str(self.positive)
+
+    def is_verbatim(self, column: str) -> bool:
+        given = [self.verbatim] if isinstance(self.verbatim, str) else self.verbatim
+        return self.verbatim == "all" or column.casefold() in map(str.casefold, given)
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
+    def skip(self, reason: str, count: int) -> None:
+        if count:
+            self.skipped[reason] += count
 
-class Batch(NamedTuple):
+
+@dataclass(frozen=True)
+class Batch:
     X: Any
     labels: pl.Series | None  # as the file spells them
     lines: Integers | None = None  # where each row starts
+    kept: Sequence[pl.Series] = ()
+
+    def __len__(self) -> int:
+        return len(self.X) if isinstance(self.X, list) else self.X.shape[0]
 
     def head(self, count: int) -> "Batch":
         labels = None if self.labels is None else self.labels[:count]
-        return Batch(self.X[:count], labels, None if self.lines is None else self.lines[:count])
+        lines = None if self.lines is None else self.lines[:count]
+        return Batch(self.X[:count], labels, lines, [column[:count] for column in self.kept])

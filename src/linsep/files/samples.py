@@ -1,5 +1,7 @@
 """The sample sets that come with scikit-learn."""
 
+from collections.abc import Iterator
+
 import polars as pl
 from sklearn import datasets
 
@@ -18,7 +20,7 @@ _LOADERS = {
 }
 
 
-def read(file: InputFile, request: Request) -> Batch:
+def read(file: InputFile, request: Request) -> Iterator[Batch]:
     if (loader := _LOADERS.get(file.name.removeprefix(PREFIX))) is None:
         raise file.error(
             f"there is no such sample. They are {listed([PREFIX + each for each in _LOADERS])}."
@@ -28,7 +30,7 @@ def read(file: InputFile, request: Request) -> Batch:
     heading = arrange(names, len(names), request, file)
     if heading.label != len(names) - 1:
         raise file.error("a sample's label is fixed, so --label does not apply.")
+    columns = [*sample.data.T, sample.target_names[sample.target]]
     values = sample.data[:, list(heading.features.values())]
-    return Batch(
-        feature_input(values, heading, request), pl.Series(sample.target_names[sample.target])
-    )
+    kept = [pl.Series(name, columns[position]) for name, position in heading.kept.items()]
+    yield Batch(feature_input(values, heading, request), pl.Series(columns[-1]), None, kept)

@@ -10,7 +10,8 @@ import polars as pl
 
 from linsep.arrays import Integers
 from linsep.files.cells import looks_like_number
-from linsep.files.streams import LONGEST_LINE, InputFile, Lines
+from linsep.files.streams import InputFile, Lines
+from linsep.limits import LONGEST_LINE
 
 WHITESPACE = " "
 ONE_COLUMN = "\n"

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from linsep import progress
+from linsep.limits import LONGEST_LINE
 
-LONGEST_LINE = 2**26  # characters
 _CHUNK_BYTES = 2**20
 _DECOMPRESSORS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
@@ -31,8 +31,11 @@ class Lines(NamedTuple):
 
 
 class InputFile:
-    def __init__(self, name: str, stream: IO[bytes], encoding: str) -> None:
+    def __init__(
+        self, name: str, stream: IO[bytes], encoding: str, path: Path | None = None
+    ) -> None:
         self.name = name
+        self.path = path  # if the bytes lie there as they are
         self._stream = stream
         self._encoding = encoding
         self._lines_read = 0
@@ -43,6 +46,11 @@ class InputFile:
         """The extension that tells the format, as in `.csv` for `data.CSV.gz`."""
         path = Path(self.name.lower())
         return (path.with_suffix("") if path.suffix in _COMPRESSION_SUFFIXES else path).suffix
+
+    def first_lines(self) -> list[bytes]:
+        """The starts of a few lines that are not blank, to recognise a format by."""
+        text = self.head[:65536].decode(self._encoding, "replace").encode()
+        return [line for line in text.splitlines() if line.strip()][:20]
 
     def error(self, message: str, line: int | None = None) -> ValueError:
         return ValueError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
@@ -75,11 +83,11 @@ class InputFile:
             *texts, rest = self._decode(decoder, chunk).split("\n")
             if texts:
                 texts[0], unfinished = unfinished + texts[0], ""
+            self._lines_read += len(texts)
             unfinished += rest
             if len(unfinished) > LONGEST_LINE:
                 limit = f"the line is longer than the limit of {LONGEST_LINE:,} characters."
                 raise self.error(limit, self._lines_read + 1)
-            self._lines_read += len(texts)
             yield texts
         if unfinished := (unfinished + self._decode(decoder, b"")).removesuffix("\n"):
             yield [unfinished]
@@ -120,4 +128,9 @@ def open_input(path: str | Path, encoding: str = "utf-8") -> Iterator[InputFile]
         start = raw.peek(16)
         openers = [opener for magic, opener in _DECOMPRESSORS.items() if re.match(magic, start)]
         stream = openers[0](raw) if openers else raw
-        yield InputFile(name, stream, "utf-8-sig" if codec == "utf-8" else codec)
+        plain = (
+            None
+            if openers or is_standard_input or not Path(path).is_file()
+            else Path(path).resolve()
+        )
+        yield InputFile(name, stream, "utf-8-sig" if codec == "utf-8" else codec, plain)

@@ -8,20 +8,36 @@ import numpy as np
 import polars as pl
 
 from linsep.arrays import Integers
+from linsep.files.cells import fold
 from linsep.files.frames import Grid, feature_input, read_grid
 from linsep.files.heading import Heading, arrange, count_title_rows, has_header
 from linsep.files.request import Batch, Request
-from linsep.files.splitting import WHITESPACE, Dialect, Rows, sniff, split, unclosed_quote
-from linsep.files.streams import LONGEST_LINE, InputFile, Lines
+from linsep.files.splitting import (
+    ONE_COLUMN,
+    WHITESPACE,
+    Dialect,
+    Rows,
+    sniff,
+    split,
+    unclosed_quote,
+)
+from linsep.files.streams import InputFile, Lines
+from linsep.limits import LONGEST_LINE
 
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 2000, 200_000
+SAMPLE_LINES, _SAMPLE_CHARACTERS = 2000, 200_000
+
+
+def recognises(file: InputFile) -> bool:
+    return True
 
 
 def read(file: InputFile, request: Request) -> Iterator[Batch]:
     batches = file.lines(request.batch_size)
     first = next(batches, Lines(1, []))
-    dialect = sniff(first.texts, request.separator)
-    heading, body_start = read_heading(_sample(first, dialect, file), dialect, request, file)
+    dialect = sniff(first.texts, request.separator or _lone_column(first, request))
+    heading, body_start = read_heading(
+        _sample(first, dialect, file), dialect.separator == WHITESPACE, request, file
+    )
 
     unfinished = Lines(body_start, [])
     for new in itertools.chain([Lines(body_start, first.texts[body_start - 1 :])], batches):
@@ -41,8 +57,28 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
         raise unclosed_quote(file, unfinished.first)
 
 
+def _lone_column(lines: Lines, request: Request) -> str | None:
+    """For a model of one text, a file may be just texts, whose commas and spaces split nothing."""
+    like = request.like
+    if like is None or request.needs_labels or list(like.kinds.values()) != ["string"]:
+        return None
+    sample = [text for text in lines.texts[:200] if text.strip()]
+    dialect = sniff(sample, None)
+    names = [
+        fold(cell.strip('" ')) for text in sample[:1] for cell in text.split(dialect.separator)
+    ]
+    if len(names) > 1 and fold(*like.kinds) in names and dialect.separator != WHITESPACE:
+        return None  # a header with more columns
+    labels = {fold(str(label)) for label in like.classes}
+    ends = (text.split(dialect.separator)[end].strip('" ') for text in sample for end in (0, -1))
+    has_labels = dialect.separator == "\t" or 2 * sum(fold(end) in labels for end in ends) >= len(
+        sample
+    )
+    return None if has_labels and dialect.separator != WHITESPACE else ONE_COLUMN
+
+
 def _sample(lines: Lines, dialect: Dialect, file: InputFile) -> Rows:
-    sizes = np.cumsum([len(text) for text in lines.texts[:_SAMPLE_LINES]])
+    sizes = np.cumsum([len(text) for text in lines.texts[:SAMPLE_LINES]])
     count = max(int(np.searchsorted(sizes, _SAMPLE_CHARACTERS)), 30)
     rows = split(Lines(1, lines.texts[:count]), dialect, file)
     if rows.unfinished.texts and len(rows.lines) < 2:
@@ -51,7 +87,7 @@ def _sample(lines: Lines, dialect: Dialect, file: InputFile) -> Rows:
 
 
 def read_heading(
-    sample: Rows, dialect: Dialect, request: Request, file: InputFile
+    sample: Rows, has_blanks_between: bool, request: Request, file: InputFile
 ) -> tuple[Heading, int]:
     """The heading, and the line on which the data starts."""
     stripped = ([cell.strip() for cell in row] for row in sample.cells.to_list())
@@ -61,7 +97,7 @@ def read_heading(
     if not filled:
         raise file.error("the file has no rows.")
     lines, rows = (list(part) for part in zip(*filled, strict=True))
-    titles = count_title_rows(rows, dialect.separator != WHITESPACE)
+    titles = count_title_rows(rows, not has_blanks_between)
     if titles:
         request.skipped["above the table"] += titles
     lines, rows = lines[titles:], rows[titles:]
@@ -110,8 +146,13 @@ def _read_plain_numbers(
     lines: Lines, dialect: Dialect, heading: Heading, request: Request
 ) -> Batch | None:
     """The quick way, for a batch that holds nothing but plain numbers. None if it holds more."""
-    roles = set(request.like.roles.values()) if request.like else {"number"}
-    if roles != {"number"} or request.decimal == "," or dialect.separator == "\n":
+    kinds = set(request.like.kinds.values()) if request.like else {"number"}
+    if (
+        kinds != {"number"}
+        or request.decimal == ","
+        or dialect.separator == ONE_COLUMN
+        or request.keep
+    ):
         return None
     numbers = [index for index, text in enumerate(lines.texts) if text and not text.isspace()]
     texts = [lines.texts[index] for index in numbers]

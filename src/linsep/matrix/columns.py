@@ -57,9 +57,8 @@ class ColumnMap:
                 np.int8
             )
             return Sparse.from_scipy(features.sorted_indices().astype(np.uint8))
-        return Dense.of(
-            np.take(stored.values, self.sources, axis=1) ^ self.offsets.astype(np.uint8)
-        )
+        bits = np.take(stored.values, self.sources, axis=1)
+        return Dense.of((bits != self.offsets.astype(np.uint8)).view(np.uint8))
 
     @cached_property
     def _matrix(self) -> Any:

@@ -10,6 +10,7 @@ from linsep.matrix.layout import Layout
 from linsep.matrix.sparse import Sparse, index_type
 
 _SAMPLE_ROWS = 64
+_TINY = 10_000
 _FEWEST_VALUES = 500_000  # below this a conversion saves less than it takes to compile
 
 
@@ -24,6 +25,11 @@ def spread_rows(n_rows: int, count: int) -> Integers:
 def fastest_layout(layout: Layout, break_even: float, threads: int) -> Layout:
     """The same values, sparse if the share of non-zeros is well below `break_even`."""
     n_rows, n_columns = layout.shape
+    if layout.values.size < _TINY:  # one set of types, so that fewer kernels are ever compiled
+        if isinstance(layout, Sparse):
+            columns = layout.columns.astype(np.uint32, copy=False)
+            return Sparse.of(layout.values.astype(np.float64), columns, layout.starts, n_columns)
+        return Dense.of(layout.as_array())
     if n_rows * n_columns < _FEWEST_VALUES:
         return layout
     if isinstance(layout, Dense):

@@ -32,6 +32,8 @@ def add_row_scores(
 def score_rows(layout: Layout, coef: Floats, intercept: Floats, threads: int) -> Floats:
     """`X @ coef.T + intercept`. A Fortran-ordered `coef` is used where it lies."""
     weights, intercept = frozen(coef.T, np.float64), frozen(intercept, np.float64)
+    if weights.shape != (layout.shape[1], len(intercept)):
+        raise ValueError(f"coef_ has the shape {coef.shape}, which does not fit the features.")
     scores = np.empty((layout.shape[0], len(intercept)))
     for_row_ranges(_score_rows, layout, threads, layout, weights, intercept, scores)
     return scores

@@ -7,14 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.ticker import PercentFormatter
 
-from linsep.estimators.labels import places_among
+from linsep.evaluating.evaluation import Evaluation
+from linsep.evaluating.scoring import evaluate
 from linsep.plot import style
 
 _MOST_CLASSES_WITH_COUNTS = 20
 
 
-def confusion(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
-    """How often each true class is predicted as each class.
+def confusion(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+    """How often each true class is predicted as each class. An `Evaluation` alone will do too.
 
     Examples
     --------
@@ -23,10 +24,8 @@ def confusion(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     >>> confusion(MaxEnt().fit(X, y), X, y).get_title()
     '100.00% of 4 rows right'
     """
-    classes = model.classes_
-    true, predicted = places_among(classes, y), places_among(classes, model.predict(X))
-    if len(true) != len(predicted):
-        raise ValueError(f"X has {len(predicted):,} rows, but y has {len(true):,} labels.")
+    result = model if isinstance(model, Evaluation) else evaluate(model, X, y)
+    classes, true, predicted = result.classes, result.true, result.predicted
     counts = np.zeros((len(classes) + int((true < 0).any()), len(classes)), int)
     np.add.at(counts, (true, predicted), 1)  # labels that the model lacks go in an extra last row
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

@@ -1,0 +1,136 @@
+"""The options that choose and set up a model."""
+
+import inspect
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from linsep.cli.options import given, option
+
+if TYPE_CHECKING:
+    from linsep.files.reading import Dataset
+
+ModelName = Literal["maxent", "perceptron", "pocket", "averaged"]
+_ESTIMATORS = {
+    "maxent": "MaxEnt",
+    "perceptron": "Perceptron",
+    "pocket": "Pocket",
+    "averaged": "AveragedPerceptron",
+}
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    model: Annotated[ModelName | None, typer.Option(help="The algorithm.")] = None
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**63, metavar="N", help="Fixes every random choice.")
+    ] = 0
+    n_jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Threads. By default, all cores.")
+    ] = None
+
+    alpha: Annotated[
+        float | None, option("MaxEnt", "The penalty's strength. Default: 1.", metavar="X")
+    ] = None
+    scale: Annotated[
+        Literal["none", "range", "std"] | None,
+        option(
+            "MaxEnt",
+            "Treat columns as if divided by this; also for the averaged perceptron. "
+            "Default: std for tables, range for IDX.",
+        ),
+    ] = None
+    solver: Annotated[
+        Literal["auto", "newton", "lbfgs", "gis", "iis"] | None,
+        option("MaxEnt", "All reach the same optimum. Default: newton."),
+    ] = None
+    pairs: Annotated[
+        Literal["all", "observed"] | None,
+        option("MaxEnt", "Which (feature, label) pairs have a weight. Default: all."),
+    ] = None
+    step_bound: Annotated[
+        float | None, option("MaxEnt", "Iterative scaling: every row's feature total.", metavar="X")
+    ] = None
+    tol: Annotated[
+        float | None,
+        option(
+            "MaxEnt",
+            "Stop this near the minimum, relatively. 0 runs all iterations. Default: 1e-6.",
+            metavar="X",
+        ),
+    ] = None
+    max_iter: Annotated[int | None, option("MaxEnt", "The cap on iterations.", metavar="N")] = None
+    no_intercept: Annotated[
+        bool | None, option("MaxEnt", "Fit no intercept.", "--no-intercept")
+    ] = None
+    class_weight: Annotated[
+        Literal["balanced"] | None, option("MaxEnt", "Give every class the same total weight.")
+    ] = None
+    threshold: Annotated[
+        float | None,
+        option(
+            "MaxEnt",
+            "Predict the second of two classes above this probability. Default: 0.5.",
+            metavar="P",
+        ),
+    ] = None
+    verbose: Annotated[
+        bool | None, option("MaxEnt", "Print the objective after each iteration.", "--verbose")
+    ] = None
+
+    pick: Annotated[
+        Literal["next", "same", "first", "random"] | None,
+        option(
+            "Perceptrons", "The row to check after an update. Default: next; random for the pocket."
+        ),
+    ] = None
+    shuffle: Annotated[
+        Literal["never", "once", "epoch"] | None,
+        option("Perceptrons", "When to shuffle the rows. Default: never; epoch for averaged."),
+    ] = None
+    tie: Annotated[
+        Literal["negative", "positive", "mistake"] | None,
+        option("Perceptrons", "What a score of zero means. Default: negative."),
+    ] = None
+    learning_rate: Annotated[float | None, option("Perceptrons", "Default: 1.", metavar="X")] = None
+    bias: Annotated[
+        float | None,
+        option("Perceptrons", "The constant input; 0 gives no intercept. Default: 1.", metavar="X"),
+    ] = None
+    max_updates: Annotated[
+        int | None,
+        option("Perceptrons", "The cap. Default: 100,000; 1,000 for the pocket.", metavar="N"),
+    ] = None
+    epochs: Annotated[
+        int | None,
+        option("Perceptrons", "Passes of the averaged perceptron. Default: 10.", metavar="N"),
+    ] = None
+
+    def estimator(self, encoder: Any, default_model: str) -> Any:
+        import linsep
+
+        model = self.model or default_model
+        kind = getattr(linsep, _ESTIMATORS[model])
+        accepted, settings = inspect.signature(kind).parameters, given(self)
+        settings.pop("model", None)
+        settings["random_state"] = settings.pop("seed")
+        if "verbose" not in accepted:
+            settings.pop("verbose", None)
+        if "fit_intercept" in accepted and settings.pop("no_intercept", False):
+            settings["fit_intercept"] = False
+        if foreign := [name for name in settings if name not in accepted]:
+            name = foreign[0].replace("_", "-")
+            hint = " Use --bias 0." if name == "no-intercept" and "bias" in accepted else ""
+            raise ValueError(f"--{name} does not apply to --model {model}.{hint}")
+        if self.scale == "none":
+            settings["scale"] = None
+        return kind(encoder=encoder, **settings)
+
+    def scale_for(self, estimator: Any, dataset: "Dataset") -> None:
+        """Files come in any units, so here scaling is the default."""
+        if self.scale is None and hasattr(estimator, "scale"):
+            is_table = dataset.source.format == "table" or bool(dataset.source.columns)
+            estimator.set_params(
+                scale="std" if is_table else "range" if dataset.source.format == "idx" else None
+            )

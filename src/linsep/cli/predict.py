@@ -1,0 +1,74 @@
+"""`linsep predict`."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from linsep.cli import reports
+from linsep.cli.display import StatusDisplay, printable, say
+from linsep.cli.options import Data, FileOptions, ModelFile, Threshold, load_model, split_names
+from linsep.output import check_output, replacing
+
+_BATCH_CHARACTERS = 4 << 20
+
+
+def predict(
+    model_file: ModelFile,
+    data: Data,
+    *,
+    proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Copy this column to the output.")
+    ] = None,
+    threshold: Threshold = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
+    ] = None,
+    files: FileOptions,
+) -> None:
+    """Write CSV with a prediction for each row, in order."""
+    from linsep import progress
+    from linsep.estimators.maxent import probabilities
+    from linsep.files.predictions import PredictionWriter
+    from linsep.files.reading import read_in_parts
+
+    if output is not None:
+        check_output(output, [model_file, *files.paths(data)])
+    model = load_model(model_file, threshold)
+    if proba and not hasattr(model, "predict_proba"):
+        raise ValueError(f"--proba needs MaxEnt. A {type(model).__name__} has no probabilities.")
+    request = files.request_like(
+        model,
+        needs_labels=False,
+        reads_labels=False,
+        keep=tuple(split_names(keep)),
+        batch_size=_BATCH_CHARACTERS,
+    )
+    n_rows = n_unseen = 0
+    with ExitStack() as stack:
+        stream = sys.stdout
+        if output is not None:
+            partial = stack.enter_context(replacing(output))
+            stream = stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
+        writer = PredictionWriter(stream, printable if stream.isatty() else str)
+        for part in read_in_parts(data, request):
+            with part.naming_lines():
+                encoded = model._encode(part.X)
+            scores = model._scores(encoded)
+            if stream.isatty():
+                StatusDisplay.clear()
+            if n_rows == 0:
+                shares = [f"p_{label}" for label in model.classes_] if proba else []
+                writer.header([*(column.name for column in part.kept), "prediction", *shares])
+            labels = model.classes_[model._choose(scores)].tolist()
+            writer.rows([*part.kept, labels], probabilities(scores).T.tolist() if proba else [])
+            n_rows, n_unseen = n_rows + len(labels), n_unseen + encoded.n_unseen
+            progress.report("Reading", None, f"{n_rows:,} rows")
+    reports.say_notes(part, request.skipped)
+    reports.say_unseen(n_unseen)
+    if output is not None:
+        say(f"Wrote {n_rows:,} predictions to {output}.")

@@ -1,0 +1,166 @@
+"""How a column of numbers, dates or categories becomes features."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+import scipy.sparse
+
+from linsep.arrays import Array, Floats
+from linsep.encoding import dates
+from linsep.encoding.base import Feature, Options
+from linsep.encoding.inputs import as_floats, not_finite
+
+
+class ColumnEncoding(Protocol):
+    role: ClassVar[str]
+
+    def features(self) -> list[Feature]: ...
+
+    def encode(self, cells: Array) -> tuple[Any, int]:
+        """A sparse matrix with a column for each feature, and how many features were unknown."""
+
+    def grown(self, cells: Array) -> "ColumnEncoding": ...
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    role: ClassVar[str] = "number"
+    name: Hashable
+    binarize: float | None = None
+    mean: float | None = None  # stands in for a missing value; None makes one an error
+    flags_missing: bool = False
+    date_order: str | None = None
+
+    @classmethod
+    def fit(cls, name: Hashable, cells: Array, options: Options) -> Self:
+        return (
+            cls(name, options.binarize)._measured(cells)
+            if options.has_gaps
+            else cls(name, options.binarize)
+        )
+
+    def features(self) -> list[Feature]:
+        return [(self.name,), (self.name, " is ", "missing")][: 1 + self.flags_missing]
+
+    def encode(self, cells: Array) -> tuple[Any, int]:
+        values = self._values(cells)
+        is_missing = np.isnan(values)
+        features = [np.where(is_missing, self.mean or 0.0, values), is_missing]
+        return scipy.sparse.csr_array(np.column_stack(features[: 1 + self.flags_missing])), 0
+
+    def grown(self, cells: Array) -> Self:
+        is_new = not self.flags_missing and np.isnan(self._values(cells)).any()
+        return replace(self, flags_missing=True) if is_new else self
+
+    def _measured(self, cells: Array) -> Self:
+        values = replace(self, mean=0.0)._values(cells)
+        known = values[~np.isnan(values)]
+        mean = float(known.mean()) if len(known) else 0.0
+        return replace(self, mean=mean, flags_missing=len(known) < len(values))
+
+    def _values(self, cells: Array) -> Floats:
+        values = as_floats(cells, self.name)
+        for row in np.flatnonzero(~np.isfinite(values) if self.mean is None else np.isinf(values))[
+            :1
+        ]:
+            raise not_finite(values[row], row, self.name)
+        return _binarized(values, self.binarize)
+
+
+@dataclass(frozen=True)
+class DateColumn(NumberColumn):
+    role: ClassVar[str] = "date"
+
+    @classmethod
+    def fit(cls, name: Hashable, cells: Array, options: Options) -> Self:
+        return cls(name, date_order=options.date_order or dates.find_order(name, cells))._measured(
+            cells
+        )
+
+    def _values(self, cells: Array) -> Floats:
+        return dates.to_days(self.name, cells, self.date_order)
+
+
+@dataclass(frozen=True)
+class CategoryColumn:
+    role: ClassVar[str] = "category"
+    name: Hashable
+    binarize: float | None
+    categories: list[Hashable]
+
+    @classmethod
+    def fit(cls, name: Hashable, cells: Array, options: Options) -> Self:
+        counts = Counter(_as_categories(cells, options.binarize))
+        common = [value for value, count in counts.items() if count >= options.min_count]
+        return cls(name, options.binarize, _in_order(common))
+
+    def features(self) -> list[Feature]:
+        return [(self.name, category) for category in self.categories]
+
+    def encode(self, cells: Array) -> tuple[Any, int]:
+        values = _as_categories(cells, self.binarize)
+        places = {value: self._place(value) for value in set(values)}
+        codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
+        is_known = codes >= 0
+        parts = np.ones(is_known.sum()), codes[is_known], np.append(0, np.cumsum(is_known))
+        return scipy.sparse.csr_array(parts, (len(cells), len(self.categories))), int(
+            (~is_known).sum()
+        )
+
+    def grown(self, cells: Array) -> Self:
+        new = [each for each in set(_as_categories(cells, self.binarize)) if self._place(each) < 0]
+        return replace(self, categories=_in_order([*self.categories, *new])) if new else self
+
+    def _place(self, value: Hashable) -> int:
+        """An unknown value counts as the one category that is only another spelling of it."""
+        place = self._places.get(value)
+        return self._places_by_meaning.get(_meaning(value), -1) if place is None else place
+
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return {category: place for place, category in enumerate(self.categories)}
+
+    @cached_property
+    def _places_by_meaning(self) -> dict[Hashable, int]:
+        meanings = list(map(_meaning, self.categories))
+        uses = Counter(meanings)
+        return {meaning: place for place, meaning in enumerate(meanings) if uses[meaning] == 1}
+
+
+def _meaning(value: Hashable) -> Hashable:
+    if not isinstance(value, str):
+        return value
+    folded = " ".join(value.split()).casefold()
+    if folded.isdecimal() and len(folded) < 100:  # a spreadsheet drops a postcode's zeros
+        return int(folded)
+    return {"": None, "true": True, "false": False}.get(folded, folded)
+
+
+def _binarized(values: Array, threshold: float | None) -> Array:
+    if threshold is None:
+        return values
+    return np.where(np.isnan(values), np.nan, values > np.float64(threshold))
+
+
+def _as_categories(cells: Array, binarize: float | None) -> list[Hashable]:
+    if cells.dtype.kind == "M":
+        cells = np.datetime_as_string(cells, "auto")
+    values = (_binarized(cells, binarize) if cells.dtype.kind in "biuf" else cells).tolist()
+    return (
+        values
+        if cells.dtype.kind in "biuU"
+        else [None if each != each else each for each in values]
+    )
+
+
+def _in_order(categories: Any) -> list[Hashable]:
+    """Numbers ascending and then the rest by name. A whole float is named as an integer."""
+    plain = [
+        int(each) if isinstance(each, float) and each.is_integer() else each for each in categories
+    ]
+    return sorted(plain, key=lambda each: (0, each) if isinstance(each, Real) else (1, str(each)))

@@ -1,0 +1,88 @@
+"""`model.explain`: which features matter to the model, and to one row's score."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linsep import progress
+from linsep.arrays import Floats, Integers
+from linsep.checks import check_count
+from linsep.matrix.sparse import Sparse
+
+BASELINE, REMAINDER = "(baseline)", "(remainder)"
+
+
+def explain(model: Any, X: Any, top: int) -> pl.DataFrame:
+    check_count("top", top, least=1)
+    return _of_model(model, top) if X is None else _of_rows(model, X, top)
+
+
+def _largest(values: Floats, count: int) -> Integers:
+    """The places of the largest values above 0, the largest first."""
+    places = np.flatnonzero(values > 0)
+    return places[np.argsort(-values[places], kind="stable")[:count]]
+
+
+def _labels(model: Any, places: Any) -> pl.Series:
+    return pl.Series(model.classes_.tolist()).gather(places)
+
+
+def _of_model(model: Any, top: int) -> pl.DataFrame:
+    # With two classes, the one row's negative weights are those for the first.
+    rows = np.vstack([-model.coef_, model.coef_]) if len(model.classes_) == 2 else model.coef_
+    chosen = [_largest(row * model.feature_std_, top) for row in rows]
+    labels, features = np.repeat(range(len(rows)), list(map(len, chosen))), np.concatenate(chosen)
+    weights = model.coef_[labels % len(model.coef_), features]
+    return pl.DataFrame(
+        {
+            "class": _labels(model, labels),
+            "feature": pl.Series(model.feature_names_[features].tolist(), dtype=pl.String),
+            "weight": weights,
+            "std": model.feature_std_[features],
+            "strength": weights * model.feature_std_[features],
+        }
+    )
+
+
+def _of_rows(model: Any, X: Any, top: int) -> pl.DataFrame:
+    encoded = model._encode(X)
+    layout, scores = encoded.expanded(), model._scores(encoded)
+    predicted, mean, names = model._choose(scores), model.feature_mean_, model.feature_names_
+    baselines = model.coef_ @ mean + model.intercept_
+    commonest: dict[int, Integers] = {}  # for each class, the features whose absence matters most
+    records = []
+    for row, label in enumerate(predicted.tolist()):
+        if row % 1024 == 1023:
+            progress.report("Explaining", row / len(predicted), f"{row:,} rows")
+        own, score = (label, scores[row, label]) if scores.ndim == 2 else (0, scores[row])
+        weights = model.coef_[own]
+        if isinstance(layout, Sparse):
+            span = slice(layout.starts[row], layout.starts[row + 1])
+            present = layout.columns[span].astype(np.int64)
+            if own not in commonest:
+                commonest[own] = _largest(abs(weights * mean), len(mean))
+            features = np.union1d(present, commonest[own][: top + len(present)])
+            values = np.zeros(len(features))
+            values[np.searchsorted(features, present)] = layout.values[span]
+        else:
+            features, values = np.arange(len(mean)), layout.values[row].astype(np.float64)
+        parts = weights[features] * (values - mean[features])
+        shown = _largest(abs(parts), top)
+        about = row, label, label if scores.ndim == 2 else len(model.classes_) - 1
+        records += [(*about, names[features[at]], values[at], parts[at]) for at in shown]
+        rest = score - baselines[own] - parts[shown].sum() if np.isfinite(score) else 0.0
+        records += [(*about, BASELINE, None, baselines[own]), (*about, REMAINDER, None, rest)]
+
+    schema = {
+        "row": int,
+        "prediction": int,
+        "class": int,
+        "feature": str,
+        "value": float,
+        "contribution": float,
+    }
+    frame = pl.DataFrame(records, schema, orient="row")
+    return frame.with_columns(
+        _labels(model, frame[name]).alias(name) for name in ("prediction", "class")
+    )

@@ -1,0 +1,87 @@
+"""A fitted encoder as JSON values and named arrays, and back. A JSON list stands for a tuple."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from linsep.arrays import Array
+from linsep.encoding.base import Encoding
+from linsep.encoding.encoder import Encoder, adopt, options_of
+from linsep.encoding.indices import IndexEncoding
+from linsep.encoding.inputs import Columns
+from linsep.encoding.numbers import NumberEncoding
+from linsep.encoding.records import RecordEncoding
+from linsep.encoding.table import COLUMN_KINDS, TableEncoding
+from linsep.limits import MOST_WEIGHTS
+
+
+def describe(encoder: Encoder, arrays: dict[str, Array]) -> dict[str, Any]:
+    encoding = encoder.encoding_
+    state = {"parameters": encoder.get_params(), "identifiers": encoder.identifiers_}
+    if isinstance(encoding, RecordEncoding):
+        return state | {"kind": "records", "features": encoding.features()}
+    if isinstance(encoding, IndexEncoding):
+        arrays["encoder/indices"] = encoding.indices
+        return state | {"kind": "indices", "first_index": encoding.first_index}
+    state |= {"n_columns": encoding.columns.count, "columns": encoding.columns.names}
+    if isinstance(encoding, NumberEncoding):
+        kept = None if encoding.kept == range(encoding.columns.count) else list(encoding.kept)
+        return state | {
+            "kind": "numbers",
+            "kept": kept,
+            "bits": encoding.bits,
+            "means": encoding.means,
+        }
+    parts = [
+        {"position": position, "role": part.role}
+        | {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+        for position, part in encoding.parts.items()
+    ]
+    return state | {"kind": "table", "parts": parts}
+
+
+def unfitted(parameters: dict[str, Any]) -> Encoder:
+    return Encoder(**{name: _with_tuples_inside(value) for name, value in parameters.items()})
+
+
+def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Encoder:
+    encoder = unfitted(state["parameters"])
+    adopt(encoder, _encoding(state, encoder, array), _with_tuples_inside(state["identifiers"]))
+    return encoder
+
+
+def _encoding(state: dict[str, Any], encoder: Encoder, array: Callable[[str], Array]) -> Encoding:
+    options = options_of(encoder)
+    if state["kind"] == "records":
+        return RecordEncoding(options, _with_tuples_inside(state["features"]))
+    if state["kind"] == "indices":
+        return IndexEncoding(array("encoder/indices"), state["first_index"], options.binarize)
+    columns = Columns(state["n_columns"], _with_tuples_inside(state["columns"]))
+    if not 0 < columns.count <= MOST_WEIGHTS:
+        raise ValueError("the number of columns is impossible")
+    if state["kind"] == "numbers":
+        kept = range(columns.count) if state["kept"] is None else state["kept"]
+        bits = None if state["bits"] is None else np.array(state["bits"], np.int64).reshape(-1, 2)
+        means = None if state["means"] is None else np.array(state["means"], np.float64)
+        return NumberEncoding(columns, kept, options.binarize, bits, means)
+    parts = {}
+    for part in state["parts"]:
+        position, kind, name = (
+            part.pop("position"),
+            COLUMN_KINDS[part.pop("role")],
+            part.pop("name"),
+        )
+        parts[position] = kind(
+            _hashable(name), **{key: _with_tuples_inside(each) for key, each in part.items()}
+        )
+    return TableEncoding(columns, parts)
+
+
+def _hashable(value: Any) -> Any:
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
+
+
+def _with_tuples_inside(value: Any) -> Any:
+    return list(map(_hashable, value)) if isinstance(value, list) else value

@@ -1,0 +1,48 @@
+"""The formats, each a module with `recognises` and `read`, and which of them a file is in."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from linsep.checks import check_choice
+from linsep.files import events, idx, jsonl, parquet, svmlight, table, workbook
+from linsep.files.request import Batch, Request
+from linsep.files.streams import InputFile
+
+# In the order in which they are tried: each with its name, and the options that apply to it.
+_FORMATS: list[tuple[Any, str, set[str]]] = [
+    (idx, "idx", {"label"}),
+    (parquet, "table", {"label", "keep"}),
+    (workbook, "table", {"label", "keep", "header", "decimal", "sheet"}),
+    (jsonl, "jsonl", {"label", "keep", "decimal"}),
+    (svmlight, "svmlight", set()),
+    (events, "events", {"values"}),
+    (table, "table", {"label", "keep", "header", "decimal", "separator"}),
+]
+
+
+def reader_for(
+    file: InputFile, request: Request
+) -> Callable[[InputFile, Request], Iterator[Batch]]:
+    check_choice("format", request.format, [None, *dict.fromkeys(name for _, name, _ in _FORMATS)])
+    wanted = request.format or ("events" if request.values else None)
+    if wanted is None and request.like and request.like.source.format == "events":
+        wanted = None if jsonl.recognises(file) else "events"
+    candidates = [each for each in _FORMATS if wanted in (None, each[1])]
+    module, name, options = next(
+        (each for each in candidates if each[0].recognises(file)), candidates[-1]
+    )
+    kind = module.__name__.rpartition(".")[2]
+    for option in sorted(set().union(*(each[2] for each in _FORMATS)) - options):
+        is_label_first = option == "label" and request.label == "first"  # as it is anyway
+        if (
+            getattr(request, option) not in (None, ())
+            and not is_label_first
+            and not request.is_second_file
+        ):
+            raise file.error(f"--{option} does not apply to this file, which is read as {kind}.")
+    if request.like and request.like.is_records and name not in ("events", "jsonl"):
+        raise file.error("the model takes named features, so give it events or JSON Lines.")
+    if request.like and not request.like.is_records and name == "events":
+        raise file.error("the model takes columns, not named features.")
+    request.source.format = name
+    return module.read

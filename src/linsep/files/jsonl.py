@@ -1,0 +1,134 @@
+"""Reads JSON Lines: an object on each line, which is a table's row or holds named features."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linsep.files.frames import Grid, read_grid
+from linsep.files.heading import Heading, arrange, find_label, position_of
+from linsep.files.request import Batch, Request
+from linsep.files.streams import InputFile, Lines
+
+
+def recognises(file: InputFile) -> bool:
+    return file.suffix in (".jsonl", ".ndjson", ".json") or b"".join(
+        file.first_lines()[:1]
+    ).lstrip().startswith(b'{"')
+
+
+def read(file: InputFile, request: Request) -> Iterator[Batch]:
+    heading, names = None, []
+    for chunk in file.lines(request.batch_size):
+        objects, lines = _parse(chunk, request, file)
+        keys = list(dict.fromkeys(key for each in objects for key in each))
+        if not objects:
+            continue
+        if request.like.is_records if request.like else _holds_named_features(objects, keys):
+            yield _as_records(objects, keys, lines, request, file)
+            continue
+        if heading is None:
+            heading, names = arrange(keys, len(keys), request, file), keys
+        yield _as_table(objects, names, lines, heading, request, file)
+
+
+def _parse(chunk: Lines, request: Request, file: InputFile) -> tuple[list[dict[str, Any]], Any]:
+    objects, lines = [], []
+    for line, text in enumerate(chunk.texts, chunk.first):
+        if not text.strip():
+            request.skipped["empty"] += 1
+            continue
+        try:
+            parsed = json.loads(text)
+            if "\\ud" in text.lower():
+                json.dumps(parsed, ensure_ascii=False).encode()  # refuses half a character
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", type(error).__name__)
+            raise file.error(
+                f"each line must be one JSON object, and this is not ({cause}).", line
+            ) from None
+        if not isinstance(parsed, dict):
+            raise file.error("each line must be one JSON object, and this is not.", line)
+        objects.append(parsed)
+        lines.append(line)
+    return objects, np.array(lines)
+
+
+def _holds_named_features(objects: list[dict[str, Any]], keys: list[str]) -> bool:
+    """In a table an absent key is a gap. Among named features it is a 0, and most are absent."""
+    is_nested = any(isinstance(value, dict | list) for each in objects for value in each.values())
+    return is_nested or 2 * sum(len(each) - 1 for each in objects) <= len(objects) * (len(keys) - 1)
+
+
+def _texts(objects: list[dict[str, Any]], key: str) -> pl.Series:
+    values = (each.get(key) for each in objects)
+    texts = [
+        each.strip() if isinstance(each, str) else "" if each is None else json.dumps(each)
+        for each in values
+    ]
+    return pl.Series(texts, dtype=pl.String)
+
+
+def _labels(texts: pl.Series, objects: list[dict[str, Any]], key: str) -> pl.Series:
+    is_boolean = all(isinstance(each.get(key), bool | None) for each in objects)
+    return texts == "true" if is_boolean else texts
+
+
+def _as_table(
+    objects: list[dict[str, Any]],
+    names: list[str],
+    lines: Any,
+    heading: Heading,
+    request: Request,
+    file: InputFile,
+) -> Batch:
+    batch = read_grid(
+        Grid([_texts(objects, name) for name in names], lines), heading, request, file
+    )
+    if batch.labels is None or heading.label is None:
+        return batch
+    return replace(batch, labels=_labels(batch.labels, objects, names[heading.label]))
+
+
+def _as_records(
+    objects: list[dict[str, Any]], keys: list[str], lines: Any, request: Request, file: InputFile
+) -> Batch:
+    wanted = request.label or (request.like and request.like.source.label) or None
+    label = None
+    if request.needs_labels or position_of(wanted or "label", keys) is not None:
+        names = keys if wanted not in (None, "first", "last") else list(objects[0])
+        label = names[find_label(names, len(names), wanted, file)]
+    request.source.label, request.source.has_header = label, True
+    if request.needs_labels and label is not None:
+        has_label = np.array([each.get(label) not in (None, "") for each in objects])
+        request.skip("without a label", int((~has_label).sum()))
+        objects, lines = (
+            [each for each, has in zip(objects, has_label, strict=True) if has],
+            lines[has_label],
+        )
+    if absent := [name for name in request.keep if name not in keys]:
+        raise file.error(f"--keep {absent[0]!r} is not a key.")
+    X = [
+        dict(
+            _flattened({key: value for key, value in each.items() if key != label}, "", file, line)
+        )
+        for each, line in zip(objects, lines, strict=True)
+    ]
+    labels = None if label is None else _labels(_texts(objects, label), objects, label)
+    return Batch(X, labels, lines, [_texts(objects, name).alias(name) for name in request.keep])
+
+
+def _flattened(features: dict[str, Any], prefix: str, file: InputFile, line: int) -> Iterator[Any]:
+    for key, value in features.items():
+        inner = "" if not prefix and key in ("features", "tokens") else f"{prefix}{key}."
+        if isinstance(value, dict):
+            yield from _flattened(value, inner, file, line)
+        elif isinstance(value, list) and all(isinstance(each, str) for each in value):
+            yield from ((inner + token, 1) for token in value)
+        elif isinstance(value, list):
+            yield from _flattened(dict(enumerate(value)), inner, file, line)  # type: ignore[arg-type]
+        else:
+            yield f"{prefix}{key}", value

@@ -1,0 +1,52 @@
+"""Reads Parquet, whose columns come with their types."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from linsep.files.heading import arrange
+from linsep.files.request import Batch, Request
+from linsep.files.streams import InputFile
+
+
+def recognises(file: InputFile) -> bool:
+    return file.head.startswith(b"PAR1") and (
+        file.suffix == ".parquet" or not file.head[4:5].isalnum()
+    )
+
+
+def read(file: InputFile, request: Request) -> Iterator[Batch]:
+    try:
+        yield from _batches(file, request)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise file.error(f"this is not a whole Parquet file ({cause}).") from None
+
+
+def _batches(file: InputFile, request: Request) -> Iterator[Batch]:
+    scan = pl.scan_parquet(
+        file.path or b"".join(file.chunks()), glob=False, hive_partitioning=False
+    )
+    names = scan.collect_schema().names()
+    heading, n_rows = (
+        arrange(names, len(names), request, file),
+        scan.select(pl.len()).collect().item(),
+    )
+    length = max(
+        1, n_rows if request.batch_size is None else request.batch_size // (8 * len(names))
+    )
+    for start in range(0, n_rows, length):
+        frame = scan.slice(start, length).collect()
+        labels = None if heading.label is None else frame[:, heading.label]
+        if labels is not None and request.needs_labels:
+            has_label = (labels.fill_nan(None) if labels.dtype.is_float() else labels).is_not_null()
+            request.skip("without a label", len(labels) - int(has_label.sum()))
+            frame, labels = frame.filter(has_label), labels.filter(has_label)
+        X = pl.DataFrame(
+            [frame[:, position].alias(name) for name, position in heading.features.items()]
+        )
+        kept = [
+            frame[:, position].cast(pl.String).alias(name)
+            for name, position in heading.kept.items()
+        ]
+        yield Batch(X, labels, None, kept)

@@ -1,0 +1,60 @@
+"""What a later file must match: the columns, their kinds and the classes of training."""
+
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from linsep.arrays import Array, Integers
+from linsep.encoding.encoder import Encoder
+from linsep.encoding.indices import IndexEncoding
+from linsep.encoding.numbers import NumberEncoding
+from linsep.encoding.records import RecordEncoding
+
+
+@dataclass
+class Source:
+    """How a training file was read. A model keeps it, so that later files are read alike."""
+
+    format: str = "table"
+    columns: list[str] = field(default_factory=list)  # of a table, the label's included
+    label: str | None = None
+    has_header: bool = False
+    positive: str | None = None
+    values: str | None = None
+
+
+@dataclass(frozen=True)
+class Template:
+    source: Source
+    kinds: dict[str, str]  # of each feature column: "number", "string" or "unused"
+    is_named: bool  # whether the model finds its columns by name
+    is_records: bool
+    indices: Integers | None
+    classes: Array
+
+    @classmethod
+    def of(cls, encoder: Encoder, classes: Array, source: dict[str, Any] | None) -> "Template":
+        encoding, is_named = encoder.encoding_, hasattr(encoder, "feature_names_in_")
+        is_records, kinds = isinstance(encoding, RecordEncoding), {}
+        indices = encoding.indices if isinstance(encoding, IndexEncoding) else None
+        if not is_records and indices is None:
+            kinds = {
+                str(name): _kind(encoding, at, role)
+                for at, (name, role) in enumerate(encoder.roles_.items())
+            }
+        known = (
+            Source(columns=list(kinds), has_header=is_named) if source is None else Source(**source)
+        )
+        return cls(known, kinds, is_named, is_records, indices, classes)
+
+
+def _kind(encoding: Any, position: int, role: str) -> str:
+    if role in ("ignored", "identifier"):
+        return "unused"
+    if role == "category" and not isinstance(encoding, NumberEncoding):
+        categories = [each for each in encoding.parts[position].categories if each is not None]
+        is_numbers = all(
+            isinstance(each, Real) and not isinstance(each, bool) for each in categories
+        )
+        return "number" if categories and is_numbers else "string"
+    return "number" if role in ("number", "category") else "string"

@@ -1,0 +1,20 @@
+"""Sizes far above real use, past which input is refused at once."""
+
+MOST_CLASSES = 10_000
+MOST_WEIGHTS = 200_000_000
+LONGEST_LINE = 2**26  # characters
+LARGEST_MODEL = 2**33  # bytes, unpacked
+LARGEST_WORKBOOK = 2**32  # bytes, unpacked
+
+
+def check_model_size(n_features: int, n_classes: int) -> None:
+    if n_classes > MOST_CLASSES:
+        raise ValueError(
+            f"There are {n_classes:,} classes, and the limit is {MOST_CLASSES:,}. Are the labels "
+            "measurements or identifiers?"
+        )
+    if (n_weights := n_features * (n_classes if n_classes > 2 else 1)) > MOST_WEIGHTS:
+        raise ValueError(
+            f"{n_features:,} features and {n_classes:,} classes need {n_weights:,} weights, and "
+            f"the limit is {MOST_WEIGHTS:,}. Drop rare features with min_count."
+        )

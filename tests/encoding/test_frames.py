@@ -1,0 +1,115 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.feature_extraction.text import CountVectorizer
+
+from linsep import Encoder, MaxEnt
+from linsep.encoding.dates import days_from_text
+from linsep.encoding.words import words_of
+
+frames = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+
+
+@frames
+def test_missing_numbers(frame):
+    encoder = Encoder().fit(frame({"a": [1.0, None, float("nan"), 3.0], "b": [1, 2, 3, 6]}))
+    assert encoder.get_feature_names_out().tolist() == ["a", "a is missing", "b"]
+    later = frame({"a": [None, 5.0], "b": [7, None]})
+    assert encoder.transform(later).toarray().tolist() == [[2, 1, 7], [5, 0, 3]]
+
+
+@frames
+def test_a_gap_that_training_never_had_gets_the_mean(frame):
+    encoder = Encoder().fit(frame({"a": [1.0, 3.0], "b": [True, False]}))
+    assert encoder.transform(frame({"a": [None, 5.0], "b": [True, True]})).tolist() == [
+        [2, 1],
+        [5, 1],
+    ]
+
+
+def test_the_types_of_pandas():
+    X = pd.DataFrame(
+        {
+            "count": pd.array([1, None], "Int64"),
+            "flag": pd.array([True, None], "boolean"),
+            "grade": pd.Categorical([3, 5]),
+            "when": pd.to_datetime(["1970-01-03 01:00", None]).tz_localize("Europe/Oslo"),
+            "wait": pd.to_timedelta([1, 2], "m"),
+            "town": pd.array(["Oslo", None], "string"),
+        }
+    )
+    expected = [[1, 0, 1, 0, 1, 0, 2, 0, 60, 0, 1], [1, 1, 1, 1, 0, 1, 2, 1, 120, 1, 0]]
+    assert Encoder().fit_transform(X).toarray().tolist() == expected
+
+
+def test_text_against_count_vectorizer():
+    texts = ["Win a FREE prize, a prize!", "see you at 5", "", "don't"]
+    peer = CountVectorizer(ngram_range=(1, 2), binary=True, token_pattern=r"[^\W_]+")
+    encoder = Encoder()
+    assert_array_equal(encoder.fit_transform(texts).toarray(), peer.fit_transform(texts).toarray())
+    assert_array_equal(encoder.get_feature_names_out(), peer.get_feature_names_out())
+
+
+def test_words_in_other_scripts():
+    assert words_of("免费iPhone15です。हिंदी Cafe\u0301") == [
+        "免",
+        "费",
+        "iphone15",
+        "で",
+        "す",
+        "हिंदी",
+        "café",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-03-02 13:30",
+        "2024/3/2T14:30:00+01:00",
+        "02.03.2024 1:30 PM",
+        "2 March 2024, 13:30",
+        "Mar 2nd, 2024 13:30",
+    ],
+)
+def test_spellings_of_a_date(text):
+    assert_allclose(
+        days_from_text(text, "dmy"),
+        (datetime.date(2024, 3, 2) - datetime.date(1970, 1, 1)).days + 13.5 / 24,
+        rtol=1e-14,
+    )
+
+
+def test_the_order_of_day_and_month_is_never_guessed():
+    unsure = pl.DataFrame({"day": ["01/02/1970", "03/02/1970"]})
+    with pytest.raises(
+        ValueError, match=r"'01/02/1970' could have the day or the month first.*date_order"
+    ):
+        Encoder().fit(unsure)
+    assert Encoder(date_order="dmy").fit_transform(unsure).toarray().tolist() == [[31], [33]]
+    remembering = Encoder().fit(pl.DataFrame({"day": ["01/13/1970", "01/02/1970"]}))
+    assert remembering.transform(unsure).toarray().tolist() == [[1], [60]]
+
+
+def test_options_overrule_the_roles():
+    X = pl.DataFrame({"id": [5, 6, 9], "n": [1, 2, 2], "w": ["a b", "a b", "c"], "z": [0, 0, 1]})
+    encoder = Encoder(numeric="id", categorical=["n"], text=["w"], ignore=["z"]).fit(X)
+    assert list(encoder.roles_.values()) == ["number", "category", "text", "ignored"]
+
+
+def test_a_row_counter_cannot_give_away_sorted_labels():
+    X = pl.DataFrame({"sample": np.arange(1, 41), "noise": np.arange(40) % 2})
+    with pytest.warns(UserWarning, match="Left out 'sample'"):
+        model = MaxEnt().fit(X, [0] * 20 + [1] * 20)
+    assert model.feature_names_.tolist() == ["noise"]
+
+
+def test_the_limits_on_classes_and_weights():
+    with pytest.raises(ValueError, match="10,001 classes, and the limit"):
+        MaxEnt().fit(np.zeros((10_001, 1)), np.arange(10_001))
+    with pytest.raises(ValueError, match="weights, and the limit"):
+        MaxEnt().fit([[f"{row} {at}" for at in range(3)] for row in range(9000)], np.arange(9000))

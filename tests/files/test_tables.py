@@ -1,0 +1,226 @@
+import bz2
+import datetime
+import gzip
+import json
+import lzma
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from linsep import Encoder, MaxEnt, read
+from linsep.files import streams
+from linsep.files.reading import read_in_parts
+from linsep.files.request import Request
+from linsep.files.template import Template
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+CLEAN = """\
+size,colour,zip,day,label
+1.5,red,01234,2024-01-13,yes
+1200.25,blue,99999,2024-02-01,no
+,red,01234,2024-03-02,yes
+-4,green,55555,2024-04-30,no
+0.5,red,99999,2024-05-05,no
+7,blue,01234,2024-06-06,yes
+"""
+SEMICOLONS = CLEAN.replace(",", ";")
+SAME = {
+    "semicolons": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "decimal commas": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
+    "thousands": CLEAN.replace("1200.25", '"$1,200.25"').replace("-4", "\u22124"),
+    "title": "Survey, second round\n\n" + CLEAN,
+    "padded title": "Survey;;;;\n;;;;\n" + SEMICOLONS,
+    "no header": CLEAN.partition("\n")[2],
+    "empty rows": CLEAN.replace("no\n", "no\n\n,,,,\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "NA": CLEAN.replace("\n,", "\nNA,"),
+    "n/a": CLEAN.replace("\n,", "\nn/a,"),
+    "letter case": CLEAN.replace("colour", "Colour")
+    .replace("label", "LABEL")
+    .replace("5,red,9", "5,RED,9"),
+    "Windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "a total": CLEAN + "Total,,,,\n",
+    "other dates": CLEAN.replace("2024-01-13", "13 Jan 2024").replace("2024-04-30", "30/04/2024"),
+}
+
+
+@pytest.fixture
+def clean(write):
+    X, y = read(write(CLEAN))
+    model = MaxEnt(scale="std").fit(X, y)
+    return model, model.decision_function(X)
+
+
+def assert_like_clean(path, clean):
+    model, scores = clean
+    X, y = read(path)
+    assert_allclose(MaxEnt(scale="std").fit(X, y).decision_function(X), scores, atol=1e-9)
+    assert_allclose(model.decision_function(read(path, like=model)[0])[:6], scores, atol=1e-9)
+
+
+def test_the_roles(clean):
+    roles = {"size": "number", "colour": "category", "zip": "category", "day": "date"}
+    assert clean[0].encoder_.roles_ == roles
+    assert {"size is missing", "zip=01234"} < set(clean[0].feature_names_)
+
+
+@pytest.mark.parametrize("name", list(SAME))
+def test_tables_as_people_save_them(write, clean, name):
+    path = write(SAME[name])
+    if name == "a total":  # without a label it is no training row
+        assert len(read(path)[1]) == 6
+    else:
+        assert_like_clean(path, clean)
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_compressed(write, clean, compress):
+    assert_like_clean(write(compress(CLEAN.encode()), "d[1].csv.z"), clean)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx", "jsonl"])
+def test_other_formats(write, clean, tmp_path, suffix):
+    frame = pl.read_csv(CLEAN.encode(), schema_overrides={"zip": pl.String, "day": pl.Date})
+    path = tmp_path / f"d[1].{suffix}"
+    {"parquet": frame.write_parquet, "xlsx": frame.write_excel, "jsonl": frame.write_ndjson}[
+        suffix
+    ](path)
+    assert_like_clean(path, clean)
+
+
+def test_a_workbook_keeps_every_digit(tmp_path):
+    numbers = [1.234567890123e-12, 0.1234567890123, 1.7e9 + 0.5]
+    pl.DataFrame({"x": numbers, "y": [0, 1, 0]}).write_excel(tmp_path / "a.xlsx", position="C4")
+    assert read(tmp_path / "a.xlsx")[0]["x"].to_list() == numbers
+
+
+def test_later_files_are_matched_by_column_name(write, clean):
+    model, scores = clean
+    frame = pl.read_csv(CLEAN.encode(), infer_schema=False)
+    moved = frame.select("day", pl.lit("?").alias("extra"), "zip", "size", "colour")
+    X, y = read(write(moved.write_csv()), like=model)
+    assert y is None
+    assert_array_equal(model.decision_function(X), scores)
+    with pytest.raises(ValueError, match=r"lacks: 'zip'"):
+        read(write(frame.drop("zip").write_csv()), like=model)
+
+
+def test_a_model_remembers_how_its_file_was_read(write):
+    model = MaxEnt().fit(*read(write("1 5 0\n2 6 1\n3 5 1\n"), label="first", positive=2))
+    X, y = read(write("2 7 8\n3 9 9\n"), like=model)
+    assert (X.tolist(), y.tolist()) == ([[7, 8], [9, 9]], ["2", "(rest)"])
+    assert read(write("7 8\n"), like=model)[0].tolist() == [[7, 8]]
+
+
+def test_a_later_file_of_bare_texts(write):
+    model = MaxEnt(encoder=Encoder(text="x0")).fit(
+        *read(write("a\twin it now\nb\tsee you\na\twin\n"), "first")
+    )
+    assert read(write("well, see you\nwin, now\n"), like=model)[0]["x0"].to_list() == [
+        "well, see you",
+        "win, now",
+    ]
+    assert read(write("b\tsee you\n"), like=model)[0]["x0"].to_list() == ["see you"]
+
+
+def test_spellings_of_a_number_are_one_label(write):
+    assert read(write("1 +1\n2 1\n3 1.0\n4 -1\n"))[1].tolist() == [1, 1, 1, -1]
+    assert read(write("a,+1\nb,1\na,1.0\nb,-1\n"))[1].tolist() == [1, 1, 1, -1]
+
+
+def test_label_case(write):
+    path = write("1,Yes\n2,yes\n3,no\n4,yes\n")
+    with pytest.raises(
+        ValueError, match=r"line 1: the labels 'yes' and 'Yes' .*--label-case merge"
+    ):
+        read(path)
+    assert [len(set(read(path, label_case=case)[1])) for case in ("merge", "keep")] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("-4", "approx 5"), "line 5: in column 'size', 'approx 5' is not a number"),
+        ("a;y\n1,200;0\n3,400;1\n", "line 2: .*'1,200' could have a decimal comma.*--decimal"),
+        (
+            "a,price\n" + "".join(f"{at % 2},{at}.5\n" for at in range(30)),
+            "'price' has 30 different.*--label",
+        ),
+        (
+            "a,who\n" + "".join(f"{at % 2},u{at}\n" for at in range(30)),
+            "'who' has 30 different.*--label",
+        ),
+        ('t,y\nfine,0\n"open,1\nmore,0\n', "line 3: a quote opens here"),
+        ('t,y\n"open,1\nsay "hi",0\nok,1\n', "line 2: a quote opens here"),
+        ("a,a,y\n1,2,0\n3,4,1\n", "'a' more than once"),
+        (CLEAN.replace("red", "rosé").encode("cp1252"), "line 2: this is not UTF-8.*--encoding"),
+        (CLEAN.encode("utf-16"), "line 1: .*--encoding"),
+        (CLEAN.encode("utf-16-le"), "line 1: .*--encoding"),
+        (b"PAR1\0\0\0", "not a whole Parquet"),
+        (b"PK\3\4\0", "not a whole Excel"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_what_is_ambiguous_or_bad_names_its_cause(write, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(write(content))
+
+
+def test_another_encoding_on_request(write):
+    assert (
+        "rosé"
+        in read(write(CLEAN.replace("red", "rosé").encode("utf-16")), encoding="utf-16")[0][
+            "colour"
+        ]
+    )
+
+
+def test_the_limit_on_line_length(write, monkeypatch):
+    monkeypatch.setattr(streams, "LONGEST_LINE", 100)
+    with pytest.raises(ValueError, match="line 2: the line is longer than the limit"):
+        read(write("1,0\n" + "1" * 200))
+
+
+def test_quotes_in_tsv_are_characters_unless_the_file_shows_quoting(write):
+    texts = ['"open', 'say "hi"', "plain", 'closed"']
+    stray = "".join(f"{at % 2}\t{text}\n" for at, text in enumerate(texts))
+    proper = pd.DataFrame({"y": [0, 1, 0, 1], "t": texts}).to_csv(sep="\t", index=False)
+    for content in (stray, proper):
+        assert read(write(content), "first")[0].to_series().to_list() == texts
+
+
+def test_rows_that_span_batches(write, monkeypatch):
+    texts = [f"line one\nand, line {at}" for at in range(300)]
+    path = write(pl.DataFrame({"text": texts, "y": [0, 1] * 150}).write_csv())
+    model = MaxEnt().fit(*read(path))
+    monkeypatch.setattr(streams, "_CHUNK_BYTES", 997)
+    like = Template.of(model.encoder_, model.classes_, model.source_)
+    parts = list(read_in_parts(path, Request(like=like, batch_size=1)))
+    assert len(parts) > 5
+    assert pl.concat(part.X for part in parts)["text"].to_list() == texts
+    assert np.concatenate([part.lines for part in parts]).tolist() == list(range(2, 602, 2))
+
+
+def test_frames_and_files_get_the_same_roles(write):
+    rows = [
+        {"customer_id": 100 + 3 * at, "code": f"u{at}x", "n": at % 7, "town": ["New York", "Oslo"][at % 2],
+         "when": str(datetime.date(2024, 1, 1 + at)), "note": f"it rained on day {at}", "y": at % 2}
+        for at in range(24)
+    ]  # fmt: skip
+    roles = ["identifier", "identifier", "number", "category", "date", "text"]
+    from_files = (
+        read(write(text))[0]
+        for text in (pl.DataFrame(rows).write_csv(), "\n".join(map(json.dumps, rows)))
+    )
+    for X in (pl.DataFrame(rows).drop("y"), pd.DataFrame(rows).drop(columns="y"), *from_files):
+        with pytest.warns(UserWarning, match="Left out 'customer_id', 'code'"):
+            assert list(Encoder().fit(X).roles_.values()) == roles
