@@ -13,6 +13,7 @@ from importlib.metadata import version
 import maxent_jobs
 import resource_jobs
 import textbook_jobs
+import toolkit_jobs
 from joblib import cpu_count
 
 TABLES = {
@@ -20,6 +21,7 @@ TABLES = {
     "other-data": maxent_jobs.other_data,
     "textbook": textbook_jobs.textbook,
     "teaching": textbook_jobs.teaching,
+    "toolkit": toolkit_jobs.toolkit,
     "resources": resource_jobs.resources,
 }
 

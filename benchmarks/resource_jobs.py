@@ -105,7 +105,9 @@ def passes():
         targets = Targets(labels, np.ones(len(y)), all_rows(layout), max(n_scores, 2), n_scores)
         likelihood = Likelihood.of(layout, targets, cores)
         weights = np.zeros(likelihood.shape)
-        objective = Objective(likelihood, np.ones(len(weights)), weights == 0)
+        objective = Objective(
+            likelihood, np.ones(len(weights)), weights == 0, np.zeros(len(weights), bool)
+        )
         hessian = Hessian(objective, objective.at(weights), np.float32)
         vector = np.random.default_rng(0).random(weights.shape, np.float32) * (
             np.arange(weights.shape[1]) < n_scores

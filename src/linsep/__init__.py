@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from linsep import plot
     from linsep.encoding.encoder import Encoder
     from linsep.estimators.averaged import AveragedPerceptron
+    from linsep.estimators.choice import MaxEntChoice, candidates
     from linsep.estimators.maxent import MaxEnt
     from linsep.estimators.perceptron import Perceptron, Pocket
     from linsep.evaluating.evaluation import Evaluation
@@ -25,11 +26,13 @@ _HOMES = {
     "Encoder": "encoding.encoder",
     "Evaluation": "evaluating.evaluation",
     "MaxEnt": "estimators.maxent",
+    "MaxEntChoice": "estimators.choice",
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
     "RandomTarget": "repeated.target",
     "Separability": "separating.verdict",
     "Trials": "repeated.result",
+    "candidates": "estimators.choice",
     "evaluate": "evaluating.scoring",
     "evaluate_held_out": "evaluating.scoring",
     "load": "files.model_file",
@@ -45,11 +48,13 @@ __all__ = [
     "Encoder",
     "Evaluation",
     "MaxEnt",
+    "MaxEntChoice",
     "Perceptron",
     "Pocket",
     "RandomTarget",
     "Separability",
     "Trials",
+    "candidates",
     "evaluate",
     "evaluate_held_out",
     "load",

@@ -15,7 +15,13 @@ BASELINE, REMAINDER = "(baseline)", "(remainder)"
 
 def explain(model: Any, X: Any, top: int) -> pl.DataFrame:
     check_count("top", top, least=1)
-    return _of_model(model, top) if X is None else _of_rows(model, X, top)
+    table = _of_model(model, top) if X is None else _of_rows(model, X, top)
+    if hasattr(model, "classes_"):
+        labels = pl.Series(model.classes_.tolist())
+        named = (name for name in ("prediction", "class") if name in table.columns)
+        return table.with_columns(labels.gather(table[name]).alias(name) for name in named)
+    table = table.drop("prediction", "class", strict=False)  # candidates have no classes
+    return table.sort(abs(pl.col("strength")), descending=True).head(top) if X is None else table
 
 
 def _largest(values: Floats, count: int) -> Integers:
@@ -24,19 +30,16 @@ def _largest(values: Floats, count: int) -> Integers:
     return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
-def _labels(model: Any, places: Any) -> pl.Series:
-    return pl.Series(model.classes_.tolist()).gather(places)
-
-
 def _of_model(model: Any, top: int) -> pl.DataFrame:
     # With two classes, the one row's negative weights are those for the first.
-    rows = np.vstack([-model.coef_, model.coef_]) if len(model.classes_) == 2 else model.coef_
+    coef, _ = model._weights()
+    rows = np.vstack([-coef, coef]) if len(coef) == 1 else coef
     chosen = [_largest(row * model.feature_std_, top) for row in rows]
     labels, features = np.repeat(range(len(rows)), list(map(len, chosen))), np.concatenate(chosen)
-    weights = model.coef_[labels % len(model.coef_), features]
+    weights = coef[labels % len(coef), features]
     return pl.DataFrame(
         {
-            "class": _labels(model, labels),
+            "class": labels,
             "feature": pl.Series(model.feature_names_[features].tolist(), dtype=pl.String),
             "weight": weights,
             "std": model.feature_std_[features],
@@ -48,15 +51,16 @@ def _of_model(model: Any, top: int) -> pl.DataFrame:
 def _of_rows(model: Any, X: Any, top: int) -> pl.DataFrame:
     encoded = model._encode(X)
     layout, scores = encoded.expanded(), model._scores(encoded)
-    predicted, mean, names = model._choose(scores), model.feature_mean_, model.feature_names_
-    baselines = model.coef_ @ mean + model.intercept_
+    (coef, intercept), mean, names = model._weights(), model.feature_mean_, model.feature_names_
+    predicted = model._choose(scores) if hasattr(model, "classes_") else np.zeros(len(scores), int)
+    baselines, last_class = coef @ mean + intercept, len(getattr(model, "classes_", ())) - 1
     commonest: dict[int, Integers] = {}  # for each class, the features whose absence matters most
     records = []
     for row, label in enumerate(predicted.tolist()):
         if row % 1024 == 1023:
             progress.report("Explaining", row / len(predicted), f"{row:,} rows")
         own, score = (label, scores[row, label]) if scores.ndim == 2 else (0, scores[row])
-        weights = model.coef_[own]
+        weights = coef[own]
         if isinstance(layout, Sparse):
             span = slice(layout.starts[row], layout.starts[row + 1])
             present = layout.columns[span].astype(np.int64)
@@ -69,7 +73,7 @@ def _of_rows(model: Any, X: Any, top: int) -> pl.DataFrame:
             features, values = np.arange(len(mean)), layout.values[row].astype(np.float64)
         parts = weights[features] * (values - mean[features])
         shown = _largest(abs(parts), top)
-        about = row, label, label if scores.ndim == 2 else len(model.classes_) - 1
+        about = row, label, label if scores.ndim == 2 else last_class
         records += [(*about, names[features[at]], values[at], parts[at]) for at in shown]
         rest = score - baselines[own] - parts[shown].sum() if np.isfinite(score) else 0.0
         records += [(*about, BASELINE, None, baselines[own]), (*about, REMAINDER, None, rest)]
@@ -82,7 +86,4 @@ def _of_rows(model: Any, X: Any, top: int) -> pl.DataFrame:
         "value": float,
         "contribution": float,
     }
-    frame = pl.DataFrame(records, schema, orient="row")
-    return frame.with_columns(
-        _labels(model, frame[name]).alias(name) for name in ("prediction", "class")
-    )
+    return pl.DataFrame(records, schema, orient="row")

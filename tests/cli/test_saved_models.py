@@ -150,3 +150,14 @@ def test_sms_spam(linsep, in_data, tmp_path):
     assert {"call", "txt", "free"} < set(
         linsep("explain", tmp_path / "m").partition("For spam")[2].split()
     )
+
+
+def test_standard_errors_tuning_and_l1(linsep):
+    rows = (f"{at % 5},{'abc'[at % 3]},{at * at % 7 % 2}\n" for at in range(70))
+    Path("data.csv").write_text("n,kind,y\n" + "".join(rows))
+    linsep("train data.csv --alpha 0 -o model")
+    report = linsep("explain model data.csv --stats")
+    assert "1 against 0" in report
+    assert "kind=a (reference category)" in report
+    assert "by cross-validation" in linsep("train data.csv --alpha cv --l1-ratio 1 -o model")
+    assert "--alpha 0" in linsep.error("explain model data.csv --stats")

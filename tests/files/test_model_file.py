@@ -18,7 +18,8 @@ from linsep.files import model_file
 IN_ANOTHER_PROCESS = """
 import json, pathlib, sys, linsep, model_cases
 paths = pathlib.Path(sys.argv[1]).iterdir()
-print(json.dumps({p.name: model_cases.outputs(linsep.load(p), p.name.split("-")[1]) for p in paths}))
+found = {p.name: model_cases.outputs(linsep.load(p), p.name.split("-")[1]) for p in paths}
+print(json.dumps(found))
 """
 
 

@@ -88,7 +88,7 @@ def test_bad_files(write, content, message):
 
 
 SOUND = {
-    "csv": b'size,colour,note,label\n1.5,red,"a, b",yes\n2,blue,"say ""hi""",no\n,red,c,yes\n4,red,d,no\n',
+    "csv": b'size,colour,note,label\n1.5,r,"a, b",p\n2,b,"say ""hi""",q\n,r,c,p\n4,r,d,q\n',
     "blanks": b"0.5 1\t1\n2 3.5\t-1\n4 1\t1\n",
     "semicolons": b"Title\nday;x;y\n13/01/2024;1,5;a\n14/01/2024;2;b\n15/01/2024;3;a\n",
     "svmlight": b"+1 1:0.5 4:2\n-1 2:1\n1 qid:1 3:1 # c\n",

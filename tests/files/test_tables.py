@@ -34,6 +34,7 @@ SAME = {
     "bars": CLEAN.replace(",", " | "),
     "decimal commas": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
     "thousands": CLEAN.replace("1200.25", '"$1,200.25"').replace("-4", "\u22124"),
+    "minus last": CLEAN.replace("-4", "4-").replace("1.5", "\uff11.\uff15"),
     "title": "Survey, second round\n\n" + CLEAN,
     "padded title": "Survey;;;;\n;;;;\n" + SEMICOLONS,
     "no header": CLEAN.partition("\n")[2],
@@ -212,8 +213,9 @@ def test_rows_that_span_batches(write, monkeypatch):
 
 def test_frames_and_files_get_the_same_roles(write):
     rows = [
-        {"customer_id": 100 + 3 * at, "code": f"u{at}x", "n": at % 7, "town": ["New York", "Oslo"][at % 2],
-         "when": str(datetime.date(2024, 1, 1 + at)), "note": f"it rained on day {at}", "y": at % 2}
+        {"customer_id": 100 + 3 * at, "code": f"u{at}x", "n": at % 7,
+         "town": ["New York", "Oslo"][at % 2], "when": str(datetime.date(2024, 1, 1 + at)),
+         "note": f"it rained on day {at}", "y": at % 2}
         for at in range(24)
     ]  # fmt: skip
     roles = ["identifier", "identifier", "number", "category", "date", "text"]

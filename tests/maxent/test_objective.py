@@ -21,7 +21,11 @@ def case(request):
     targets = Targets(y.astype(np.int32), rng.uniform(0.5, 2, len(y)), rows, n_classes, n_scores)
     weights, direction = (padded(rng.normal(size=(7, n_scores)) / 3) for _ in range(2))
     likelihood = Likelihood.of(Dense.of(X), targets, 1)
-    return Objective(likelihood, np.append(rng.random(6), 0), weights != 0), weights, direction
+    return (
+        Objective(likelihood, np.append(rng.random(6), 0), weights != 0, np.zeros(7, bool)),
+        weights,
+        direction,
+    )
 
 
 def test_gradient_and_hessian_match_finite_differences(case):

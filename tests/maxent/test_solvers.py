@@ -181,3 +181,12 @@ def test_merged_columns_and_float32_do_not_change_the_optimum():
     peer.alpha = 1
     assert_allclose(model.objective_, oracles.objective(model, X, y), rtol=1e-12)
     assert_allclose(model.objective_, oracles.objective(peer, X, y), rtol=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [3, 6])
+def test_one_class_of_many_that_two_features_set_apart(n_classes):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 5)), rng.integers(1, n_classes, 600)
+    y[X[:, 1] + X[:, 3] > 1.5] = 0
+    with pytest.warns(ConvergenceWarning, match="No finite optimum.* by 'x[13]', 'x[13]'"):
+        assert not MaxEnt(alpha=0).fit(X, y).converged_

@@ -9,6 +9,7 @@ from linsep.cli.display import aligned, printable, say, show, show_json
 from linsep.cli.options import AsJson, FileOptions, ModelFile, load_model
 
 _DEFAULT_ROWS = 5
+_STATISTICS = {"coef": ".5g", "std_error": ".5g", "z": ".2f", "p_value": ".3g"}
 
 
 def explain(
@@ -21,6 +22,15 @@ def explain(
         int | None, typer.Option(min=0, metavar="N", help="Only this row, counted from 0.")
     ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="How many features to show.")] = 10,
+    stats: Annotated[
+        bool,
+        typer.Option(
+            "--stats", help="Standard errors of a fit with --alpha 0. DATA is its training file."
+        ),
+    ] = False,
+    reference: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="For --stats, the class to measure from.")
+    ] = None,
     as_json: AsJson = False,
     files: FileOptions,
 ) -> None:
@@ -28,7 +38,11 @@ def explain(
     model = load_model(model_file)
     if data is None and row is not None:
         raise ValueError("--row needs DATA, the file that the row is in.")
-    if data is None:
+    if (stats and row is not None) or (reference is not None and not stats):
+        raise ValueError("--reference goes with --stats, and --row does not.")
+    if stats:
+        table, lines = _statistics(model, data, reference, files)
+    elif data is None:
         table = model.explain(top=top)
         lines = _strongest(table)
     else:
@@ -41,12 +55,14 @@ def explain(
 
 def _strongest(table: Any) -> list[str]:
     lines = ["Strength is the weight times the feature's standard deviation."]
-    for (label,), part in table.group_by("class", maintain_order=True):
+    parts = table.partition_by("class") if "class" in table.columns else [table]
+    for part in parts:
+        title = f"For {part['class'][0]}" if "class" in table.columns else "Feature"
         rows = [
             (name, f"{weight:.4g}", f"{strength:.3f}")
-            for _, name, weight, _, strength in part.rows()
+            for *_, name, weight, _, strength in part.rows()
         ]
-        lines += ["", *aligned([(f"For {label}", "Weight", "Strength"), *rows])]
+        lines += ["", *aligned([(title, "Weight", "Strength"), *rows])]
     return lines
 
 
@@ -79,4 +95,37 @@ def _rows(
         total = (f"Score for {label}", "", f"{part['contribution'].sum():+.3f}")
         lines += ["", printable(f"Row {index}{where} is predicted as {prediction}.")]
         lines += aligned([("Feature", "Value", "Contribution"), *rows, total])
+    return table, lines[1:]
+
+
+def _statistics(
+    model: Any, data: str | None, reference: str | None, files: FileOptions
+) -> tuple[Any, list[str]]:
+    from linsep.files.reading import read_dataset
+
+    if data is None or not hasattr(model, "summary"):
+        raise ValueError("--stats needs a MaxEnt model, and its training file as DATA.")
+    dataset = read_dataset(data, files.request_like(model))
+    reports.say_notes(dataset)
+    labels = {str(label): label for label in model.classes_.tolist()}
+    with dataset.naming_lines():
+        table = model.summary(
+            dataset.X, dataset.y, reference=labels.get(reference or "", reference)
+        )
+    lines = []
+    for part in table.partition_by("class") if "class" in table.columns else [table]:
+        first = part.row(0, named=True)
+        pair = first.get("class", model.classes_[-1]), first.get("against", model.classes_[0])
+        title = "{} against {}".format(*pair)
+        rows = [
+            (
+                f"{each['name']} ({each['note']})" if each.get("note") else each["name"],
+                *(
+                    "" if each[key] is None else f"{each[key]:{spec}}"
+                    for key, spec in _STATISTICS.items()
+                ),
+            )
+            for each in part.iter_rows(named=True)
+        ]
+        lines += ["", *aligned([(title, "Coef", "Std error", "z", "p-value"), *rows])]
     return table, lines[1:]

@@ -1,5 +1,6 @@
 """The options that choose and set up a model."""
 
+import contextlib
 import inspect
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -31,7 +32,12 @@ class ModelOptions:
     ] = None
 
     alpha: Annotated[
-        float | None, option("MaxEnt", "The penalty's strength. Default: 1.", metavar="X")
+        str | None,
+        option("MaxEnt", "The penalty's strength, or cv to choose it. Default: 1.", metavar="X|cv"),
+    ] = None
+    l1_ratio: Annotated[
+        float | None,
+        option("MaxEnt", "The share of L1, which gives exact zeros. Default: 0.", metavar="X"),
     ] = None
     scale: Annotated[
         Literal["none", "range", "std"] | None,
@@ -123,6 +129,9 @@ class ModelOptions:
             name = foreign[0].replace("_", "-")
             hint = " Use --bias 0." if name == "no-intercept" and "bias" in accepted else ""
             raise ValueError(f"--{name} does not apply to --model {model}.{hint}")
+        if self.alpha is not None:
+            with contextlib.suppress(ValueError):  # the estimator says what else it takes
+                settings["alpha"] = float(self.alpha)
         if self.scale == "none":
             settings["scale"] = None
         return kind(encoder=encoder, **settings)

@@ -95,7 +95,7 @@ def save_training(path: Path, model: Any, dataset: "Dataset", result: Any, part:
     if len(model.classes_) > _FEW_CLASSES:
         layout = [["history", "weights"], ["boundary"] * 2, ["confusion"] * 2], (14, 24), [2, 3, 5]
     with _figure(path, *layout[:2], height_ratios=layout[2]) as axes:
-        plot.history(model, ax=axes["history"])
+        (plot.cv_curve if hasattr(model, "cv_curve_") else plot.history)(model, ax=axes["history"])
         plot.boundary(model, dataset.X, dataset.y, ax=axes["boundary"])
         plot.weights(model, ax=axes["weights"])
         plot.confusion(result, ax=axes["confusion"])

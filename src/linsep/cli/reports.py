@@ -60,7 +60,12 @@ def model_facts(model: Any) -> dict[str, Any]:
         "classes": model.classes_,
         "converged": model.converged_,
     }
-    attributes = {"updates": "n_updates_", "iterations": "n_iter_", "objective": "objective_"}
+    attributes = {
+        "updates": "n_updates_",
+        "iterations": "n_iter_",
+        "objective": "objective_",
+        "alpha": "alpha_",
+    }
     facts |= {key: getattr(model, name) for key, name in attributes.items() if hasattr(model, name)}
     if model.coef_.size <= MOST_WEIGHTS_SHOWN:
         facts |= {"coef": model.coef_, "intercept": model.intercept_}
@@ -103,6 +108,8 @@ def fit_summary(model: Any, seconds: float) -> list[tuple[str, str]]:
     rows = [
         ("Model", f"{model_summary(model)}; {counted(model_facts(model)['weights'], 'weight')}")
     ]
+    if getattr(model, "l1_ratio", 0):
+        rows.append(("", f"{(model.coef_ != 0).sum():,} of them are not 0"))
     if getattr(model, "scale", None):
         effect = f"columns count as if divided by their {model.scale}"
         rows.append(("Scale", f"{effect} (--scale none undoes this)"))
@@ -112,6 +119,12 @@ def fit_summary(model: Any, seconds: float) -> list[tuple[str, str]]:
 def model_summary(model: Any) -> str:
     names = "alpha", "solver", "pairs", "pick", "shuffle", "tie", "epochs"
     settings = {name: getattr(model, name) for name in names if hasattr(model, name)}
+    if settings.get("alpha") == "cv":
+        settings["alpha"] = (
+            f"{model.alpha_:.3g} by cross-validation" if hasattr(model, "alpha_") else "cv"
+        )
+    if getattr(model, "l1_ratio", 0):
+        settings["l1_ratio"] = model.l1_ratio
     if getattr(model, "threshold", 0.5) != 0.5:
         settings["threshold"] = model.threshold
     if settings.get("solver") == "auto":

@@ -26,6 +26,17 @@ if TYPE_CHECKING:
 SOURCE_KEY = "linsep_source"
 
 
+def encode_for_training(
+    X: Any, encoder: Encoder | None, n_jobs: int | None
+) -> tuple[Encoder, Encoded, int]:
+    """A fitted copy of the encoder, what it makes of X, and the number of threads."""
+    check_n_jobs(n_jobs)
+    if not isinstance(encoder, Encoder | None):
+        raise ValueError(f"encoder must be None or a linsep.Encoder; got {encoder!r}.")
+    threads, fitted = thread_count(n_jobs), Encoder() if encoder is None else clone(encoder)
+    return fitted, fit_and_encode(fitted, X, threads), threads
+
+
 class TrainingSet(NamedTuple):
     encoder: Encoder
     encoded: Encoded
@@ -38,11 +49,7 @@ class TrainingSet(NamedTuple):
     def of(
         cls, X: Any, y: Any, classes: Any, encoder: Encoder | None, n_jobs: int | None
     ) -> "TrainingSet":
-        check_n_jobs(n_jobs)
-        if not isinstance(encoder, Encoder | None):
-            raise ValueError(f"encoder must be None or a linsep.Encoder; got {encoder!r}.")
-        threads, encoder = thread_count(n_jobs), Encoder() if encoder is None else clone(encoder)
-        encoded = fit_and_encode(encoder, X, threads)
+        encoder, encoded, threads = encode_for_training(X, encoder, n_jobs)
         source = (getattr(getattr(y, "dtype", None), "metadata", None) or {}).get(SOURCE_KEY)
         return cls(encoder, encoded, *find_classes(y, classes), threads, source).checked()
 
@@ -70,18 +77,13 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**63 - 1, dtype=np.int64))
 
 
-class LinearClassifier(ClassifierMixin, BaseEstimator):
+class LinearModel(BaseEstimator):
     encoder: Encoder | None
     n_jobs: int | None
 
     def decision_function(self, X: Any) -> Floats:
         """Scores of shape (n_rows, n_classes), or (n_rows,) for `classes_[1]` out of two."""
         return self._scores(self._encode(X))
-
-    def predict(self, X: Any) -> Array:
-        """The label of each row, of shape (n_rows,). The first of the best scores wins."""
-        places = self._choose(self.decision_function(X))
-        return self.classes_[places]
 
     def explain(self, X: Any = None, top: int = 10) -> "pl.DataFrame":
         """The strongest features, of the model or of each row's score.
@@ -117,17 +119,40 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     def feature_names_in_(self) -> Array:
         return self.encoder_.feature_names_in_
 
+    @property
+    def _threads(self) -> int:
+        return thread_count(self.n_jobs)
+
+    def _weights(self) -> tuple[Floats, Floats]:
+        """`coef_` with a row for each score, and their intercepts."""
+        raise NotImplementedError
+
     def _encode(self, X: Any) -> Encoded:
         if "coef_" not in vars(self):  # the full check takes as long as scoring a row
             check_is_fitted(self)
-        return encode(self.encoder_, X, thread_count(self.n_jobs))
+        return encode(self.encoder_, X, self._threads)
 
     def _scores(self, encoded: Encoded) -> Floats:
-        scores = score_rows(*self._layout_and_weights(encoded), thread_count(self.n_jobs))
+        scores = score_rows(*self._layout_and_weights(encoded), self._threads)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def _layout_and_weights(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
-        return encoded.expanded(), self.coef_, self.intercept_
+        return encoded.expanded(), *self._weights()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class LinearClassifier(ClassifierMixin, LinearModel):
+    def predict(self, X: Any) -> Array:
+        """The label of each row, of shape (n_rows,). The first of the best scores wins."""
+        places = self._choose(self.decision_function(X))
+        return self.classes_[places]
+
+    def _weights(self) -> tuple[Floats, Floats]:
+        return self.coef_, self.intercept_
 
     def _choose(self, scores: Floats) -> Integers:
         """Each row's place in `classes_`."""
@@ -149,8 +174,3 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         self.coef_ = coef
         self.intercept_ = intercept
         self.feature_mean_, self.feature_std_ = moments
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

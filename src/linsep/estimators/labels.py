@@ -96,7 +96,7 @@ def weigh_rows(labels: Integers, classes: Array, sample_weight: Any, class_weigh
     """Each row's sample weight times its class's weight."""
     weights: Floats = np.ones(len(labels))
     if sample_weight is not None:
-        weights = _checked_weights(sample_weight, "sample_weight")
+        weights = checked_weights(sample_weight, "sample_weight")
         weights = np.full(len(labels), weights) if weights.ndim == 0 else weights
         if weights.shape != labels.shape:
             raise ValueError(f"sample_weight has shape {weights.shape}; expected {labels.shape}.")
@@ -105,7 +105,7 @@ def weigh_rows(labels: Integers, classes: Array, sample_weight: Any, class_weigh
         if unknown := set(class_weight) - set(classes.tolist()):
             raise ValueError(f"class_weight names labels that y lacks: {listed(unknown)}.")
         given = [class_weight.get(label, 1.0) for label in classes.tolist()]
-        weights = weights * _checked_weights(given, "class_weight")[labels]
+        weights = weights * checked_weights(given, "class_weight")[labels]
     elif isinstance(class_weight, str) and class_weight == "balanced":
         totals = np.bincount(labels, weights)
         factors = np.divide(
@@ -119,7 +119,7 @@ def weigh_rows(labels: Integers, classes: Array, sample_weight: Any, class_weigh
     return weights
 
 
-def _checked_weights(given: Any, name: str) -> Floats:
+def checked_weights(given: Any, name: str) -> Floats:
     weights = np.asarray(given).astype(np.float64)
     for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         raise ValueError(

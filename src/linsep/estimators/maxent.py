@@ -1,29 +1,27 @@
 """`MaxEnt`."""
 
-import math
-import warnings
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax, softmax
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Bunch
 
 from linsep.arrays import Array, Booleans, Floats
-from linsep.checks import RowError, check_choice, check_count, check_flag, check_number, listed
+from linsep.checks import check_choice, check_flag, check_number, listed
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder
-from linsep.estimators.base import LinearClassifier, TrainingSet
-from linsep.estimators.labels import require_two_classes, weigh_rows
-from linsep.matrix.converting import fastest_layout
+from linsep.encoding.inputs import materialised
+from linsep.estimators import solving, tuning
+from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
+from linsep.estimators.labels import places_among, require_two_classes, weigh_rows
 from linsep.matrix.layout import Layout
 from linsep.matrix.moments import column_moments
-from linsep.matrix.profile import SCALES, locate
-from linsep.matrix.threads import single_threaded_blas
 from linsep.maxent.likelihood import Targets
-from linsep.maxent.monitor import Monitor
-from linsep.maxent.problem import Problem, Solution
-from linsep.maxent.solvers import SOLVERS
+from linsep.maxent.problem import Problem
+from linsep.splits import fold_splits
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def probabilities(scores: Floats) -> Floats:
@@ -37,13 +35,21 @@ def log_probabilities(scores: Floats) -> Floats:
 class MaxEnt(LinearClassifier):
     """Maximum entropy, which is multinomial logistic regression.
 
-    Minimises `sum(weight * -log P(y|x)) + alpha / 2 * |coef|**2`, with the intercept unpenalised.
-    Every solver reaches the same minimum, or warns that it did not. Columns need no scaling.
+    Minimises `sum(weight * -log P(y|x)) + alpha * ((1 - l1_ratio) / 2 * |coef|**2 + l1_ratio *
+    sum(abs(coef)))`, with the intercept unpenalised. Every solver reaches the same minimum, or
+    warns that it did not. Columns need no scaling.
 
     Parameters
     ----------
-    alpha : float, default 1.0
-        The penalty's strength, from 0. It is scikit-learn's `1 / C`.
+    alpha : float or "cv", default 1.0
+        The penalty's strength, from 0. It is scikit-learn's `1 / C`. "cv" chooses it by
+        cross-validated log loss.
+    l1_ratio : float, default 0.0
+        The share of L1, which gives exact zeros. It needs the default solver.
+    alphas : list of floats, optional
+        For "cv": the values to try. By default, half decades until the loss turns upward.
+    cv : int, splitter or list of splits, optional
+        For "cv": by default 5 stratified folds.
     threshold : float, default 0.5
         With two classes, `predict` gives `classes_[1]` above this probability.
     scale : {None, "range", "std"}, default None
@@ -59,16 +65,16 @@ class MaxEnt(LinearClassifier):
         Bounds the estimated relative distance of the objective from its minimum. 0 runs exactly
         `max_iter` iterations, with no warning.
     max_iter : int, optional
-        By default 200 for Newton's method and 10,000 for the others, or 100,000 for iterative
-        scaling on a small problem.
+        By default 200 for Newton's method, 1,000 with L1, and 10,000 for the others, or 100,000
+        for iterative scaling on a small problem.
     fit_intercept : bool, default True
     class_weight : dict or "balanced", optional
     warm_start : bool, default False
         Start from the last fit, if it had the same classes and number of features.
     verbose : bool, default False
         Print the objective after each iteration.
-    random_state : ignored
-        Fits are always repeatable.
+    random_state : int, optional
+        Draws the folds of "cv". Unset, they are the same each time.
     encoder : Encoder, optional
     n_jobs : int, optional
         Threads; by default, all cores.
@@ -78,13 +84,15 @@ class MaxEnt(LinearClassifier):
     coef_ : array of shape (1, n_features) for two classes, else (n_classes, n_features)
     intercept_ : array of shape (1,) or (n_classes,)
     classes_, feature_names_, feature_mean_, feature_std_, encoder_
-    objective_ : float
+    alpha_, objective_ : float
     n_weights_ : int
         The size of `coef_`, or with `pairs="observed"` the number of those pairs.
     n_iter_ : int
     converged_ : bool
     history_ : Bunch
         `objective` and `seconds` after each iteration.
+    cv_curve_ : Bunch
+        With "cv": each `alpha` tried, its held-out `log_loss`, and the `std_error` of that.
 
     Examples
     --------
@@ -97,7 +105,10 @@ class MaxEnt(LinearClassifier):
     def __init__(
         self,
         *,
-        alpha: float = 1.0,
+        alpha: float | str = 1.0,
+        l1_ratio: float = 0.0,
+        alphas: Sequence[float] | None = None,
+        cv: Any = None,
         threshold: float = 0.5,
         scale: str | None = None,
         solver: str = "auto",
@@ -114,6 +125,9 @@ class MaxEnt(LinearClassifier):
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.alphas = alphas
+        self.cv = cv
         self.threshold = threshold
         self.scale = scale
         self.solver = solver
@@ -131,8 +145,10 @@ class MaxEnt(LinearClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
-        self._check_parameters()
-        training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
+        solving.check_parameters(self)
+        check_choice("pairs", self.pairs, ("all", "observed"))
+        check_flag("fit_intercept", self.fit_intercept)
+        training = TrainingSet.of(X := materialised(X), y, classes, self.encoder, self.n_jobs)
         require_two_classes(training.classes)
         self._check_threshold(len(training.classes))
         weights = weigh_rows(training.labels, training.classes, sample_weight, self.class_weight)
@@ -141,28 +157,19 @@ class MaxEnt(LinearClassifier):
         if classes is None:
             require_two_classes(training.classes[present])
 
-        problem, solver = self._problem(training, weights, present), SOLVERS[self._solver_name]
-        max_iter = self.max_iter or solver.default_max_iter(problem)
-        monitor = Monitor(self.tol, max_iter, bool(self.verbose))
-        if solver.is_iterative_scaling:
-            self._refuse_negative_values(training)
-        if present.sum() == 1:
-            solution = Solution(np.zeros(problem.shape), 0.0, gap=0.0, converged=self.tol > 0)
-        else:
-            with single_threaded_blas():
-                solution = solver.solve(problem, self._start(training, problem, present), monitor)
+        alpha, curve = (
+            self._tuned(X, training, weights) if self.alpha == "cv" else (float(self.alpha), None)
+        )
+        problem = self._problem(training, weights, present, alpha)
+        is_warm = self.warm_start and np.array_equal(
+            getattr(self, "classes_", []), training.classes
+        )
+        start = self._solver_weights(present) if is_warm else None
+        solution, monitor = solving.solve(self, problem, training.encoder, start)
 
         moments = column_moments(problem.layout, problem.columns, weights, problem.threads)
         self._keep(training, *_coef_and_intercept(solution.weights, present), moments)
-        self.objective_ = float(solution.objective)
-        self.n_weights_ = problem.n_weights
-        self.n_iter_ = monitor.n_iter
-        self.converged_ = bool(solution.converged)
-        self.history_ = Bunch(
-            objective=np.array(monitor.objectives), seconds=np.array(monitor.seconds)
-        )
-        if not self.converged_ and self.tol > 0:
-            warnings.warn(self._why_not(solution, monitor), ConvergenceWarning, stacklevel=2)
+        solving.keep_outcome(self, problem, solution, monitor, curve)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -173,46 +180,75 @@ class MaxEnt(LinearClassifier):
         """The logarithm of `predict_proba`, accurate even where that rounds to 0."""
         return log_probabilities(self.decision_function(X))
 
-    @property
-    def _solver_name(self) -> str:
-        return "newton" if self.solver == "auto" else self.solver
+    def summary(
+        self, X: Any, y: Any, sample_weight: Any = None, reference: Any = None
+    ) -> "pl.DataFrame":
+        """`name`, `coef`, `std_error`, `z` and `p_value` of an unpenalised fit on this data.
 
-    def _check_parameters(self) -> None:
-        check_number("alpha", self.alpha, least=0)
-        check_choice("scale", self.scale, SCALES)
-        check_choice("solver", self.solver, ("auto", *SOLVERS))
-        check_choice("pairs", self.pairs, ("all", "observed"))
-        check_number("tol", self.tol, least=0)
-        check_flag("fit_intercept", self.fit_intercept)
-        check_flag("warm_start", self.warm_start)
-        if self.max_iter is not None:
-            check_count("max_iter", self.max_iter, least=1)
-        if self.step_bound is not None:
-            check_number("step_bound", self.step_bound, least=0, open=True)
-            if not SOLVERS[self._solver_name].is_iterative_scaling:
-                raise ValueError(
-                    f"step_bound belongs to iterative scaling, but solver={self.solver!r}. Use "
-                    "solver='gis' or solver='iis', or leave step_bound unset."
-                )
+        The intercept comes first. With more than two classes, each `class` is measured `against`
+        the `reference`, by default the first. A `note` marks each column's first category, from
+        which the others are measured, and features that are collinear with earlier ones.
+        """
+        from linsep.estimators.tables import summary_table
+
+        training, weights = self._as_training_set(X, y, sample_weight)
+        present = np.bincount(training.labels, weights, len(self.classes_)) > 0
+        classes, place = self.classes_[present], 0
+        if reference is not None:
+            if reference not in classes.tolist()[: 1 if len(present) == 2 else None]:
+                allowed = classes[: 1 if len(present) == 2 else None]
+                raise ValueError(f"reference must be one of {listed(allowed)}; got {reference!r}.")
+            place = classes.tolist().index(reference)
+        require_two_classes(classes)
+        problem = self._problem(training, weights, present, alpha=0)
+        return summary_table(
+            self,
+            problem,
+            self._solver_weights(present),
+            classes if len(present) > 2 else None,
+            place,
+        )
+
+    def constraints(self, X: Any, y: Any, sample_weight: Any = None) -> "pl.DataFrame":
+        """The `observed` and `expected` count of each `feature` and `label` that has a weight.
+
+        On the training data they are equal without a penalty, which is what defines the model.
+        With one, they differ by its slope.
+        """
+        from linsep.estimators.tables import INTERCEPT, constraint_table
+
+        training, weights = self._as_training_set(X, y, sample_weight)
+        features = self.encoder_.transform(X)
+        seen = training.labels[:, None] == np.arange(len(self.classes_))
+        observed, expected = (
+            np.vstack([each.sum(axis=0), features.T @ each])
+            for each in (seen * weights[:, None], self.predict_proba(X) * weights[:, None])
+        )
+        has_weight = np.ones(observed.shape, bool)
+        if self.pairs == "observed":
+            has_weight[1:] = abs(features).T @ (seen * weights[:, None]) > 0
+        has_weight[0] = self.fit_intercept
+        return constraint_table(
+            [INTERCEPT, *self.feature_names_], self.classes_, has_weight, observed, expected
+        )
+
+    def _as_training_set(self, X: Any, y: Any, sample_weight: Any) -> tuple[TrainingSet, Floats]:
+        encoded, labels = self._encode(X), places_among(self.classes_, y)
+        if (labels < 0).any():
+            raise ValueError("y has labels that the model lacks. Give its training data.")
+        training = TrainingSet(self.encoder_, encoded, self.classes_, labels, self._threads, None)
+        return training.checked(), weigh_rows(
+            labels, self.classes_, sample_weight, self.class_weight
+        )
 
     def _check_threshold(self, n_classes: int) -> None:
         check_number("threshold", self.threshold, least=0, most=1)
         if self.threshold != 0.5 and n_classes > 2:
             raise ValueError(f"threshold needs two classes, but there are {n_classes}.")
 
-    def _refuse_negative_values(self, training: TrainingSet) -> None:
-        layout = training.encoded.layout
-        if layout.values.min(initial=0) < 0:
-            row, column, value = locate(layout, layout.values < 0)
-            raise RowError(
-                f"Negative values in data: solver={self.solver!r} needs values of at least 0, but "
-                f"row {row} has {value:g} in column "
-                f"{training.encoder.get_feature_names_out()[column]!r}. The default solver takes "
-                "any values.",
-                row,
-            )
-
-    def _problem(self, training: TrainingSet, row_weights: Floats, present: Booleans) -> Problem:
+    def _problem(
+        self, training: TrainingSet, row_weights: Floats, present: Booleans, alpha: float
+    ) -> Problem:
         n_present = int(present.sum())
         targets = Targets(
             labels=(np.cumsum(present, dtype=np.int32) - 1)[training.labels],
@@ -221,51 +257,33 @@ class MaxEnt(LinearClassifier):
             n_classes=n_present,
             n_scores=1 if len(present) == 2 else n_present,
         )
-        return Problem(
-            fastest_layout(training.encoded.layout, 0.4, training.threads),
-            training.encoded.columns,
-            targets,
-            alpha=float(self.alpha),
-            scale=self.scale,
-            fit_intercept=bool(self.fit_intercept),
-            observed_only=self.pairs == "observed",
-            step_bound=self.step_bound,
-            threads=training.threads,
-        )
+        return solving.problem_of(self, training.encoded, targets, alpha, training.threads)
 
-    def _start(self, training: TrainingSet, problem: Problem, present: Booleans) -> Floats | None:
-        if not (
-            self.warm_start and np.array_equal(getattr(self, "classes_", []), training.classes)
-        ):
-            return None
-        last = np.vstack([self.coef_.T, self.intercept_])
-        last = np.ascontiguousarray(last[:, present] if len(present) > 2 else last)
-        return last if last.shape == problem.shape and np.isfinite(last).all() else None
+    def _solver_weights(self, present: Booleans) -> Floats:
+        weights = np.vstack([self.coef_.T, self.intercept_])
+        return np.ascontiguousarray(weights[:, present] if len(present) > 2 else weights)
 
-    def _why_not(self, solution: Solution, monitor: Monitor) -> str:
-        if solution.separating is not None:
-            return (
-                "No finite optimum exists: the classes are separated, wholly or partly, by "
-                f"{listed(self.feature_names_[solution.separating])}, so the likelihood keeps "
-                "rising as the weights grow. Set alpha above 0, or leave those features out."
+    def _tuned(self, X: Any, training: TrainingSet, weights: Floats) -> tuple[float, Any]:
+        labels, live = training.labels, np.flatnonzero(weights)
+
+        def stratified(n_folds: int) -> list[tuning.Split]:
+            splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))
+            return [(live[kept], live[held]) for kept, held in splits]
+
+        def fold_loss(
+            model: Any, train: Any, test: Any, split: tuning.Split
+        ) -> tuple[float, float]:
+            kept, held = split
+            model.set_params(class_weight=None)  # already in the weights
+            model.fit(train, labels[kept], weights[kept], classes=np.arange(len(training.classes)))
+            logs = model.predict_log_proba(test)[np.arange(len(held)), labels[held]]
+            is_known = np.isfinite(logs)  # a class that this fold's training lacks is left out
+            return -float(weights[held][is_known] @ logs[is_known]), float(
+                weights[held][is_known].sum()
             )
-        distance = "an unknown distance from its minimum"
-        if math.isfinite(solution.gap) and solution.gap < solution.objective:
-            distance = f"up to {solution.gap / solution.objective:.1e} (relative) above its minimum"
-        if not monitor.is_spent:
-            return (
-                f"MaxEnt can lower the objective no further, and it is {distance}. Rounding is in "
-                "the way: raise tol or alpha, or leave out columns that nearly repeat others."
-            )
-        advice = (
-            ""
-            if self._solver_name == "newton"
-            else ", or use the default solver, which is far quicker"
-        )
-        return (
-            f"MaxEnt reached max_iter={monitor.max_iter} with the objective {distance}. "
-            f"Raise max_iter{advice}."
-        )
+
+        splits = tuning.splits_from(self.cv, stratified, labels, labels)
+        return tuning.choose_alpha(self, X, training.encoder, splits, fold_loss)
 
     def _layout_and_weights(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
         if encoded.columns is None:

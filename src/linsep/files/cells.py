@@ -36,14 +36,17 @@ def looks_like_number(cell: str) -> bool:
 
 def fold(text: str) -> str:
     """What is left of a name without its letter case and stray spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def commonest_spellings(cells: pl.Series) -> dict[str, str]:
     """For each value that is another's but for case and spaces, the commonest of those."""
     counts = cells.alias("cell").value_counts().sort(["count", "cell"], descending=[True, False])
     commonest: dict[str, str] = {}
-    spellings = {each: commonest.setdefault(fold(each), each) for each in counts["cell"]}
+    spellings = {
+        each: commonest.setdefault(fold(each).removesuffix(".") or each, each)
+        for each in counts["cell"]
+    }
     return {each: common for each, common in spellings.items() if each != common}
 
 
@@ -95,6 +98,8 @@ def _matches(cells: pl.Series, pattern: str) -> int:
 
 def _undecorated(cells: pl.Series) -> pl.Series:
     """Without currency, per cent and spaces between thousands, and with a plain minus sign."""
+    cells = cells.str.replace_many(list("０１２３４５６７８９．，－"), list("0123456789.,-"))  # noqa: RUF001
+    cells = cells.str.replace(r"^([\d.,]+)-$", "-$1")
     cells = cells.str.replace(r"^\((.*\d.*)\)$", "-$1").str.replace("\u2212", "-", literal=True)
     cells = cells.str.replace_all(r"[$€£¥₹]\s*|\s*[$€£¥₹%]", "")
     is_spaced = cells.str.contains(r"^[-+]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d*)?$")
@@ -124,11 +129,9 @@ def as_numbers_if_they_are(
     if not must and has_leading_zeros(cells):
         return cells
     numbers = to_numbers(cells, decimal)
-    n_numbers = len(numbers) - numbers.null_count()
     if numbers.has_nulls():
         strays = (numbers.is_null() & ~is_missing(cells)).arg_true()
-        # A few words among numbers are slips. Many, as in "2, 3, 4, more", make categories.
-        if not must and len(strays) > (max(1, n_numbers // 10) if n_numbers > 1 else 0):
+        if not must and not _are_slips(cells.gather(strays), numbers.drop_nulls()):
             return cells
         for index in strays[:1]:
             raise complain(
@@ -137,3 +140,12 @@ def as_numbers_if_they_are(
     for index in numbers.is_infinite().arg_true()[:1]:
         raise complain(f"{cells[index]!r} is infinite, which no model can use.", index)
     return numbers
+
+
+def _are_slips(strays: pl.Series, numbers: pl.Series) -> bool:
+    """Words among measurements are slips. Words among a few codes, as in "2, 3, more", are not."""
+    if len(strays) <= (max(1, len(numbers) // 10) if len(numbers) > 1 else 0):
+        return True
+    has_fractions = bool((numbers != numbers.floor()).any())
+    is_measured = has_fractions or (numbers.n_unique() > 20 and strays.n_unique() <= 3)
+    return is_measured and len(strays) <= len(numbers)

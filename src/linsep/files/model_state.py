@@ -10,6 +10,7 @@ from sklearn.utils import Bunch
 from linsep.arrays import Array
 from linsep.encoding.encoder import Encoder
 from linsep.estimators.averaged import AveragedPerceptron
+from linsep.estimators.choice import MaxEntChoice
 from linsep.estimators.maxent import MaxEnt
 from linsep.estimators.perceptron import Perceptron, Pocket
 from linsep.files import encoder_state
@@ -18,32 +19,49 @@ from linsep.limits import check_model_size
 from linsep.perceptron.averaging import Averager
 from linsep.perceptron.rule import count_scores
 
-ESTIMATORS = {kind.__name__: kind for kind in (Perceptron, Pocket, AveragedPerceptron, MaxEnt)}
-_VALUES = ("converged", "n_updates", "train_errors", "n_iter", "n_weights", "objective", "source")
+ESTIMATORS = {
+    kind.__name__: kind for kind in (Perceptron, Pocket, AveragedPerceptron, MaxEnt, MaxEntChoice)
+}
+_VALUES = (
+    "alpha",
+    "converged",
+    "n_updates",
+    "train_errors",
+    "n_iter",
+    "n_weights",
+    "objective",
+    "source",
+)
 _ARRAYS = (
     *("coef", "intercept", "feature_mean", "feature_std", "class_counts"),
     *("last_coef", "last_intercept", "update_counts"),
 )
+_CURVES = ("history", "cv_curve")
 _AVERAGER_SUMS = ("weights", "timed_updates")
 
 
 def describe(model: Any, arrays: dict[str, Array]) -> dict[str, Any]:
     """The JSON part. The arrays are added to `arrays`."""
-    name = next(kind.__name__ for kind in type(model).__mro__ if kind in ESTIMATORS.values())
-    parameters = {key: getattr(model, key) for key in ESTIMATORS[name]().get_params(deep=False)}
+    estimator = next(kind.__name__ for kind in type(model).__mro__ if kind in ESTIMATORS.values())
+    parameters = {
+        key: getattr(model, key) for key in ESTIMATORS[estimator]().get_params(deep=False)
+    }
     parameters["encoder"] = model.encoder and model.encoder.get_params()
     if not isinstance(parameters["random_state"], Integral):
         parameters["random_state"] = None
+    if not isinstance(parameters.get("cv", 0), Integral):
+        parameters["cv"] = None
     if hasattr(parameters.get("class_weight"), "items"):
         parameters["class_weight"] = list(parameters["class_weight"].items())
 
     own = {key: getattr(model, f"{key}_") for key in _ARRAYS if hasattr(model, f"{key}_")}
     # A perceptron's history is left out, as it holds the training data.
-    if isinstance(history := getattr(model, "history_", None), Bunch):
-        own |= {f"history/{key}": values for key, values in history.items()}
+    for name in _CURVES:
+        if isinstance(curve := getattr(model, f"{name}_", None), Bunch):
+            own |= {f"{name}/{key}": values for key, values in curve.items()}
     arrays |= own
     state: dict[str, Any] = {
-        "estimator": name,
+        "estimator": estimator,
         "parameters": parameters,
         "fitted": {key: getattr(model, f"{key}_") for key in _VALUES if hasattr(model, f"{key}_")},
         "arrays": list(own),
@@ -83,8 +101,9 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Any:
         setattr(model, f"{key}_", state["fitted"][key])
     for key in set(_ARRAYS) & set(state["arrays"]):
         setattr(model, f"{key}_", array(key))
-    if history := [key for key in state["arrays"] if key.startswith("history/")]:
-        model.history_ = Bunch(**{key.removeprefix("history/"): array(key) for key in history})
+    for name in _CURVES:
+        if keys := [key for key in state["arrays"] if key.startswith(f"{name}/")]:
+            setattr(model, f"{name}_", Bunch(**{key.partition("/")[2]: array(key) for key in keys}))
     _check(model, model.encoder_)
     if "averager" in state:
         model.averager_ = _averager(model, state["averager"], array)
@@ -92,19 +111,21 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Any:
 
 
 def _check(model: Any, encoder: Encoder) -> None:
-    n_features, n_classes = len(encoder.encoding_.features()), len(model.classes_)
-    check_model_size(n_features, n_classes)
-    shapes = {
-        "coef_": (count_scores(n_classes), n_features),
-        "intercept_": (count_scores(n_classes),),
-        "feature_mean_": (n_features,),
-        "feature_std_": (n_features,),
-        "class_counts_": (n_classes,),
-    }
+    n_features = len(encoder.encoding_.features())
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
+        ("coef_", "feature_mean_", "feature_std_"), (n_features,)
+    )
+    if not isinstance(model, MaxEntChoice):
+        check_model_size(n_features, n_classes := len(model.classes_))
+        shapes["coef_"], shapes["intercept_"] = (
+            (count_scores(n_classes), n_features),
+            (count_scores(n_classes),),
+        )
+        shapes["class_counts_"] = (n_classes,)
+        Source(**model.source_ or {})
     for name, shape in shapes.items():
         if getattr(model, name).shape != shape or np.isnan(getattr(model, name)).any():
             raise ValueError(f"{name} does not fit the features and classes")
-    Source(**model.source_ or {})
 
 
 def _averager(model: Any, state: dict[str, Any], array: Callable[[str], Array]) -> Averager:

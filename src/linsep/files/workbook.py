@@ -52,20 +52,22 @@ def _sheet(book: Any, request: Request, file: InputFile) -> list[pl.Series]:
     logging.getLogger("fastexcel").setLevel(logging.ERROR)
     if request.sheet not in (None, *book.sheet_names):
         raise file.error(f"there is no sheet {request.sheet!r}. It has {listed(book.sheet_names)}.")
-    for name in book.sheet_names if request.sheet is None else [request.sheet]:
-        texts, numbers = (
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
-            for kind in ("string", "float")
+    names = book.sheet_names if request.sheet is None else [request.sheet]
+    texts = {name: _load(book, name, "string") for name in names}
+    # Notes and summaries are smaller than the data that they are about.
+    name = max(names, key=lambda each: sum(column.count() for column in texts[each]))
+    if len(names) > 1:
+        request.note(
+            f"Read the sheet {name!r}, the largest of {listed(names)}. --sheet picks another."
         )
-        if columns := [
-            _exact(*pair) for pair in zip(texts, numbers, strict=True) if pair[0].count()
-        ]:
-            if len(book.sheet_names) > 1 and request.sheet is None:
-                request.note(
-                    f"Read the sheet {name!r} of {listed(book.sheet_names)}; --sheet picks another."
-                )
-            return columns
+    pairs = zip(texts[name], _load(book, name, "float"), strict=True)
+    if columns := [_exact(*pair) for pair in pairs if pair[0].count()]:
+        return columns
     raise file.error("the file has no rows.")
+
+
+def _load(book: Any, name: str, dtype: str) -> pl.DataFrame:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
 
 
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:

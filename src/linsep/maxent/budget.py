@@ -36,6 +36,8 @@ def product_cost(likelihood: Likelihood) -> float:
 
 def is_whole_hessian_cheap(likelihood: Likelihood) -> bool:
     """Whether forming and factorising it costs less than a few products and a head would."""
+    if likelihood.is_grouped:
+        return False
     size, n_scores = likelihood.n_columns + 1, likelihood.n_scores
     gram = 20_000 + likelihood.n_rows * gram_row_cost(size, likelihood.n_values / likelihood.n_rows)
     cost = gram * n_scores * (n_scores + 1) / 2 + (size * n_scores) ** 3 / 50

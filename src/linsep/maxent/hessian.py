@@ -75,6 +75,9 @@ class Hessian:
         """The loss's Hessian, indexed by class, row of weights, class and row of weights."""
         likelihood = self.objective.likelihood
         size, n_scores = likelihood.n_columns + 1, likelihood.n_scores
+        if likelihood.is_grouped:  # its rows are not independent, so it is no Gram matrix
+            columns = np.hstack([self.times(unit[:, None].copy())[0] for unit in np.eye(size)])
+            return (columns - np.diag(self.objective.penalty))[None, :, None]
         slots = np.arange(1, size, dtype=np.uint32)
         non_zeros = likelihood.n_values / likelihood.n_rows
         firsts, seconds, places, signs = _arrangement(size, n_scores)

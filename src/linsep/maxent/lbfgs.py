@@ -30,7 +30,7 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         move = np.zeros_like(first.weights)
         move[movable] = scales * variables
         move[-1] -= np.einsum("jk,jk->k", means, move)
-        move[:, :n_scores] = without_shared_part(move[:, :n_scores], objective.free[:, :n_scores])
+        move[:, :n_scores] = without_shared_part(move[:, :n_scores], objective.is_level)
         return first.weights + move
 
     def value_and_gradient(variables: Floats) -> tuple[float, Floats]:

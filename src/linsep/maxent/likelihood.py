@@ -24,6 +24,21 @@ class Targets:
     n_classes: int
     n_scores: int  # 1 for the log-odds of two classes
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether only one class has rows, so that there is nothing to fit."""
+        return self.n_classes == 1 and type(self) is Targets
+
+    def blocks(self, layout: Layout, threads: int) -> Blocks[Integers]:
+        return Blocks.of_rows(layout, self.rows, padded_width(self.n_scores), threads)
+
+    def simplified(self, layout: Layout) -> Layout:
+        """A layout that gives the same probabilities, and is easier to solve with."""
+        return layout
+
+    def least_count(self) -> float:
+        return float(self.row_weights[self.rows].min())
+
     def link(self, rows: Integers) -> Link:
         if self.n_scores == 1:
             return Logistic(2.0 * self.labels[rows] - 1, self.row_weights[rows])
@@ -73,7 +88,7 @@ class Likelihood:
 
     @classmethod
     def of(cls, layout: Layout, targets: Targets, threads: int) -> "Likelihood":
-        shares = Blocks.of_rows(layout, targets.rows, padded_width(targets.n_scores), threads)
+        shares = targets.blocks(layout, threads)
         blocks = [Block(layout, rows, targets.link(rows)) for rows in shares.items]
         return cls(
             Blocks(blocks, shares.threads),
@@ -89,6 +104,11 @@ class Likelihood:
     @property
     def shape(self) -> tuple[int, int]:
         return self.n_columns + 1, padded_width(self.n_scores)
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether rows compete with each other, as candidates do, instead of labels."""
+        return self.n_classes == 1
 
     def evaluate(self, weights: Floats) -> tuple[float, Floats, Blocks[FittedBlock]]:
         """The loss, its gradient, and the blocks that higher derivatives start from."""

@@ -3,6 +3,7 @@
 import math
 
 from linsep.arrays import Floats
+from linsep.maxent import orthant
 from linsep.maxent.hessian import in_precision
 from linsep.maxent.line_search import search_line
 from linsep.maxent.monitor import Monitor
@@ -12,23 +13,27 @@ from linsep.maxent.reduction import Reduction
 from linsep.maxent.separation import SeparationWatch
 from linsep.maxent.stepper import Stepper
 
-_FULL_PRECISION = 1e-20
+# Without a penalty, the gradient along collinear columns is rounding noise that no step removes.
+_FULL_PRECISION, _UNPENALISED_PRECISION = 1e-20, 1e-15
 # While a step moves no log-odds by more than this, the curvature is about what it will be.
 _SETTLED_MOVEMENT = 0.5
 _MOST_STALLS = 2
 
 
 def default_max_iter(problem: Problem) -> int:
-    return 200
+    return 1000 if problem.has_l1 else 200
 
 
 def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
+    if problem.has_l1:
+        return orthant.solve(problem, start, monitor)
     reduction = Reduction(problem)
     objective = reduction.objective
     point = objective.at(reduction.contract(start))
     stepper = Stepper(objective, wants_float64=problem.is_small or monitor.tol < 1e-9)
     watch = None if problem.is_penalised else SeparationWatch(problem, reduction, monitor.tol)
-    aim = min(monitor.tol, _FULL_PRECISION) if problem.is_small else monitor.tol
+    precision = _FULL_PRECISION if watch is None else _UNPENALISED_PRECISION
+    aim = min(monitor.tol, precision) if problem.is_small else monitor.tol
     # Without a penalty, a long step could carry separated rows past what float64 can tell apart.
     longest_step = 8.0 if watch is None else 2.0
 
@@ -37,9 +42,13 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         # The nearer the minimum, the more an accurate step repays, and the less one can overshoot.
         accuracy = min(0.1, max(1e-3 if problem.is_small else 1e-2, math.sqrt(size / point.value)))
         trust = min(0.1, gain / 3) if gain > 1e-4 else 0.0
-        direction, preconditioner = stepper.direction(point, accuracy, aim * point.value / 2, trust)
+        direction, preconditioner = stepper.direction(
+            point, accuracy, max(aim, precision) * point.value / 2, trust
+        )
         line = Line(objective, point, direction)
         is_settled = -line.slope < 0.01 * point.value and line.movement() <= _SETTLED_MOVEMENT
+        if not is_settled and gap <= max(monitor.tol, precision) * point.value:
+            break  # already at the answer, so this step only follows noise
         trial = search_line(line, longest_step)
         before, size_before = point, size
         point = point if trial is None else line.end_at(trial)

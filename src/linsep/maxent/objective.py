@@ -23,6 +23,7 @@ class Objective:
     likelihood: Likelihood
     penalty: Floats  # for each row of weights; the intercept's is 0
     free: Booleans  # the weights that may move. Gradients at the others mean nothing
+    is_level: Booleans  # the rows of weights that sum to 0 over the classes at the optimum
 
     def at(self, weights: Floats) -> Point:
         return self.point(weights, *self.likelihood.evaluate(weights))

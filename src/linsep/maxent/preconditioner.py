@@ -35,7 +35,7 @@ DOUBT_WITH_FULL_HEAD, _DOUBT = 1e4, 1e8
 class Diagonal(NamedTuple):
     means: Floats  # of each column, weighted by each class's variances
     inverses: Floats  # of the centred diagonal; 0 for a weight that must not move
-    sharing: Floats  # 1 / classes for a row of weights that may all move, else 0
+    sharing: Floats  # 1 / classes for a row of weights that sums to 0, else 0
     inverse_penalty: Floats
 
 
@@ -72,7 +72,7 @@ class Preconditioner:
         self.diagonal = Diagonal(
             means,
             aligned_empty(means.shape, self.dtype),
-            np.empty(len(means)),
+            objective.is_level / objective.likelihood.n_scores,
             np.empty(len(means)),
         )
         # How far each column's curvature exceeds its penalty's, which is what slows the solve.
@@ -139,10 +139,8 @@ def _invert(
 ) -> None:
     width = squares.shape[1]
     for row in range(start, stop):
-        n_free = 0
         for label in range(width):
             diagonal.inverses[row, label] = free[row, label]
-            n_free += free[row, label]
         spreads = filled(squares, 0.0, lanes)
         for offset in range(0, width, len(lanes)):
             position = row * width + offset
@@ -154,7 +152,6 @@ def _invert(
             store(diagonal.means, position, mean)
             store(diagonal.inverses, position, where_greater(entry, 1e-300, is_free / entry, 0.0))
             spreads = multiply_add(spread, is_free, spreads)
-        diagonal.sharing[row] = 1 / n_scores if 1 < n_scores == n_free else 0.0
         diagonal.inverse_penalty[row] = 1 / penalty[row] if penalty[row] > 0 else 1e300
         heaviness[row] = total(spreads) / n_scores * min(diagonal.inverse_penalty[row], 1e100)
 

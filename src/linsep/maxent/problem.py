@@ -14,7 +14,7 @@ from linsep.maxent.likelihood import Likelihood, Targets, padded
 
 @dataclass(frozen=True)
 class Problem:
-    """Minimise the loss of `targets` plus `sum(penalty * weights**2) / 2`.
+    """Minimise the loss plus `sum(penalty * weights**2 / 2 + l1_penalty * abs(weights))`.
 
     Weights have a row for each feature and a last row for the intercept, and a column for each of
     `targets.n_scores`. The features are the layout's columns, or `columns` maps those to them.
@@ -26,6 +26,7 @@ class Problem:
     alpha: float
     scale: str | None
     threads: int
+    l1_ratio: float = 0.0
     fit_intercept: bool = True
     observed_only: bool = False
     step_bound: float | None = None  # the feature total that iterative scaling takes for every row
@@ -44,7 +45,15 @@ class Problem:
     @property
     def penalty(self) -> Floats:
         """For each feature. Dividing a column would multiply its weight."""
-        return self.alpha * self.divisors**2
+        return self.alpha * (1 - self.l1_ratio) * self.divisors**2
+
+    @property
+    def l1_penalty(self) -> Floats:
+        return self.alpha * self.l1_ratio * self.divisors
+
+    @property
+    def has_l1(self) -> bool:
+        return self.alpha * self.l1_ratio > 0
 
     @property
     def n_weights(self) -> int:

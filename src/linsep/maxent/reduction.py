@@ -24,19 +24,22 @@ _WEIGHTS_WORTH_MERGING = 20_000
 class Reduction:
     """A problem's `objective`, and the way between its weights and the problem's."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, keeps_columns: bool = False) -> None:
+        """With `keeps_columns`, each feature stays a stored column of its own."""
         self._problem = problem
         layout, columns = problem.layout, problem.columns
         # With two classes every feature that occurs has a weight, whichever label it occurs with.
         is_masked = problem.observed_only and problem.targets.n_scores > 1
-        if columns is not None and (is_masked or not problem.fit_intercept):
+        keeps_columns |= is_masked or problem.has_l1
+        if columns is not None and (keeps_columns or not problem.fit_intercept):
             layout, columns = columns.expand(layout), None
         columns = columns or ColumnMap.identity(layout.shape[1])
+        layout = problem.targets.simplified(layout)
         if problem.fit_intercept:
             layout, centring = _centred(layout, problem)
             columns = columns.through(centring)
         n_weights = layout.shape[1] * problem.targets.n_scores
-        if isinstance(layout, Sparse) and not is_masked and n_weights >= _WEIGHTS_WORTH_MERGING:
+        if isinstance(layout, Sparse) and not keeps_columns and n_weights >= _WEIGHTS_WORTH_MERGING:
             layout, merging = merge_columns(layout)
             columns = columns.through(merging)
         self.columns = columns
@@ -53,17 +56,22 @@ class Reduction:
             problem.weighted_pairs if is_masked else (stored_ease > 0)[:, None]
         )
         free[-1, : likelihood.n_scores] = problem.fit_intercept
-        self.objective = Objective(likelihood, problem.alpha * stiffness, free)
+        # Moving all classes alike changes no probability. Under L1 it can still lower the penalty.
+        is_level = level_rows(free[:, : likelihood.n_scores])
+        is_level[:-1] &= not problem.has_l1
+        penalty = problem.alpha * (1 - problem.l1_ratio) * stiffness
+        self.objective = Objective(likelihood, penalty, free, is_level)
 
     def contract(self, weights: Floats | None) -> Floats:
         """Stored weights with the same probabilities; for None, those of the classes' shares."""
         free, n_scores = self.objective.free, self._problem.targets.n_scores
         if weights is None:
             start = np.zeros((len(free), padded_width(n_scores)))
-            start[-1, :n_scores] = self._log_shares() * self._problem.fit_intercept
+            if self._problem.fit_intercept:
+                start[-1, :n_scores] = self._log_shares()
             return start
         stored = self.columns.stored_weights(weights) * free[:, :n_scores]
-        return padded(without_shared_part(stored, free[:, :n_scores]))
+        return padded(without_shared_part(stored, self.objective.is_level))
 
     def expand(self, stored: Floats) -> Floats:
         """The problem's weights, with the same scores and the same penalty."""
@@ -90,11 +98,14 @@ def _share_out(
             out[feature, score] = shares[feature] * stored[sources[feature], score]
 
 
-def without_shared_part(weights: Floats, free: Booleans) -> Floats:
-    """Subtract the mean of each row that is free for all classes. No probability changes."""
-    if weights.shape[1] == 1:
-        return weights
-    return weights - (weights.mean(axis=1) * free.all(axis=1))[:, None]
+def level_rows(free: Booleans) -> Booleans:
+    """The rows of weights in which all of several classes may move."""
+    return np.count_nonzero(free, axis=1) == max(free.shape[1], 2)
+
+
+def without_shared_part(weights: Floats, is_level: Booleans) -> Floats:
+    """Subtract from the marked rows their mean over the classes. No probability changes."""
+    return weights - (weights.mean(axis=1) * is_level)[:, None] if is_level.any() else weights
 
 
 def _centred(layout: Layout, problem: Problem) -> tuple[Layout, ColumnMap]:

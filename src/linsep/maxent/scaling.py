@@ -20,7 +20,7 @@ from linsep.matrix.blocks import Blocks
 from linsep.matrix.compiling import inline, kernel
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
-from linsep.maxent.reduction import without_shared_part
+from linsep.maxent.reduction import level_rows, without_shared_part
 from linsep.maxent.referee import Referee
 
 # From weights: the loss, and the expected counts indexed by feature, label and level of total.
@@ -50,6 +50,7 @@ def scale_iteratively(
     observed = problem.observed_sums
     penalty = np.append(problem.penalty, 0.0)
     is_many = problem.targets.n_scores > 1
+    is_level = level_rows(pairs) & is_many
     weights = np.zeros(problem.shape) if start is None else start * (pairs if is_many else 1)
     if not problem.fit_intercept:
         weights[-1] = 0
@@ -57,14 +58,14 @@ def scale_iteratively(
     _, expected = expect(weights)
     while True:
         _step(weights, pairs, observed, expected, levels, penalty)
-        if is_many and problem.is_penalised:
+        if problem.is_penalised:
             # This changes no probability, and left alone it would take longer than all the rest.
-            weights = without_shared_part(weights, pairs)
+            weights = without_shared_part(weights, is_level)
         objective, expected = expect(weights)
         if problem.is_penalised:
             objective += float(np.einsum("j,jk,jk->", penalty, weights, weights)) / 2
         if referee.record(objective, weights):
-            return referee.solution(objective, without_shared_part(weights, pairs))
+            return referee.solution(objective, without_shared_part(weights, is_level))
 
 
 @kernel
@@ -76,7 +77,7 @@ def _step(
     levels: Floats,
     penalty: Floats,
 ) -> None:
-    has_one_score = weights.shape[1] == 1
+    has_one_score = weights.shape[1] < pairs.shape[1]  # two labels share it
     for feature in range(len(weights)):
         log_odds = weights[feature, 0]
         for label in range(pairs.shape[1]):

@@ -42,9 +42,8 @@ class SeparationWatch:
         self._reduction = reduction
         self._tol = tol
         self._tail_steps = 0
-        row_weights = problem.targets.row_weights[problem.targets.rows]
         # A row on the wrong side would alone cost more than this.
-        self._all_right_loss = math.log(2) * min(row_weights.min(), tol * row_weights.sum())
+        self._all_right_loss = math.log(2) * problem.targets.least_count() * min(1, 100 * tol)
 
     def inspect(
         self, before: Point, after: Point, size: float, is_settled: bool

@@ -13,10 +13,11 @@ class Solver(NamedTuple):
     solve: Callable[[Problem, Floats | None, Monitor], Solution]
     default_max_iter: Callable[[Problem], int]
     is_iterative_scaling: bool = False  # needs values of at least 0, and takes `step_bound`
+    takes_l1: bool = False
 
 
 SOLVERS = {
-    "newton": Solver(newton.solve, newton.default_max_iter),
+    "newton": Solver(newton.solve, newton.default_max_iter, takes_l1=True),
     "lbfgs": Solver(lbfgs.solve, lbfgs.default_max_iter),
     "gis": Solver(gis.solve, scaling.default_max_iter, is_iterative_scaling=True),
     "iis": Solver(iis.solve, scaling.default_max_iter, is_iterative_scaling=True),

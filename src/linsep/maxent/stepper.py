@@ -21,8 +21,17 @@ _FRESH_CHANGE = 1e-3  # a diagonal serves until the objective has fallen by this
 
 
 class Stepper:
-    def __init__(self, objective: Objective, wants_float64: bool, is_exact: bool = False) -> None:
-        """`is_exact` builds each head anew and from all rows, for curvature that jumps."""
+    def __init__(
+        self,
+        objective: Objective,
+        wants_float64: bool,
+        is_exact: bool = False,
+        is_hasty: bool = False,
+    ) -> None:
+        """`is_exact` builds each head anew and from all rows, for curvature that jumps.
+
+        `is_hasty` builds a head at once, for a stepper that is used only once.
+        """
         penalties = objective.penalty[objective.penalty > 0]
         self._is_whole = not is_exact and is_whole_hessian_cheap(objective.likelihood)
         self.is_float32 = (
@@ -36,7 +45,7 @@ class Stepper:
         self._preconditioner: Preconditioner | None = None
         self._plan: HeadPlan | None = None
         self._head: Head | None = None
-        self._products_since_head = 0
+        self._products_since_head = 20 if is_hasty else 0
         self._product_limit = _FIRST_PRODUCT_LIMIT
         self._value_at_diagonal = np.inf
 

@@ -23,7 +23,7 @@ class WholeHessian:
         diagonal = np.einsum("kjkj->kj", matrix) + objective.penalty
         if n_scores > 1:
             # Moving all classes alike is never wanted, and without a penalty it has no curvature.
-            shared = diagonal.mean(axis=0) * free.all(axis=0)
+            shared = diagonal.mean(axis=0) * objective.is_level
             matrix[:, rows, :, rows] += shared[:, None, None]
             diagonal += shared
         self._moves = np.flatnonzero(free & (diagonal > 1e-300))

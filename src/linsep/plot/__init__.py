@@ -4,9 +4,9 @@ Each function draws on `ax=`, or on a new figure, and returns the Matplotlib obj
 """
 
 from linsep.plot.animation import animate
-from linsep.plot.curves import history, trials
+from linsep.plot.curves import cv_curve, history, trials
 from linsep.plot.matrices import confusion
 from linsep.plot.points import boundary, data
 from linsep.plot.strengths import weights
 
-__all__ = ["animate", "boundary", "confusion", "data", "history", "trials", "weights"]
+__all__ = ["animate", "boundary", "confusion", "cv_curve", "data", "history", "trials", "weights"]

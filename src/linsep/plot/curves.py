@@ -63,6 +63,29 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def cv_curve(model: Any, *, ax: Axes | None = None) -> Axes:
+    """The held-out log loss at each alpha that `alpha="cv"` tried.
+
+    Examples
+    --------
+    >>> from linsep import MaxEnt, read
+    >>> cv_curve(MaxEnt(alpha="cv", alphas=[0.1, 1, 10]).fit(*read("sample:iris"))).get_xscale()
+    'log'
+    """
+    if not hasattr(model, "cv_curve_"):
+        raise ValueError("The model has no such curve. Fit it with alpha='cv'.")
+    curve, ax = model.cv_curve_, style.axes(ax, (7, 4))
+    band = curve.log_loss - curve.std_error, curve.log_loss + curve.std_error
+    ax.fill_between(
+        curve.alpha, *band, color=style.BLUE, alpha=0.2, lw=0, label="one standard error"
+    )
+    ax.semilogx(curve.alpha, curve.log_loss, "o-", color=style.BLUE, ms=4)
+    ax.axvline(model.alpha_, color=style.ORANGE, lw=2, label=f"chosen: {model.alpha_:.3g}")
+    ax.set(xlabel="alpha", ylabel="Held-out log loss", title="Cross-validation")
+    ax.legend(frameon=False)
+    return ax
+
+
 def trials(result: Trials, measure: str | None = None, *, ax: Axes | None = None) -> Axes:
     """A histogram of one of the arrays of `linsep.trials`.
 

@@ -49,14 +49,14 @@ def weights(
 
 
 def guess_image_shape(model: Any) -> tuple[int, int] | None:
-    side = math.isqrt(model.coef_.shape[1])
-    is_square = side >= 8 and side * side == model.coef_.shape[1]
+    side = math.isqrt(model.coef_.shape[-1])
+    is_square = side >= 8 and model.coef_.shape[1:] == (side * side,)
     pixel = re.compile(r"(x|pixel|px)?[\d_x]+", re.IGNORECASE)
     return (side, side) if is_square and all(map(pixel.fullmatch, model.feature_names_)) else None
 
 
 def _draw_bars(model: Any, top: int, ax: Axes | None) -> Axes:
-    strengths = model.coef_ * model.feature_std_
+    strengths = np.atleast_2d(model.coef_) * model.feature_std_
     # With many classes, a weight against one class says little, so only those for one are shown.
     ranked = np.argsort(-(np.abs(strengths) if len(strengths) == 1 else strengths), axis=None)[:top]
     labels, features = np.unravel_index(ranked, strengths.shape)
@@ -66,8 +66,8 @@ def _draw_bars(model: Any, top: int, ax: Axes | None) -> Axes:
     if len(strengths) == 1:
         ax.barh(places, values, color=np.where(values > 0, style.ORANGE, style.BLUE))
         ax.axvline(0, color=style.INK, lw=0.8)
-        first, second = map(style.short, model.classes_)
-        sides = f"← for {first}          for {second} →\n"
+        classes = [style.short(name) for name in getattr(model, "classes_", ())]
+        sides = f"← for {classes[0]}          for {classes[-1]} →\n" if classes else ""
     else:
         bars = ax.barh(places, values, color=[style.colour_of(label) for label in labels])
         ax.bar_label(

@@ -1,0 +1,254 @@
+"""`MaxEntChoice`, and `candidates`, which makes its input from feature functions."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils.validation import column_or_1d
+
+from linsep.arrays import Array, Floats, Integers
+from linsep.checks import check_count, listed
+from linsep.encoding.encoder import Encoder
+from linsep.estimators import solving, tuning
+from linsep.estimators.base import LinearModel, draw_seed, encode_for_training
+from linsep.estimators.labels import checked_weights
+from linsep.limits import check_model_size
+from linsep.matrix.moments import column_moments
+from linsep.maxent.choice import ChoiceTargets, Runs
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class MaxEntChoice(LinearModel):
+    """The general maximum-entropy model, in which each example has its own candidates.
+
+    A row of X is one candidate with its features f(x, y), `groups` says which rows compete, and y
+    is how often each was chosen. Groups may have any size, and rows any order. There is no
+    intercept. The parameters are those of `MaxEnt`, and folds keep each group whole.
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_features,)
+    feature_names_, feature_mean_, feature_std_, encoder_
+    alpha_, objective_, n_iter_, converged_, history_, cv_curve_
+        As for `MaxEnt`.
+
+    Examples
+    --------
+    Five outcomes, where the one feature is "A or B":
+
+    >>> X, counts, groups = [[1], [1], [0], [0], [0]], [2, 1, 3, 2, 2], [0] * 5
+    >>> model = MaxEntChoice(alpha=0).fit(X, counts, groups=groups)
+    >>> model.predict_proba(X, groups=groups).round(4)
+    array([0.15  , 0.15  , 0.2333, 0.2333, 0.2333])
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__predict: ClassVar = {"groups": True}
+    __metadata_request__predict_proba: ClassVar = {"groups": True}
+    __metadata_request__predict_log_proba: ClassVar = {"groups": True}
+    __metadata_request__score: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        *,
+        alpha: float | str = 1.0,
+        l1_ratio: float = 0.0,
+        alphas: Sequence[float] | None = None,
+        cv: Any = None,
+        scale: str | None = None,
+        solver: str = "auto",
+        step_bound: float | None = None,
+        tol: float = 1e-6,
+        max_iter: int | None = None,
+        warm_start: bool = False,
+        verbose: bool | int = False,
+        random_state: Any = None,
+        encoder: Encoder | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.alphas = alphas
+        self.cv = cv
+        self.scale = scale
+        self.solver = solver
+        self.step_bound = step_bound
+        self.tol = tol
+        self.max_iter = max_iter
+        self.warm_start = warm_start
+        self.verbose = verbose
+        self.random_state = random_state
+        self.encoder = encoder
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """y, `groups` and `sample_weight`, which multiplies y, have shape (n_rows,)."""
+        solving.check_parameters(self)
+        encoder, encoded, threads = encode_for_training(X, self.encoder, self.n_jobs)
+        encoded = encoded._replace(layout=encoded.expanded(), columns=None)
+        check_model_size(encoded.layout.shape[1], n_classes=1)
+        targets = _targets(encoded.layout.shape[0], y, groups, sample_weight)
+        alpha, curve = (
+            self._tuned(X, encoder, targets) if self.alpha == "cv" else (float(self.alpha), None)
+        )
+        problem = solving.problem_of(self, encoded, targets, alpha, threads)
+        start = (
+            np.append(self.coef_, 0)[:, None]
+            if self.warm_start and hasattr(self, "coef_")
+            else None
+        )
+        solution, monitor = solving.solve(self, problem, encoder, start)
+
+        self.encoder_ = encoder
+        self.coef_: Floats = solution.weights[:-1, 0].copy()
+        self.feature_mean_, self.feature_std_ = column_moments(problem.layout, None, None, threads)
+        solving.keep_outcome(self, problem, solution, monitor, curve)
+        return self
+
+    def predict_log_proba(self, X: Any, groups: Any = None) -> Floats:
+        """The logarithm of `predict_proba`."""
+        scores = self.decision_function(X)
+        codes = _group_codes(groups, len(scores))
+        order, logs = np.argsort(codes, kind="stable"), np.empty(len(scores))
+        logs[order] = Runs.of(codes[order]).log_softmax(scores[order])
+        return logs
+
+    def predict_proba(self, X: Any, groups: Any = None) -> Floats:
+        """A probability for each row, of shape (n_rows,). They sum to 1 within each group."""
+        return np.exp(self.predict_log_proba(X, groups))
+
+    def predict(self, X: Any, groups: Any = None) -> Integers:
+        """1 for the first of the best rows in each group, and 0 for the rest."""
+        scores = self.decision_function(X)
+        codes = _group_codes(groups, len(scores))
+        order, chosen = np.lexsort((-scores, codes)), np.zeros(len(scores), np.int64)
+        chosen[order[Runs.of(codes[order]).starts]] = 1
+        return chosen
+
+    def score(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> float:
+        """The share of all choices that went to the predicted row."""
+        chosen = self.predict(X, groups)
+        counts = _targets(len(chosen), y, groups, sample_weight).counts
+        return float(chosen @ counts / counts.sum())
+
+    def summary(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
+    ) -> "pl.DataFrame":
+        """Standard errors, z and p-values of an unpenalised fit, as for `MaxEnt.summary`."""
+        from linsep.estimators.tables import summary_table
+
+        encoded = self._encode(X)
+        targets = _targets(encoded.layout.shape[0], y, groups, sample_weight)
+        problem = solving.problem_of(self, encoded, targets, 0, self._threads)
+        return summary_table(self, problem, np.append(self.coef_, 0)[:, None])
+
+    def constraints(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
+    ) -> "pl.DataFrame":
+        """Each `feature`'s `observed` and `expected` count. They differ by the penalty's slope."""
+        from linsep.estimators.tables import constraint_table
+
+        shares, features = self.predict_proba(X, groups), self.encoder_.transform(X)
+        targets = _targets(len(shares), y, groups, sample_weight)
+        expected = shares * np.bincount(targets.labels, targets.counts)[targets.labels]
+        sums = features.T @ targets.counts[:, None], features.T @ expected[:, None]
+        return constraint_table(
+            list(self.feature_names_), None, np.ones(sums[0].shape, bool), *sums
+        )
+
+    def _weights(self) -> tuple[Floats, Floats]:
+        return self.coef_[None], np.zeros(1)
+
+    def _tuned(self, X: Any, encoder: Encoder, targets: ChoiceTargets) -> tuple[float, Any]:
+        codes, counts = targets.labels, targets.counts
+
+        def by_group(n_folds: int) -> list[tuning.Split]:
+            check_count("cv", n_folds, least=2)
+            live = np.random.default_rng(draw_seed(self.random_state or 0)).permutation(
+                np.unique(codes[targets.rows])
+            )
+            if len(live) < n_folds:
+                raise ValueError(f"{n_folds} folds need as many groups, but there are {len(live)}.")
+            held = (np.isin(codes, live[fold::n_folds]) for fold in range(n_folds))
+            return [(np.flatnonzero(~each), np.flatnonzero(each)) for each in held]
+
+        def fold_loss(
+            model: Any, train: Any, test: Any, split: tuning.Split
+        ) -> tuple[float, float]:
+            kept, held = split
+            logs = model.fit(train, counts[kept], codes[kept]).predict_log_proba(test, codes[held])
+            return -float(counts[held] @ logs), float(counts[held].sum())
+
+        splits = tuning.splits_from(self.cv, by_group, codes, counts > 0, codes)
+        return tuning.choose_alpha(self, X, encoder, splits, fold_loss)
+
+
+def _group_codes(groups: Any, n_rows: int) -> Integers:
+    if groups is None:
+        raise ValueError("MaxEntChoice needs groups=, which says which rows compete.")
+    values = groups if isinstance(groups, list) else column_or_1d(np.asarray(groups)).tolist()
+    if len(values) != n_rows:
+        raise ValueError(f"X has {n_rows:,} rows, but groups has {len(values):,}.")
+    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    if any(value is None or value != value for value in codes):
+        raise ValueError("groups has missing values.")
+    return np.fromiter(map(codes.__getitem__, values), np.int64, n_rows)
+
+
+def _targets(n_rows: int, y: Any, groups: Any, sample_weight: Any) -> ChoiceTargets:
+    codes, counts = _group_codes(groups, n_rows), checked_weights(column_or_1d(np.asarray(y)), "y")
+    if len(counts) != n_rows:
+        raise ValueError(f"X has {n_rows:,} rows, but y has {len(counts):,} counts.")
+    if sample_weight is not None:
+        counts = counts * checked_weights(sample_weight, "sample_weight")
+    if not counts.any():
+        raise ValueError("y is all 0, so no row was ever chosen.")
+    return ChoiceTargets.of(codes, counts)
+
+
+def candidates(
+    functions: Sequence[Callable[[Any, Any], float]] | Mapping[str, Callable[[Any, Any], float]],
+    inputs: Iterable[Any],
+    labels: Iterable[Any],
+    chosen: Iterable[Any] | None = None,
+) -> tuple["pl.DataFrame", Array | None, Integers]:
+    """`X, y, groups` for `MaxEntChoice`, from feature functions f(x, y).
+
+    X has a row for each input and label, in that order, and a column for each function. It is
+    named after the function, or by its key if `functions` is a dict. `chosen` holds each input's
+    true label; without it y is None. A set of labels is sorted first.
+
+    Examples
+    --------
+    >>> def adverb_ends_in_ly(word, tag):
+    ...     return word.endswith("ly") and tag == "adverb"
+    >>> X, y, groups = candidates([adverb_ends_in_ly], ["gladly"], ["adverb", "noun"], ["adverb"])
+    >>> X.to_dict(as_series=False), y, groups
+    ({'adverb_ends_in_ly': [1.0, 0.0]}, array([1, 0]), array([0, 0]))
+    """
+    import polars as pl
+
+    inputs, labels = (
+        list(inputs),
+        sorted(labels) if isinstance(labels, set | frozenset) else list(labels),
+    )
+    if not isinstance(functions, Mapping):
+        names = [getattr(function, "__name__", "<lambda>") for function in functions]
+        uses = Counter([*names, "<lambda>"])
+        names = [name if uses[name] == 1 else f"f{index}" for index, name in enumerate(names)]
+        functions = dict(zip(names, functions, strict=True))
+    columns = {
+        name: [float(each(x, label)) for x in inputs for label in labels]
+        for name, each in functions.items()
+    }
+    X, groups = pl.DataFrame(columns), np.arange(len(inputs)).repeat(len(labels))
+    if chosen is None:
+        return X, None, groups
+    if len(chosen := list(chosen)) != len(inputs):
+        raise ValueError(f"There are {len(inputs):,} inputs, but {len(chosen):,} chosen labels.")
+    if unknown := [label for label in dict.fromkeys(chosen) if label not in labels]:
+        raise ValueError(f"These were chosen, but are not among the labels: {listed(unknown)}.")
+    return X, np.array([true == label for true in chosen for label in labels], np.int64), groups

@@ -1,0 +1,130 @@
+"""What `MaxEnt` and `MaxEntChoice` share: their penalty and solver parameters, and the solve."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Bunch
+
+from linsep.arrays import Floats
+from linsep.checks import RowError, check_choice, check_count, check_flag, check_number, listed
+from linsep.encoding.base import Encoded
+from linsep.encoding.encoder import Encoder
+from linsep.matrix.converting import fastest_layout
+from linsep.matrix.profile import SCALES, locate
+from linsep.matrix.threads import single_threaded_blas
+from linsep.maxent.likelihood import Targets
+from linsep.maxent.monitor import Monitor
+from linsep.maxent.problem import Problem, Solution
+from linsep.maxent.solvers import SOLVERS, Solver
+
+
+def solver_of(model: Any) -> Solver:
+    return SOLVERS["newton" if model.solver == "auto" else model.solver]
+
+
+def check_parameters(model: Any) -> None:
+    if not (isinstance(model.alpha, str) and model.alpha == "cv"):
+        check_number("alpha", model.alpha, least=0)
+        if model.alphas is not None or model.cv is not None:
+            raise ValueError(f"alphas and cv belong to alpha='cv', but alpha={model.alpha!r}.")
+    check_number("l1_ratio", model.l1_ratio, least=0, most=1)
+    check_choice("scale", model.scale, SCALES)
+    check_choice("solver", model.solver, ("auto", *SOLVERS))
+    check_number("tol", model.tol, least=0)
+    check_flag("warm_start", model.warm_start)
+    if model.max_iter is not None:
+        check_count("max_iter", model.max_iter, least=1)
+    if model.l1_ratio > 0 and not solver_of(model).takes_l1:
+        raise ValueError(f"l1_ratio above 0 needs the default solver, but solver={model.solver!r}.")
+    if model.step_bound is not None:
+        check_number("step_bound", model.step_bound, least=0, open=True)
+        if not solver_of(model).is_iterative_scaling:
+            raise ValueError(
+                f"step_bound belongs to iterative scaling, but solver={model.solver!r}. Use "
+                "solver='gis' or solver='iis', or leave step_bound unset."
+            )
+
+
+def problem_of(
+    model: Any, encoded: Encoded, targets: Targets, alpha: float, threads: int
+) -> Problem:
+    return Problem(
+        fastest_layout(encoded.layout, 0.4, threads),
+        encoded.columns,
+        targets,
+        alpha=float(alpha),
+        l1_ratio=float(model.l1_ratio),
+        scale=model.scale,
+        fit_intercept=bool(getattr(model, "fit_intercept", False)),
+        observed_only=getattr(model, "pairs", "all") == "observed",
+        step_bound=model.step_bound,
+        threads=threads,
+    )
+
+
+def solve(
+    model: Any, problem: Problem, encoder: Encoder, start: Floats | None
+) -> tuple[Solution, Monitor]:
+    solver = solver_of(model)
+    if solver.is_iterative_scaling and problem.layout.values.min(initial=0) < 0:
+        row, column, value = locate(problem.layout, problem.layout.values < 0)
+        raise RowError(
+            f"Negative values in data: solver={model.solver!r} needs values of at least 0, but row "
+            f"{row} has {value:g} in column {encoder.get_feature_names_out()[column]!r}. The "
+            "default solver takes any values.",
+            row,
+        )
+    monitor = Monitor(
+        model.tol, model.max_iter or solver.default_max_iter(problem), bool(model.verbose)
+    )
+    if problem.targets.is_certain:
+        return Solution(np.zeros(problem.shape), 0.0, gap=0.0, converged=model.tol > 0), monitor
+    if start is not None and not (start.shape == problem.shape and np.isfinite(start).all()):
+        start = None
+    with single_threaded_blas():
+        return solver.solve(problem, start, monitor), monitor
+
+
+def keep_outcome(
+    model: Any, problem: Problem, solution: Solution, monitor: Monitor, curve: Bunch | None
+) -> None:
+    """Set the fitted attributes that describe the solve, and warn if it fell short."""
+    model.alpha_ = problem.alpha
+    model.objective_ = float(solution.objective)
+    model.n_weights_ = problem.n_weights
+    model.n_iter_ = monitor.n_iter
+    model.converged_ = bool(solution.converged)
+    model.history_ = Bunch(
+        objective=np.array(monitor.objectives), seconds=np.array(monitor.seconds)
+    )
+    model.__dict__.pop("cv_curve_", None)
+    if curve is not None:
+        model.cv_curve_ = curve
+    if not model.converged_ and model.tol > 0:
+        warnings.warn(_why_not(model, solution, monitor), ConvergenceWarning, stacklevel=3)
+
+
+def _why_not(model: Any, solution: Solution, monitor: Monitor) -> str:
+    if solution.separating is not None:
+        names = listed(model.feature_names_[solution.separating])
+        return (
+            f"No finite optimum exists: the classes are separated, wholly or partly, by {names}, "
+            "so the likelihood keeps rising as the weights grow. Set alpha above 0, or leave "
+            "those features out."
+        )
+    distance = "an unknown distance from its minimum"
+    if math.isfinite(solution.gap) and solution.gap < solution.objective:
+        distance = f"up to {solution.gap / solution.objective:.1e} (relative) above its minimum"
+    if not monitor.is_spent:
+        return (
+            f"MaxEnt can lower the objective no further, and it is {distance}. Rounding is in the "
+            "way: raise tol or alpha, or leave out columns that nearly repeat others."
+        )
+    advice = "" if model.solver in ("auto", "newton") else ", or use the far quicker default solver"
+    return (
+        f"MaxEnt reached max_iter={monitor.max_iter} with the objective {distance}. "
+        f"Raise max_iter{advice}."
+    )

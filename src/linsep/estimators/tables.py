@@ -1,0 +1,95 @@
+"""The tables of `summary` and `constraints`."""
+
+import warnings
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtr
+
+from linsep.arrays import Array, Booleans, Floats
+from linsep.checks import listed
+from linsep.matrix.threads import single_threaded_blas
+from linsep.maxent.inference import estimate
+from linsep.maxent.problem import Problem
+
+INTERCEPT = "intercept"
+
+
+def summary_table(
+    model: Any, problem: Problem, weights: Floats, classes: Array | None = None, reference: int = 0
+) -> pl.DataFrame:
+    """`classes` are those of the columns of `weights`, if there are several."""
+    if model.alpha_ != 0:
+        raise ValueError("Standard errors hold only for an unpenalised fit. Fit with alpha=0.")
+    if not model.converged_ and model.tol > 0:
+        raise ValueError("The fit did not reach a finite optimum, so it has no standard errors.")
+    if problem.observed_only and classes is not None:
+        raise ValueError("Standard errors for more than two classes need pairs='all'.")
+    names, features = [*model.feature_names_, INTERCEPT], model.encoder_.encoding_.features()
+    siblings = defaultdict(list)
+    for row, feature in enumerate(features):
+        if len(feature) == 2:
+            siblings[feature[0]].append(row)
+    # A column's categories add up to a constant, so its first is the one to measure from.
+    is_first = np.isin(np.arange(len(features)), [rows[0] for rows in siblings.values()])
+    with single_threaded_blas():
+        values, std_errors, explained_by = estimate(problem, weights, reference, is_first)
+
+    notes: list[str | None] = [None] * len(names)
+    for row, others in explained_by.items():
+        if is_first[row] and set(siblings[features[row][0]][1:]) <= {
+            *others.tolist(),
+            *explained_by,
+        }:
+            notes[row] = "reference category"
+            continue
+        values[row] = np.nan
+        notes[row] = (
+            f"collinear with {listed([names[each] for each in others])}"
+            if len(others)
+            else "constant"
+        )
+    if collinear := [
+        f"{names[row]!r} is {notes[row]}" for row in explained_by if np.isnan(values[row, 0])
+    ]:
+        warnings.warn(
+            f"{'; '.join(collinear[:5])}. The other estimates are those without it.", stacklevel=3
+        )
+
+    rows = [len(features)] * problem.fit_intercept + list(range(len(features)))
+    values, std_errors, n_scores = (
+        values[rows].T.ravel(),
+        std_errors[rows].T.ravel(),
+        len(values.T),
+    )
+    columns: dict[str, Any] = {
+        "name": [names[row] for row in rows] * n_scores,
+        "coef": values,
+        "std_error": std_errors,
+    }
+    columns |= {"z": values / std_errors, "p_value": 2 * ndtr(-abs(values / std_errors))}
+    if classes is not None:
+        columns["class"] = np.delete(classes, reference).repeat(len(rows)).tolist()
+        columns["against"] = [classes.tolist()[reference]] * len(values)
+    if any(notes):
+        columns["note"] = pl.Series([notes[row] for row in rows] * n_scores, dtype=pl.String)
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+def constraint_table(
+    names: list[str],
+    classes: Array | None,
+    has_weight: Booleans,
+    observed: Floats,
+    expected: Floats,
+) -> pl.DataFrame:
+    """The arrays have a row for each name and a column for each class."""
+    features, labels = np.nonzero(has_weight)
+    columns: dict[str, Any] = {"feature": pl.Series(names, dtype=pl.String).gather(features)}
+    if classes is not None:
+        columns["label"] = pl.Series(classes.tolist()).gather(labels)
+    return pl.DataFrame(
+        columns | {"observed": observed[has_weight], "expected": expected[has_weight]}
+    )

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracles import counts_problem
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+
+from linsep import Encoder, MaxEnt, load, plot
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_curve_against_scikit_learn(n_classes):
+    (X, y), folds, alphas = counts_problem(0, n_classes), StratifiedKFold(3), [100, 10, 1, 0.1]
+    model = MaxEnt(alpha="cv", alphas=alphas[::-1], cv=folds).fit(X, y)
+    peers = (
+        LogisticRegression(C=1 / alpha, solver="newton-cholesky", tol=1e-10) for alpha in alphas
+    )
+    expected = [
+        -cross_val_score(peer, X, y, cv=folds, scoring="neg_log_loss").mean() for peer in peers
+    ]
+    assert_allclose(model.cv_curve_.log_loss, expected, rtol=1e-6)
+    assert model.alpha_ == alphas[np.argmin(expected)]
+    assert_array_equal(model.coef_, MaxEnt(alpha=model.alpha_).fit(X, y).coef_)
+
+
+@pytest.mark.parametrize("unit", [1e-2, 1e3])
+def test_the_default_path_follows_the_units(unit):
+    X, y = counts_problem(0, 2)
+    plain, scaled = (MaxEnt(alpha="cv").fit(each, y) for each in (X, X * unit))
+    assert_allclose(scaled.alpha_, plain.alpha_ * unit**2)
+
+
+def test_the_encoder_learns_inside_each_fold():
+    # Each word occurs twice in all, so a fold that holds one of them out must drop it.
+    X, y = [[f"w{row // 2}"] for row in range(40)], np.arange(40) // 2 % 2
+    halves = np.arange(0, 40, 2), np.arange(1, 40, 2)
+    model = MaxEnt(alpha="cv", alphas=[0.1], cv=[halves], encoder=Encoder(min_count=2)).fit(X, y)
+    assert_allclose(model.cv_curve_.log_loss, np.log(2))
+
+
+def test_the_curve_is_saved_and_drawn(tmp_path):
+    X, y = counts_problem(0, 2)
+    y[0] = 2  # a class with fewer rows than folds
+    MaxEnt(alpha="cv", l1_ratio=1).fit(X, y).save(tmp_path / "model")
+    model = load(tmp_path / "model")
+    assert np.isfinite(model.cv_curve_.log_loss).all()
+    assert_array_equal(plot.cv_curve(model).lines[0].get_xdata(), model.cv_curve_.alpha)

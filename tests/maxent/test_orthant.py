@@ -1,0 +1,62 @@
+import numpy as np
+import oracles
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose
+from oracles import counts_problem
+from scipy.special import softmax
+
+from linsep import MaxEnt
+
+
+def assert_optimal(model, X, y, tolerance, divisors=1.0):
+    """A weight's slope is exactly the L1 penalty's, or within it for a weight of 0."""
+    errors = softmax(oracles.all_scores(model, X), axis=1) - (y[:, None] == model.classes_)
+    errors, l1 = errors[:, -len(model.coef_) :], model.alpha * model.l1_ratio * divisors
+    slopes = (
+        (X.T @ errors).T + model.alpha * (1 - model.l1_ratio) * divisors**2 * model.coef_
+    ) / l1
+    is_zero = model.coef_ == 0
+    assert is_zero.any()
+    assert not is_zero.all()
+    assert_allclose(slopes[~is_zero], -np.sign(model.coef_[~is_zero]), atol=tolerance)
+    assert (abs(slopes[is_zero]) <= 1 + tolerance).all()
+    assert_allclose(errors.sum(axis=0), 0, atol=tolerance * 100)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 4])
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+@pytest.mark.parametrize("scale", [None, "std"])
+def test_optimality(n_classes, l1_ratio, scale):
+    X, y = counts_problem(0, n_classes, n_columns=15)
+    X = np.c_[X, X[:, 0], 1e3 * X[:, 1] + 1e4]
+    model = MaxEnt(alpha=4, l1_ratio=l1_ratio, scale=scale).fit(X, y)
+    assert_optimal(model, X, y, 1e-5, X.std(axis=0) if scale else 1.0)
+
+
+def test_wide_sparse_data_and_a_smaller_file(tmp_path):
+    rng = np.random.default_rng(0)
+    X = scipy.sparse.random_array((500, 5000), density=0.005, rng=rng, format="csr") * 5
+    y = (X @ rng.normal(size=(5000, 3))).argmax(axis=1)
+    (model := MaxEnt(l1_ratio=1).fit(X, y)).save(tmp_path / "l1")
+    MaxEnt().fit(X, y).save(tmp_path / "l2")
+    assert_optimal(model, X, y, 1e-5)
+    assert (tmp_path / "l1").stat().st_size < 0.6 * (tmp_path / "l2").stat().st_size
+
+
+def test_a_penalty_that_leaves_nothing():
+    model = MaxEnt(alpha=1e4, l1_ratio=1).fit(*counts_problem(0, 3))
+    assert model.converged_
+    assert not model.coef_.any()
+
+
+def test_other_solvers_refuse_it():
+    with pytest.raises(ValueError, match="l1_ratio above 0 needs the default solver"):
+        MaxEnt(l1_ratio=1, solver="gis").fit(*counts_problem(0, 2))
+
+
+def test_a9a(data):
+    X, y = data.a9a()
+    model = MaxEnt(l1_ratio=1).fit(X, y)
+    assert model.objective_ <= 10557.99
+    assert_optimal(model, X, y, 1e-5)
