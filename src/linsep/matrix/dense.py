@@ -64,6 +64,9 @@ class Dense(NamedTuple):
     def subset(self, rows: Integers) -> "Dense":
         return Dense(frozen(self.values[rows]), self.origin)
 
+    def with_columns(self, columns: Integers) -> "Dense":
+        return Dense(frozen(self.values.take(columns, axis=1)), frozen(self.origin[columns]))
+
     def as_array(self) -> Floats:
         return self.values - self.origin
 

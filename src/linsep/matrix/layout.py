@@ -30,6 +30,9 @@ class Layout(Protocol):
     def subset(self, rows: Integers) -> "Layout":
         """A copy of some rows."""
 
+    def with_columns(self, columns: Integers) -> "Layout":
+        """A copy of some columns, given in ascending order."""
+
     def as_array(self) -> Any:
         """A float64 copy, as a NumPy or SciPy array."""
 

@@ -6,11 +6,11 @@ of the vocabulary.
 
 import numpy as np
 
-from linsep.arrays import Array, Floats, Integers
+from linsep.arrays import Floats, Integers
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
 from linsep.matrix.randomness import scramble
-from linsep.matrix.sparse import Sparse, index_type
+from linsep.matrix.sparse import Sparse
 
 
 def merge_columns(matrix: Sparse) -> tuple[Sparse, ColumnMap]:
@@ -28,11 +28,7 @@ def merge_columns(matrix: Sparse) -> tuple[Sparse, ColumnMap]:
     renumbered = np.where(is_kept, np.cumsum(is_kept) - 1, n_kept)
     gains = np.divide(leading, leading[originals], out=np.zeros(n_columns), where=is_used)
 
-    values = np.empty(len(matrix.values) + 1, matrix.values.dtype)
-    columns = np.empty(len(values), index_type(n_kept + 1))
-    starts = np.zeros_like(matrix.starts)
-    _copy_columns(matrix, renumbered.astype(np.uint32), n_kept, values, columns, starts)
-    merged = Sparse.of(values[: starts[-1]], columns[: starts[-1]], starts, n_kept)
+    merged = matrix.with_columns(np.flatnonzero(is_kept))
     return merged, ColumnMap(renumbered[originals], gains, np.zeros(n_columns), n_kept)
 
 
@@ -61,21 +57,3 @@ def _find_first_equal(keys: Integers, table: Integers, originals: Integers) -> N
         if table[slot] < 0:
             table[slot] = index
         originals[index] = table[slot]
-
-
-@kernel
-def _copy_columns(
-    matrix: Sparse,
-    renumbered: Integers,
-    dropped: int,
-    values: Array,
-    columns: Integers,
-    starts: Integers,
-) -> None:
-    end = np.uint64(0)
-    for row in range(len(starts) - 1):
-        for position in range(matrix.starts[row], matrix.starts[row + 1]):
-            column = renumbered[matrix.columns[position]]
-            values[end], columns[end] = matrix.values[position], column
-            end += np.uint64(column != dropped)
-        starts[row + 1] = end

@@ -43,6 +43,9 @@ class Packed(NamedTuple):
     def subset(self, rows: Integers) -> Layout:
         return self.plain.subset(rows)
 
+    def with_columns(self, columns: Integers) -> Layout:
+        return self.plain.with_columns(columns)
+
     def as_array(self) -> Any:
         return self.plain.as_array()
 

@@ -74,6 +74,15 @@ class Sparse(NamedTuple):
         positions += np.arange(len(positions))
         return Sparse.of(self.values[positions], self.columns[positions], starts, self.n_columns)
 
+    def with_columns(self, columns: Integers) -> "Sparse":
+        renumbered = np.full(self.n_columns, len(columns), np.uint32)
+        renumbered[columns] = np.arange(len(columns))
+        values = np.empty(len(self.values) + 1, self.values.dtype)
+        new_columns = np.empty(len(values), index_type(len(columns) + 1))
+        starts = np.zeros_like(self.starts)
+        _copy_columns(self, renumbered, len(columns), values, new_columns, starts)
+        return Sparse.of(values[: starts[-1]], new_columns[: starts[-1]], starts, len(columns))
+
     def as_array(self) -> Any:
         return self.to_scipy().astype(np.float64, copy=False)
 
@@ -139,6 +148,24 @@ def _add_transposed(
                     value = values[position]
                     store(total, target, multiply_add(factor, value, load(total, target, lanes)))
         store(total, n_columns * width + offset, intercept)
+
+
+@kernel
+def _copy_columns(
+    matrix: Sparse,
+    renumbered: Integers,
+    dropped: int,
+    values: Array,
+    columns: Integers,
+    starts: Integers,
+) -> None:
+    end = np.uint64(0)
+    for row in range(len(starts) - 1):
+        for position in range(matrix.starts[row], matrix.starts[row + 1]):
+            column = renumbered[matrix.columns[position]]
+            values[end], columns[end] = matrix.values[position], column
+            end += np.uint64(column != dropped)
+        starts[row + 1] = end
 
 
 def _is_sparse(numba_type: Any) -> bool:

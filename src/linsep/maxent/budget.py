@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linsep.arrays import Floats, Integers
+from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.gram import gram_row_cost
 from linsep.maxent.likelihood import Likelihood
 
@@ -44,12 +44,14 @@ def is_whole_hessian_cheap(likelihood: Likelihood) -> bool:
     return cost < 1_000_000 + 2 * product_cost(likelihood)
 
 
-def plan_head(likelihood: Likelihood, heaviness: Floats) -> HeadPlan:
+def plan_head(likelihood: Likelihood, heaviness: Floats, free: Booleans) -> HeadPlan:
     """The largest head that fits in memory and is no dearer to apply than a product."""
     n_scores, product = likelihood.n_scores, product_cost(likelihood)
     row_length = non_zeros = likelihood.n_values / likelihood.n_rows
     entries = max(_HEAD_ENTRIES, likelihood.n_values // 2)
-    size = int(np.sqrt(min(entries, 2 * product) / n_scores))
+    # A class's block has only the columns in which its weight may move.
+    share = max(int(free.sum()), 1) / (len(free) * n_scores)
+    size = int(np.sqrt(min(entries, 2 * product) / n_scores) / min(1, 2 * share))
     columns = np.flatnonzero(heaviness > min(LIGHT, heaviness.mean() / 30))
     if len(columns) > size:
         # Only a part of the columns: worth it for the few that are in many rows, as in text.
@@ -58,7 +60,8 @@ def plan_head(likelihood: Likelihood, heaviness: Floats) -> HeadPlan:
             columns = np.sort(columns[np.argpartition(-heaviness[columns], size)[:size]])
         elif len(columns) < size / 4:
             columns = columns[:0]
-    size = len(columns) + 1
+    size = int(free[columns].sum()) // n_scores + 1
+    non_zeros *= size / (len(columns) + 1)
     row_cost = n_scores * (gram_row_cost(size, min(size, non_zeros)) + row_length)
     n_rows = int(max(_ROWS_PER_COLUMN * size, 1.5 * product / row_cost))
     if n_rows > likelihood.n_rows / 2 and n_scores == 1:

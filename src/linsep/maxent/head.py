@@ -1,6 +1,7 @@
 """Each class's own block of the Hessian on the heaviest columns, as Cholesky factors."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,12 +25,15 @@ class NeedsFloat64(ArithmeticError):
     """The columns are too close to collinear, or too large, for float32."""
 
 
+class Factor(NamedTuple):
+    places: Integers  # among the head's columns, those in which this class's weight may move
+    triangle: Floats  # upper, with the intercept in its first row and column
+
+
 @dataclass(frozen=True)
 class Head:
-    """`factors[k]` is upper triangular. Its first row and column belong to the intercept."""
-
     columns: Integers
-    factors: list[Floats]
+    factors: list[Factor]
     threads: int
 
     @classmethod
@@ -37,43 +41,51 @@ class Head:
         cls, hessian: Hessian, diagonal: Floats, columns: Integers, n_rows: int, non_zeros: float
     ) -> "Head":
         """From about `n_rows` rows for each class. `diagonal` is that of the loss's Hessian."""
-        objective, size = hessian.objective, len(columns) + 1
+        objective = hessian.objective
         n_scores = objective.likelihood.n_scores
-        slots = slots_for(columns, objective.likelihood.n_columns)
-        positions = np.append(len(diagonal) - 1, columns)
         samples = hessian.samples(diagonal[-1, :n_scores], n_rows)
 
-        def gram_of(parts: list[Sample]) -> Floats:
-            gram = np.zeros((size, size), hessian.dtype)
-            for part in _joined(parts):
-                add_gram(*part, slots, non_zeros, gram)
-            return gram
+        def factor_of(label: int) -> Factor:
+            places = np.flatnonzero(objective.free[columns, label])
+            positions = np.append(len(diagonal) - 1, columns[places])
+            slots = slots_for(columns[places], objective.likelihood.n_columns)
 
-        def factor_of(label: int) -> Floats:
+            def gram_of(share: range) -> Floats:
+                gram = np.zeros((len(positions), len(positions)), hessian.dtype)
+                for part in _joined(samples[label][share.start : share.stop]):
+                    add_gram(*part, slots, min(non_zeros, len(places)), gram)
+                return gram
+
             # One class has no others to share the threads with, so its blocks do.
-            parts = samples[label]
-            shares = split_evenly(len(parts), hessian.threads if n_scores == 1 else 1)
-            gram, *others = run_each(lambda share: gram_of(parts[share.start : share.stop]), shares)
+            shares = split_evenly(len(samples[label]), hessian.threads if n_scores == 1 else 1)
+            gram, *others = run_each(gram_of, shares)
             for other in others:
                 gram += other
-            exact = diagonal[positions, label]
             # The sample can miss a rare column. Correcting the others would hide collinearity.
-            sampled = gram.diagonal()
+            exact, sampled = diagonal[positions, label], gram.diagonal()
             entries = np.where(sampled < exact / 2, exact, sampled) + objective.penalty[positions]
-            fixed = ~objective.free[positions, label] | (entries == 0)
-            if fixed.any():
+            if (fixed := ~objective.free[positions, label] | (entries == 0)).any():
                 gram[fixed], gram[:, fixed], entries[fixed] = 0, 0, 1
-            return cholesky(gram, entries)
+            return Factor(places, cholesky(gram, entries))
 
         factors = run_all(factor_of, range(n_scores), hessian.threads)
-        return cls(columns, factors, useful_threads(n_scores * size**2 // 4, hessian.threads))
+        n_entries = sum(factor.triangle.size for factor in factors)
+        return cls(
+            columns, factors, useful_threads(n_entries // (4 + n_scores // 4), hessian.threads)
+        )
 
     def solve(self, residuals: Floats) -> Floats:
         """Solve each class's system, less its intercept, for its column of `residuals`."""
-        by_class = np.array(residuals.T, self.factors[0].dtype, order="C")
-        labels = range(len(self.factors))
-        run_all(lambda label: _solve(self.factors[label], by_class[label]), labels, self.threads)
-        return np.ascontiguousarray(by_class.T, residuals.dtype)
+        solved = np.zeros_like(residuals)
+
+        def solve_class(label: int) -> None:
+            places, triangle = self.factors[label]
+            _solve(
+                triangle, places, label, residuals, solved, np.empty(len(places), triangle.dtype)
+            )
+
+        run_all(solve_class, range(len(self.factors)), self.threads)
+        return solved
 
 
 def _joined(parts: list[Sample]) -> list[Sample]:
@@ -106,8 +118,12 @@ def smallest_pivot(factor: Floats, diagonal: Floats) -> float:
 
 
 @kernel
-def _solve(factor: Floats, vector: Floats) -> None:
-    """Overwrite `vector` with x, where U.T @ U @ x = vector and U is `factor[1:, 1:]`."""
+def _solve(
+    factor: Floats, places: Integers, label: int, residuals: Floats, solved: Floats, vector: Floats
+) -> None:
+    """Solve `U.T @ U @ x = residuals[places, label]`, where U is `factor[1:, 1:]`."""
+    for row, place in enumerate(places):
+        vector[row] = residuals[place, label]
     size, stride = len(vector), len(factor)
     for row in range(size):
         start = (row + 1) * stride + 1
@@ -130,3 +146,4 @@ def _solve(factor: Floats, vector: Floats) -> None:
         for column in range(np.uint64(row + 1), np.uint64(whole)):
             known += factor[row + 1, column + np.uint64(1)] * vector[column]
         vector[row] = (vector[row] - known) / factor[row + 1, row + 1]
+        solved[places[row], label] = vector[row]

@@ -1,11 +1,11 @@
 """The likelihood plus the penalty: all that Newton's method and L-BFGS see of a problem."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from linsep.arrays import Booleans, Floats
+from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.blocks import Blocks
 from linsep.maxent import updates
 from linsep.maxent.likelihood import FittedBlock, Likelihood
@@ -34,6 +34,24 @@ class Objective:
         """The point with this loss. Its gradient takes over the loss's."""
         doubled_penalty, _ = updates.add_penalty(self.penalty, weights, gradient, blocks.threads)
         return Point(weights, loss + doubled_penalty / 2, gradient, blocks)
+
+
+def restricted(objective: Objective, point: Point, columns: Integers) -> tuple[Objective, Point]:
+    """The same, as a function of the weights of some columns only, for its Hessian's sake."""
+    rows, layouts = np.append(columns, -1), {}
+    fitted = []
+    for each in point.blocks.items:
+        whole = each.block.layout
+        if id(whole) not in layouts:
+            layouts[id(whole)] = whole.with_columns(columns)
+        fitted.append(each._replace(block=each.block._replace(layout=layouts[id(whole)])))
+    n_values = sum(layout.values.size for layout in layouts.values())
+    likelihood = replace(objective.likelihood, n_columns=len(columns), n_values=n_values)
+    parts = objective.penalty[rows], objective.free[rows], objective.is_level[rows]
+    blocks = Blocks(fitted, point.blocks.threads)
+    return Objective(likelihood, *parts), Point(
+        point.weights[rows], point.value, point.gradient[rows], blocks
+    )
 
 
 class Trial(NamedTuple):

@@ -86,7 +86,7 @@ class Stepper:
         self._preconditioner = None  # frees its memory for the next
         self._preconditioner = fresh = Preconditioner(hessian)
         self._value_at_diagonal = value
-        self._plan = plan_head(self._objective.likelihood, fresh.heaviness)
+        self._plan = plan_head(self._objective.likelihood, fresh.heaviness, self._objective.free)
         if self._is_head_due():
             columns, n_rows, non_zeros, _ = self._plan
             n_rows = self._objective.likelihood.n_rows if self._is_exact else n_rows
