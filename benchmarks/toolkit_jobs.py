@@ -51,7 +51,7 @@ def banking77_cv():
     X, X_test = words.fit_transform(texts), words.transform(test_texts)
     alphas, folds = np.logspace(-4, 4, 10), StratifiedKFold(5)  # the peer's defaults
     MaxEnt().fit(X, y)  # compiles
-    own = MaxEnt(alpha="cv", alphas=alphas, cv=folds)
+    own = MaxEnt(alpha="cv", alphas=alphas, folds=folds)
     peer = LogisticRegressionCV(Cs=np.sort(1 / alphas), cv=folds, scoring="neg_log_loss")
     times = [best_time(lambda each=each: each.fit(X, y), is_warm=True)[0] for each in (own, peer)]
     losses = "; ".join(

@@ -32,7 +32,7 @@ def holdout_split(y: Array, share: float, seed: int) -> tuple[Integers, Integers
 
 def fold_splits(y: Array, n_folds: int, seed: int) -> list[tuple[Integers, Integers]]:
     """Training and held-out rows for each fold. A class with fewer rows is never held out."""
-    check_count("cv", n_folds, least=2)
+    check_count("The number of folds", n_folds, least=2)
     rank, size = _places_in_class(y, seed)
     # Deal the rows out class by class, so that the folds are even too.
     order = np.lexsort((rank, np.unique(y, return_inverse=True)[1]))

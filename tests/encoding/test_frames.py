@@ -113,3 +113,28 @@ def test_the_limits_on_classes_and_weights():
         MaxEnt().fit(np.zeros((10_001, 1)), np.arange(10_001))
     with pytest.raises(ValueError, match="weights, and the limit"):
         MaxEnt().fit([[f"{row} {at}" for at in range(3)] for row in range(9000)], np.arange(9000))
+
+
+def test_gaps_are_filled_with_the_weighted_mean():
+    X, y, weights = (
+        pd.DataFrame({"a": [0, 1, None, None, 9, 1e3]}),
+        np.array([0, 1, 1, 0, 0, 1]),
+        [1, 2, 1, 1, 3, 0],
+    )
+    repeated = MaxEnt().fit(X.loc[X.index.repeat(weights)], y.repeat(weights))
+    assert_allclose(MaxEnt().fit(X, y, sample_weight=weights).coef_, repeated.coef_, atol=1e-9)
+
+
+@pytest.mark.parametrize("convert", [float, str])
+def test_one_word_does_not_turn_numbers_into_categories(convert):
+    with pytest.raises(ValueError, match="'p' holds numbers, but row 30 has 'approx 5'"):
+        Encoder().fit(pd.DataFrame({"p": [*(convert(at / 7) for at in range(30)), "approx 5"]}))
+
+
+def test_times_of_day_and_intervals():
+    X = pd.DataFrame(
+        {"at": [datetime.time(0, 1), datetime.time(1)], "band": pd.cut([1, 9], [0, 5, 10])}
+    )
+    encoder = Encoder()
+    assert encoder.fit_transform(X).toarray().tolist() == [[60, 1, 0], [3600, 0, 1]]
+    assert encoder.encoding_.features()[1] == ("band", "(0, 5]")

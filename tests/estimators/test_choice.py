@@ -118,3 +118,9 @@ def test_a_feature_that_is_never_chosen_has_no_finite_weight(solver):
 def test_bad_input(y, groups, message):
     with pytest.raises(ValueError, match=message):
         MaxEntChoice().fit([[0], [1]], y, groups)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_groups_without_a_rival(solver):
+    model = MaxEntChoice(solver=solver).fit([[1.0], [2.0]], [1, 1], groups=[0, 1])
+    assert (model.coef_.tolist(), model.converged_) == ([0], True)

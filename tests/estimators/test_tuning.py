@@ -11,7 +11,7 @@ from linsep import Encoder, MaxEnt, load, plot
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_curve_against_scikit_learn(n_classes):
     (X, y), folds, alphas = counts_problem(0, n_classes), StratifiedKFold(3), [100, 10, 1, 0.1]
-    model = MaxEnt(alpha="cv", alphas=alphas[::-1], cv=folds).fit(X, y)
+    model = MaxEnt(alpha="cv", alphas=alphas[::-1], folds=folds).fit(X, y)
     peers = (
         LogisticRegression(C=1 / alpha, solver="newton-cholesky", tol=1e-10) for alpha in alphas
     )
@@ -23,7 +23,7 @@ def test_the_curve_against_scikit_learn(n_classes):
     assert_array_equal(model.coef_, MaxEnt(alpha=model.alpha_).fit(X, y).coef_)
 
 
-@pytest.mark.parametrize("unit", [1e-2, 1e3])
+@pytest.mark.parametrize("unit", [1e-5, 1e6])
 def test_the_default_path_follows_the_units(unit):
     X, y = counts_problem(0, 2)
     plain, scaled = (MaxEnt(alpha="cv").fit(each, y) for each in (X, X * unit))
@@ -34,7 +34,7 @@ def test_the_encoder_learns_inside_each_fold():
     # Each word occurs twice in all, so a fold that holds one of them out must drop it.
     X, y = [[f"w{row // 2}"] for row in range(40)], np.arange(40) // 2 % 2
     halves = np.arange(0, 40, 2), np.arange(1, 40, 2)
-    model = MaxEnt(alpha="cv", alphas=[0.1], cv=[halves], encoder=Encoder(min_count=2)).fit(X, y)
+    model = MaxEnt(alpha="cv", alphas=[0.1], folds=[halves], encoder=Encoder(min_count=2)).fit(X, y)
     assert_allclose(model.cv_curve_.log_loss, np.log(2))
 
 

@@ -162,6 +162,12 @@ def test_label_case(write):
         ),
         ('t,y\nfine,0\n"open,1\nmore,0\n', "line 3: a quote opens here"),
         ('t,y\n"open,1\nsay "hi",0\nok,1\n', "line 2: a quote opens here"),
+        ("a;y\n1.200;0\n900;1\n", "'1.200' could have a decimal point"),
+        ('"a" "y"\n"1" 0.5 "p"\n"2" 1.5 "q"\n', "line 1: found 2 fields"),
+        (
+            "a,y\n" + "".join(f"{at if at % 7 else 'few'},{at % 2}\n" for at in range(15)),
+            "'few' is not a",
+        ),
         ("a,a,y\n1,2,0\n3,4,1\n", "'a' more than once"),
         (CLEAN.replace("red", "rosé").encode("cp1252"), "line 2: this is not UTF-8.*--encoding"),
         (CLEAN.encode("utf-16"), "line 1: .*--encoding"),
@@ -226,3 +232,41 @@ def test_frames_and_files_get_the_same_roles(write):
     for X in (pl.DataFrame(rows).drop("y"), pd.DataFrame(rows).drop(columns="y"), *from_files):
         with pytest.warns(UserWarning, match="Left out 'customer_id', 'code'"):
             assert list(Encoder().fit(X).roles_.values()) == roles
+
+
+def test_the_decimal_mark_is_found_for_each_column_and_remembered(write):
+    X, _ = read(write("price;lat;y\n1,5;48.137;0\n1.500,5;52.520;1\n3,5;50.11;0\n"))
+    assert X.rows() == [(1.5, 48.137), (1500.5, 52.52), (3.5, 50.11)]
+    model = MaxEnt().fit(*read(write("a;y\n1,5;0\n1.500,5;1\n")))
+    assert [read(write(f"a\n{cell}\n"), like=model)[0].item() for cell in ("2.500", "2,500")] == [
+        2500,
+        2.5,
+    ]
+
+
+@pytest.mark.parametrize("header", ["400,410,420,species", "0,1,2,3", "2019,2024,2025,label"])
+def test_a_header_of_numbers(write, header):
+    labels = "01" if header[-1] == "3" else "ab"
+    X, y = read(write(header + "".join(f"\n{at},{at % 3},7,{labels[at % 2]}" for at in range(6))))
+    assert (len(X), len(set(y))) == (6, 2)
+
+
+def test_prediction_neither_invents_nor_loses_rows(write):
+    model = MaxEnt().fit(*read(write("colour,size,y\nred,big,a\nblue,small,b\nred,small,a\n")))
+    assert len(read(write("red,\nblue,big\nblue,small\n"), like=model)[0]) == 3
+    with pytest.raises(ValueError, match="lacks: 'colour', 'size'"):
+        read(write("farbe,groesse\nblue,big\n"), like=model)
+    model = MaxEnt().fit(*read(write("text,y\nfree money now,a\nsee you soon,b\n")))
+    assert len(read(write("My export\nid,text\n1,free money\n2,see you\n"), like=model)[0]) == 2
+    with pytest.raises(ValueError, match="lacks: 'text'"):
+        read(write("id,message\n1,free money\n2,see you\n"), like=model)
+
+
+@pytest.mark.parametrize("labels", [["1.1", "1.10", "1.2"], ["5%", "10%", "5%"], ["1", "2", "3+"]])
+def test_labels_that_are_not_whole_numbers_keep_their_spelling(write, labels):
+    assert read(write("a,y\n" + "".join(f"7,{label}\n" for label in labels)))[1].tolist() == labels
+
+
+def test_an_empty_column_is_left_out(write):
+    model = MaxEnt().fit(*read(write("a,e,y\n1,,0\n2,,1\n")))
+    assert model.predict(read(write("a,e\n9,hello\n"), like=model)[0]).tolist() == [1]

@@ -190,3 +190,19 @@ def test_one_class_of_many_that_two_features_set_apart(n_classes):
     y[X[:, 1] + X[:, 3] > 1.5] = 0
     with pytest.warns(ConvergenceWarning, match="No finite optimum.* by 'x[13]', 'x[13]'"):
         assert not MaxEnt(alpha=0).fit(X, y).converged_
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("shift", [1e6, 1.7e9])
+def test_a_warm_start_from_other_data_does_no_harm(solver, shift):
+    model = MaxEnt(solver=solver, warm_start=True, max_iter=500).fit(D8_X, D8_Y)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(D8_X + shift, D8_Y)
+    assert model.converged_ == (solver in ("newton", "lbfgs"))
+    assert model.converged_ == (model.objective_ < MaxEnt().fit(D8_X, D8_Y).objective_ * (1 + 1e-6))
+
+
+@pytest.mark.parametrize("factor", [1e160, 1e-170])
+def test_values_whose_squares_are_out_of_range_are_refused(factor):
+    with pytest.raises(ValueError, match="'x0' are too large or too small"):
+        MaxEnt(alpha=0).fit(D8_X * factor, D8_Y)

@@ -66,7 +66,7 @@ def test_random_targets(rows, low, high, error):
 )
 def test_each_run_can_be_replayed(model, n_classes):
     (X, y), (X_test, y_test) = counts_problem(0, n_classes), counts_problem(1, n_classes + 1)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore"):
         result = trials(model, X, y, runs=19, test=(X_test, y_test), random_state=0)
         for run, seed in enumerate(result.seeds):
             replay = clone(model).set_params(random_state=seed).fit(X, y)

@@ -38,6 +38,12 @@ def predict(
 
     if output is not None:
         check_output(output, [model_file, *files.paths(data)])
+        if output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".bz2", ".xz", ".zip"):
+            raise ValueError(
+                f"Predictions are plain CSV, so they cannot be written as {output.suffix}."
+            )
+    if "prediction" in split_names(keep):
+        raise ValueError("--keep prediction would give two columns that name.")
     model = load_model(model_file, threshold)
     if proba and not hasattr(model, "predict_proba"):
         raise ValueError(f"--proba needs MaxEnt. A {type(model).__name__} has no probabilities.")
@@ -69,6 +75,8 @@ def predict(
             n_rows, n_unseen = n_rows + len(labels), n_unseen + encoded.n_unseen
             progress.report("Reading", None, f"{n_rows:,} rows")
     reports.say_notes(part, request.skipped)
+    if writer.has_guarded:
+        say("Cells that a spreadsheet would run as formulas now start with an apostrophe.")
     reports.say_unseen(n_unseen)
     if output is not None:
         say(f"Wrote {n_rows:,} predictions to {output}.")

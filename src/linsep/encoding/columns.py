@@ -39,7 +39,7 @@ class NumberColumn:
     @classmethod
     def fit(cls, name: Hashable, cells: Array, options: Options) -> Self:
         return (
-            cls(name, options.binarize)._measured(cells)
+            cls(name, options.binarize)._measured(cells, options.row_weights)
             if options.has_gaps
             else cls(name, options.binarize)
         )
@@ -57,11 +57,11 @@ class NumberColumn:
         is_new = not self.flags_missing and np.isnan(self._values(cells)).any()
         return replace(self, flags_missing=True) if is_new else self
 
-    def _measured(self, cells: Array) -> Self:
+    def _measured(self, cells: Array, row_weights: Floats | None) -> Self:
         values = replace(self, mean=0.0)._values(cells)
-        known = values[~np.isnan(values)]
-        mean = float(known.mean()) if len(known) else 0.0
-        return replace(self, mean=mean, flags_missing=len(known) < len(values))
+        weights = ~np.isnan(values) * (1.0 if row_weights is None else row_weights)
+        mean = float(np.average(np.nan_to_num(values), weights=weights)) if weights.any() else 0.0
+        return replace(self, mean=mean, flags_missing=bool(np.isnan(values).any()))
 
     def _values(self, cells: Array) -> Floats:
         values = as_floats(cells, self.name)
@@ -79,7 +79,7 @@ class DateColumn(NumberColumn):
     @classmethod
     def fit(cls, name: Hashable, cells: Array, options: Options) -> Self:
         return cls(name, date_order=options.date_order or dates.find_order(name, cells))._measured(
-            cells
+            cells, options.row_weights
         )
 
     def _values(self, cells: Array) -> Floats:

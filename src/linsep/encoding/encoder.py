@@ -23,7 +23,6 @@ from linsep.encoding.records import RecordEncoding
 from linsep.matrix.sparse import Sparse
 from linsep.matrix.threads import thread_count
 
-_OPTIONS = [field.name for field in dataclasses.fields(Options) if field.name != "has_gaps"]
 _WIDEST_ARRAY = 2**26  # of a wider sparse array, only the columns in use become features
 
 
@@ -127,7 +126,9 @@ class Encoder(TransformerMixin, BaseEstimator):
         return tags
 
 
-def fit_and_encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
+def fit_and_encode(
+    encoder: Encoder, X: Any, threads: int, row_weights: Array | None = None
+) -> Encoded:
     """Fit `encoder`, and give X in the form that learners take."""
     options, X = options_of(encoder), materialised(X)
     encoding: Encoding
@@ -138,6 +139,8 @@ def fit_and_encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
         encoding, encoded = IndexEncoding.fit(X, options)
     else:
         table = Table(X)
+        if row_weights is not None and row_weights.shape == (table.n_rows,) and row_weights.any():
+            options = dataclasses.replace(options, row_weights=row_weights)
         encoding, encoded, positions = fit_table(table, options, threads)
         identifiers = [table.columns.labels[position] for position in positions]
     if identifiers:
@@ -158,7 +161,7 @@ def options_of(encoder: Encoder) -> Options:
     check_choice("date_order", encoder.date_order, DATE_ORDERS)
     if both := set(as_list(encoder.categorical)) & set(as_list(encoder.ignore)):
         raise ValueError(f"categorical and ignore both name {listed(both)}.")
-    return Options(**{name: getattr(encoder, name) for name in _OPTIONS})
+    return Options(**encoder.get_params())
 
 
 def adopt(encoder: Encoder, encoding: Encoding, identifiers: list[Hashable]) -> None:

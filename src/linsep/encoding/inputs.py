@@ -3,8 +3,10 @@
 The kind is chosen before scikit-learn's validation, which would turn everything into NumPy.
 """
 
+import datetime
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -168,7 +170,17 @@ def _cells(series: Any) -> Array:
     if cells.dtype.kind == "O" and series.null_count():
         cells = cells.copy()
         cells[series.is_null().to_numpy()] = None
+    if cells.dtype.kind == "O" and not is_strings:
+        return np.fromiter(map(_plain_cell, cells), object, len(cells))
     return cells
+
+
+def _plain_cell(cell: Any) -> Any:
+    """A time of day in seconds, and anything exotic, such as an interval, by its name."""
+    if isinstance(cell, datetime.time):
+        return 3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6
+    is_plain = isinstance(cell, str | Number | np.bool_ | tuple | datetime.date | None)
+    return cell if is_plain else str(cell)
 
 
 def _as_texts(X: Any) -> Array | None:
@@ -204,6 +216,14 @@ def not_finite(value: float, row: int, column: Hashable) -> ValueError:
 
 
 def _checked_array(X: Any) -> Any:
+    if isinstance(X, str):
+        raise TypeError("X is one string, but must be a list with a text for each row: pass [X].")
+    if hasattr(X, "collect"):
+        raise TypeError("X is a lazy frame. Call collect() on it first.")
+    if isinstance(X, list) and X and isinstance(X[0], Mapping):
+        raise TypeError(
+            "The model was fitted on columns, so X must be a frame or an array, not dicts."
+        )
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
         raise ValueError("X has masked values. Fill them in, or drop their rows.")
     if isinstance(X, list | tuple):

@@ -56,7 +56,9 @@ class NumberEncoding:
             layout = encoding._layout(table, threads)
         if table.is_frame:
             raw = layout if options.binarize is None else table.numbers(encoding.kept, threads)
-            encoding = replace(encoding, means=column_moments(raw, None, None, threads)[0])
+            encoding = replace(
+                encoding, means=column_moments(raw, None, options.row_weights, threads)[0]
+            )
         return encoding, Encoded(layout, encoding.column_map())
 
     def features(self) -> list[Feature]:

@@ -25,14 +25,18 @@ class RecordEncoding:
         self._columns: dict[Feature, int] = dict(zip(features, range(len(features)), strict=True))
 
     @classmethod
-    def fit(cls, records: Sequence[Any], options: Options) -> tuple["RecordEncoding", Encoded]:
+    def fit(
+        cls, records: Sequence[Any], options: Options, is_first: bool = True
+    ) -> tuple["RecordEncoding", Encoded]:
         if options.text is not None or options.numeric is not None:
             raise ValueError("text and numeric name a table's columns. Dicts and tokens have none.")
         draft = cls(options)
         values, columns, starts, _ = draft._gather(records, may_grow=True)
         features = draft.features()
-        if draft._categorical and (unknown := draft._categorical - {key for key, *_ in features}):
-            raise ValueError(f"categorical names keys that no row has: {listed(unknown)}.")
+        for option, keys in (("categorical", draft._categorical), ("ignore", draft._ignored)):
+            unknown = [key for key in keys if not any(key in record for record in records)]
+            if unknown and is_first:
+                raise ValueError(f"{option} names keys that no row has: {listed(unknown)}.")
 
         # Sorted by name, so that the order of rows and keys does not matter.
         order = sorted(range(len(features)), key=feature_names(features).__getitem__)
@@ -58,7 +62,9 @@ class RecordEncoding:
     def grown(self, X: Any) -> "RecordEncoding":
         known = self._columns
         new = [
-            each for each in self.fit(_records_of(X), self.options)[0]._columns if each not in known
+            each
+            for each in self.fit(_records_of(X), self.options, is_first=False)[0]._columns
+            if each not in known
         ]
         return RecordEncoding(self.options, [*known, *new]) if new else self
 

@@ -3,11 +3,14 @@
 import datetime
 import re
 from collections.abc import Hashable
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from linsep.arrays import Array
-from linsep.encoding.dates import are_dates
+from linsep.checks import RowError
+from linsep.encoding.dates import are_dates, is_blank
 from linsep.encoding.words import UNSPACED, words_of
 from linsep.matrix.converting import spread_rows
 
@@ -18,6 +21,7 @@ _IDENTIFIER_NAME = re.compile(
     r"|id[\W_].*|#|unnamed: 0|column_1|__index_level_0__)|.*[a-z](Id|ID|No)"
 )
 _TEXT_NAME = re.compile(r"(?i)(.*[\W_])?(text|message|sentence|review|comment|description|body)s?")
+_NUMBER = re.compile(r"\s*[-+]?(0|[1-9]\d*)?(\.\d*)?(?<=[\d.])([eE][-+]?\d+)?\s*")
 _HAS_WORDS = re.compile(rf"\S\s+\S|[{UNSPACED}]{{2}}")
 
 
@@ -30,6 +34,8 @@ def may_identify(name: Hashable, position: int) -> bool:
 
 
 def find_role(name: Hashable, cells: Array, position: int) -> str:
+    if cells.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, in column {name!r}.")
     if cells.dtype.kind == "M":
         return "date"
     if cells.dtype.kind not in "OUS":
@@ -40,6 +46,9 @@ def find_role(name: Hashable, cells: Array, position: int) -> str:
         )
 
     filled = [cell for cell in cells.tolist() if cell is not None and cell == cell and cell != ""]
+    if not filled:
+        return "ignored"
+    _refuse_words_among_numbers(name, cells, filled)
     sample = [filled[at] for at in spread_rows(len(filled), _SAMPLE)]
     if sample and all(isinstance(cell, datetime.date) for cell in sample):
         return "date"
@@ -60,6 +69,24 @@ def find_role(name: Hashable, cells: Array, position: int) -> str:
     is_named = bool(_IDENTIFIER_NAME.fullmatch(str(name)))
     is_unique = n_distinct >= 0.95 * len(filled) and len(filled) >= (2 if is_named else _MANY)
     return "identifier" if is_unique else "category"
+
+
+def _refuse_words_among_numbers(name: Hashable, cells: Array, filled: list[Any]) -> None:
+    """One slip must not turn a column of measurements into categories."""
+    distinct = {cell for cell in filled[:2000] if not is_blank(cell)}
+    if len(distinct) < 10 or 10 * sum(map(_is_number, distinct)) < 9 * len(distinct):
+        return
+    for row, cell in enumerate(cells.tolist()):
+        if not (is_blank(cell) or _is_number(cell) or str(cell).isdecimal()):
+            raise RowError(
+                f"Column {name!r} holds numbers, but row {row} has {cell!r}. Mend it, or name the "
+                "column in categorical or ignore.",
+                row,
+            )
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, Real) or (isinstance(cell, str) and bool(_NUMBER.fullmatch(cell)))
 
 
 def holds_categories(cells: Array) -> bool:

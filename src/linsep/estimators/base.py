@@ -13,7 +13,7 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_n_jobs
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder, encode, fit_and_encode
-from linsep.estimators.labels import find_classes
+from linsep.estimators.labels import checked_weights, find_classes
 from linsep.limits import check_model_size
 from linsep.matrix.layout import Layout
 from linsep.matrix.scoring import score_rows
@@ -27,14 +27,15 @@ SOURCE_KEY = "linsep_source"
 
 
 def encode_for_training(
-    X: Any, encoder: Encoder | None, n_jobs: int | None
+    X: Any, encoder: Encoder | None, n_jobs: int | None, sample_weight: Any = None
 ) -> tuple[Encoder, Encoded, int]:
     """A fitted copy of the encoder, what it makes of X, and the number of threads."""
     check_n_jobs(n_jobs)
     if not isinstance(encoder, Encoder | None):
         raise ValueError(f"encoder must be None or a linsep.Encoder; got {encoder!r}.")
     threads, fitted = thread_count(n_jobs), Encoder() if encoder is None else clone(encoder)
-    return fitted, fit_and_encode(fitted, X, threads), threads
+    weights = None if sample_weight is None else checked_weights(sample_weight, "sample_weight")
+    return fitted, fit_and_encode(fitted, X, threads, weights), threads
 
 
 class TrainingSet(NamedTuple):
@@ -47,9 +48,15 @@ class TrainingSet(NamedTuple):
 
     @classmethod
     def of(
-        cls, X: Any, y: Any, classes: Any, encoder: Encoder | None, n_jobs: int | None
+        cls,
+        X: Any,
+        y: Any,
+        classes: Any,
+        encoder: Encoder | None,
+        n_jobs: int | None,
+        sample_weight: Any = None,
     ) -> "TrainingSet":
-        encoder, encoded, threads = encode_for_training(X, encoder, n_jobs)
+        encoder, encoded, threads = encode_for_training(X, encoder, n_jobs, sample_weight)
         source = (getattr(getattr(y, "dtype", None), "metadata", None) or {}).get(SOURCE_KEY)
         return cls(encoder, encoded, *find_classes(y, classes), threads, source).checked()
 

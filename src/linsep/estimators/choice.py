@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -14,8 +15,8 @@ from linsep.estimators import solving, tuning
 from linsep.estimators.base import LinearModel, draw_seed, encode_for_training
 from linsep.estimators.labels import checked_weights
 from linsep.limits import check_model_size
-from linsep.matrix.moments import column_moments
 from linsep.maxent.choice import ChoiceTargets, Runs
+from linsep.maxent.problem import Problem
 
 if TYPE_CHECKING:
     import polars as pl
@@ -57,7 +58,7 @@ class MaxEntChoice(LinearModel):
         alpha: float | str = 1.0,
         l1_ratio: float = 0.0,
         alphas: Sequence[float] | None = None,
-        cv: Any = None,
+        folds: Any = None,
         scale: str | None = None,
         solver: str = "auto",
         step_bound: float | None = None,
@@ -72,7 +73,7 @@ class MaxEntChoice(LinearModel):
         self.alpha = alpha
         self.l1_ratio = l1_ratio
         self.alphas = alphas
-        self.cv = cv
+        self.folds = folds
         self.scale = scale
         self.solver = solver
         self.step_bound = step_bound
@@ -91,10 +92,14 @@ class MaxEntChoice(LinearModel):
         encoded = encoded._replace(layout=encoded.expanded(), columns=None)
         check_model_size(encoded.layout.shape[1], n_classes=1)
         targets = _targets(encoded.layout.shape[0], y, groups, sample_weight)
-        alpha, curve = (
-            self._tuned(X, encoder, targets) if self.alpha == "cv" else (float(self.alpha), None)
+        problem, alpha, curve = (
+            solving.problem_of(self, encoded, targets, threads),
+            self.alpha,
+            None,
         )
-        problem = solving.problem_of(self, encoded, targets, alpha, threads)
+        if alpha == "cv":
+            alpha, curve = self._tuned(X, encoder, problem, targets)
+        problem = replace(problem, alpha=float(alpha))
         start = (
             np.append(self.coef_, 0)[:, None]
             if self.warm_start and hasattr(self, "coef_")
@@ -104,7 +109,7 @@ class MaxEntChoice(LinearModel):
 
         self.encoder_ = encoder
         self.coef_: Floats = solution.weights[:-1, 0].copy()
-        self.feature_mean_, self.feature_std_ = column_moments(problem.layout, None, None, threads)
+        self.feature_mean_, self.feature_std_ = problem.moments
         solving.keep_outcome(self, problem, solution, monitor, curve)
         return self
 
@@ -142,7 +147,7 @@ class MaxEntChoice(LinearModel):
 
         encoded = self._encode(X)
         targets = _targets(encoded.layout.shape[0], y, groups, sample_weight)
-        problem = solving.problem_of(self, encoded, targets, 0, self._threads)
+        problem = solving.problem_of(self, encoded, targets, self._threads)
         return summary_table(self, problem, np.append(self.coef_, 0)[:, None])
 
     def constraints(
@@ -162,11 +167,13 @@ class MaxEntChoice(LinearModel):
     def _weights(self) -> tuple[Floats, Floats]:
         return self.coef_[None], np.zeros(1)
 
-    def _tuned(self, X: Any, encoder: Encoder, targets: ChoiceTargets) -> tuple[float, Any]:
+    def _tuned(
+        self, X: Any, encoder: Encoder, problem: Problem, targets: ChoiceTargets
+    ) -> tuple[float, Any]:
         codes, counts = targets.labels, targets.counts
 
         def by_group(n_folds: int) -> list[tuning.Split]:
-            check_count("cv", n_folds, least=2)
+            check_count("folds", n_folds, least=2)
             live = np.random.default_rng(draw_seed(self.random_state or 0)).permutation(
                 np.unique(codes[targets.rows])
             )
@@ -182,8 +189,8 @@ class MaxEntChoice(LinearModel):
             logs = model.fit(train, counts[kept], codes[kept]).predict_log_proba(test, codes[held])
             return -float(counts[held] @ logs), float(counts[held].sum())
 
-        splits = tuning.splits_from(self.cv, by_group, codes, counts > 0, codes)
-        return tuning.choose_alpha(self, X, encoder, splits, fold_loss)
+        splits = tuning.splits_from(self.folds, by_group, codes, counts > 0, codes)
+        return tuning.choose_alpha(self, X, encoder, problem, splits, fold_loss)
 
 
 def _group_codes(groups: Any, n_rows: int) -> Integers:

@@ -1,6 +1,7 @@
 """`MaxEnt`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,7 +16,6 @@ from linsep.estimators import solving, tuning
 from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
 from linsep.estimators.labels import places_among, require_two_classes, weigh_rows
 from linsep.matrix.layout import Layout
-from linsep.matrix.moments import column_moments
 from linsep.maxent.likelihood import Targets
 from linsep.maxent.problem import Problem
 from linsep.splits import fold_splits
@@ -48,7 +48,7 @@ class MaxEnt(LinearClassifier):
         The share of L1, which gives exact zeros. It needs the default solver.
     alphas : list of floats, optional
         For "cv": the values to try. By default, half decades until the loss turns upward.
-    cv : int, splitter or list of splits, optional
+    folds : int, splitter or list of splits, optional
         For "cv": by default 5 stratified folds.
     threshold : float, default 0.5
         With two classes, `predict` gives `classes_[1]` above this probability.
@@ -108,7 +108,7 @@ class MaxEnt(LinearClassifier):
         alpha: float | str = 1.0,
         l1_ratio: float = 0.0,
         alphas: Sequence[float] | None = None,
-        cv: Any = None,
+        folds: Any = None,
         threshold: float = 0.5,
         scale: str | None = None,
         solver: str = "auto",
@@ -127,7 +127,7 @@ class MaxEnt(LinearClassifier):
         self.alpha = alpha
         self.l1_ratio = l1_ratio
         self.alphas = alphas
-        self.cv = cv
+        self.folds = folds
         self.threshold = threshold
         self.scale = scale
         self.solver = solver
@@ -148,7 +148,9 @@ class MaxEnt(LinearClassifier):
         solving.check_parameters(self)
         check_choice("pairs", self.pairs, ("all", "observed"))
         check_flag("fit_intercept", self.fit_intercept)
-        training = TrainingSet.of(X := materialised(X), y, classes, self.encoder, self.n_jobs)
+        training = TrainingSet.of(
+            X := materialised(X), y, classes, self.encoder, self.n_jobs, sample_weight
+        )
         require_two_classes(training.classes)
         self._check_threshold(len(training.classes))
         weights = weigh_rows(training.labels, training.classes, sample_weight, self.class_weight)
@@ -157,18 +159,18 @@ class MaxEnt(LinearClassifier):
         if classes is None:
             require_two_classes(training.classes[present])
 
-        alpha, curve = (
-            self._tuned(X, training, weights) if self.alpha == "cv" else (float(self.alpha), None)
-        )
-        problem = self._problem(training, weights, present, alpha)
+        problem, curve = self._problem(training, weights, present), None
+        alpha = self.alpha
+        if alpha == "cv":
+            alpha, curve = self._tuned(X, training, problem)
+        problem = replace(problem, alpha=float(alpha))
         is_warm = self.warm_start and np.array_equal(
             getattr(self, "classes_", []), training.classes
         )
         start = self._solver_weights(present) if is_warm else None
         solution, monitor = solving.solve(self, problem, training.encoder, start)
 
-        moments = column_moments(problem.layout, problem.columns, weights, problem.threads)
-        self._keep(training, *_coef_and_intercept(solution.weights, present), moments)
+        self._keep(training, *_coef_and_intercept(solution.weights, present), problem.moments)
         solving.keep_outcome(self, problem, solution, monitor, curve)
         return self
 
@@ -200,7 +202,7 @@ class MaxEnt(LinearClassifier):
                 raise ValueError(f"reference must be one of {listed(allowed)}; got {reference!r}.")
             place = classes.tolist().index(reference)
         require_two_classes(classes)
-        problem = self._problem(training, weights, present, alpha=0)
+        problem = self._problem(training, weights, present)
         return summary_table(
             self,
             problem,
@@ -210,10 +212,10 @@ class MaxEnt(LinearClassifier):
         )
 
     def constraints(self, X: Any, y: Any, sample_weight: Any = None) -> "pl.DataFrame":
-        """The `observed` and `expected` count of each `feature` and `label` that has a weight.
+        """The `observed` and `expected` count of each `feature` and `label`.
 
         On the training data they are equal without a penalty, which is what defines the model.
-        With one, they differ by its slope.
+        With one, they differ by its slope. With `pairs="observed"`, only pairs in X are listed.
         """
         from linsep.estimators.tables import INTERCEPT, constraint_table
 
@@ -246,9 +248,7 @@ class MaxEnt(LinearClassifier):
         if self.threshold != 0.5 and n_classes > 2:
             raise ValueError(f"threshold needs two classes, but there are {n_classes}.")
 
-    def _problem(
-        self, training: TrainingSet, row_weights: Floats, present: Booleans, alpha: float
-    ) -> Problem:
+    def _problem(self, training: TrainingSet, row_weights: Floats, present: Booleans) -> Problem:
         n_present = int(present.sum())
         targets = Targets(
             labels=(np.cumsum(present, dtype=np.int32) - 1)[training.labels],
@@ -257,14 +257,14 @@ class MaxEnt(LinearClassifier):
             n_classes=n_present,
             n_scores=1 if len(present) == 2 else n_present,
         )
-        return solving.problem_of(self, training.encoded, targets, alpha, training.threads)
+        return solving.problem_of(self, training.encoded, targets, training.threads)
 
     def _solver_weights(self, present: Booleans) -> Floats:
         weights = np.vstack([self.coef_.T, self.intercept_])
         return np.ascontiguousarray(weights[:, present] if len(present) > 2 else weights)
 
-    def _tuned(self, X: Any, training: TrainingSet, weights: Floats) -> tuple[float, Any]:
-        labels, live = training.labels, np.flatnonzero(weights)
+    def _tuned(self, X: Any, training: TrainingSet, problem: Problem) -> tuple[float, Any]:
+        labels, weights, live = training.labels, problem.targets.row_weights, problem.targets.rows
 
         def stratified(n_folds: int) -> list[tuning.Split]:
             splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))
@@ -282,8 +282,8 @@ class MaxEnt(LinearClassifier):
                 weights[held][is_known].sum()
             )
 
-        splits = tuning.splits_from(self.cv, stratified, labels, labels)
-        return tuning.choose_alpha(self, X, training.encoder, splits, fold_loss)
+        splits = tuning.splits_from(self.folds, stratified, labels, labels)
+        return tuning.choose_alpha(self, X, training.encoder, problem, splits, fold_loss)
 
     def _layout_and_weights(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
         if encoded.columns is None:

@@ -28,8 +28,8 @@ def solver_of(model: Any) -> Solver:
 def check_parameters(model: Any) -> None:
     if not (isinstance(model.alpha, str) and model.alpha == "cv"):
         check_number("alpha", model.alpha, least=0)
-        if model.alphas is not None or model.cv is not None:
-            raise ValueError(f"alphas and cv belong to alpha='cv', but alpha={model.alpha!r}.")
+        if model.alphas is not None or model.folds is not None:
+            raise ValueError(f"alphas and folds belong to alpha='cv', but alpha={model.alpha!r}.")
     check_number("l1_ratio", model.l1_ratio, least=0, most=1)
     check_choice("scale", model.scale, SCALES)
     check_choice("solver", model.solver, ("auto", *SOLVERS))
@@ -48,14 +48,13 @@ def check_parameters(model: Any) -> None:
             )
 
 
-def problem_of(
-    model: Any, encoded: Encoded, targets: Targets, alpha: float, threads: int
-) -> Problem:
+def problem_of(model: Any, encoded: Encoded, targets: Targets, threads: int) -> Problem:
+    """With no penalty yet, as alpha may still have to be chosen."""
     return Problem(
         fastest_layout(encoded.layout, 0.4, threads),
         encoded.columns,
         targets,
-        alpha=float(alpha),
+        alpha=0.0,
         l1_ratio=float(model.l1_ratio),
         scale=model.scale,
         fit_intercept=bool(getattr(model, "fit_intercept", False)),
@@ -77,6 +76,7 @@ def solve(
             "default solver takes any values.",
             row,
         )
+    _check_magnitudes(problem, encoder)
     monitor = Monitor(
         model.tol, model.max_iter or solver.default_max_iter(problem), bool(model.verbose)
     )
@@ -86,6 +86,21 @@ def solve(
         start = None
     with single_threaded_blas():
         return solver.solve(problem, start, monitor), monitor
+
+
+def _check_magnitudes(problem: Problem, encoder: Encoder) -> None:
+    """The Hessian holds the squares of the values, which must neither overflow nor vanish."""
+    with np.errstate(all="ignore"):
+        mean, std = problem.moments
+        is_bad = ~(np.hypot(mean, std) < 1e140)
+        if not is_bad.any() and (problem.scale or not problem.is_penalised):
+            spread = problem.profile.high - problem.profile.low
+            is_bad = (spread > 0) & (spread < 1e-140)
+    if is_bad.any():
+        names = listed(encoder.get_feature_names_out()[is_bad])
+        raise ValueError(
+            f"The values of {names} are too large or too small to square. Rescale them."
+        )
 
 
 def keep_outcome(

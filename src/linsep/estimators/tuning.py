@@ -1,5 +1,6 @@
 """`alpha="cv"`: the penalty with the least held-out log loss, along a warm-started path."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral
@@ -14,10 +15,11 @@ from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_number
 from linsep.encoding.encoder import Encoder, with_roles_fixed
+from linsep.maxent.problem import Problem
 from linsep.splits import take_rows
 
 DEFAULT_FOLDS = 5
-_STRONGEST, _RATIO, _MOST_STEPS = 1e4, 10**0.5, 33
+_MOST_STEPS = 80
 _PATIENCE = 3  # worse steps in a row, after which the default path ends
 _FOLD_TOL = 1e-4  # ample to rank penalties that are a factor of three apart
 
@@ -27,24 +29,30 @@ FoldLoss = Callable[[Any, Any, Any, Split], tuple[float, float]]
 
 
 def splits_from(
-    cv: Any, own: Callable[[int], list[Split]], X: Any, y: Any, groups: Any = None
+    folds: Any, own: Callable[[int], list[Split]], X: Any, y: Any, groups: Any = None
 ) -> list[Split]:
-    """`cv` is a number of folds, a scikit-learn splitter, or pairs of row indices."""
-    if cv is None or isinstance(cv, Integral):
-        return own(DEFAULT_FOLDS if cv is None else int(cv))
-    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
-        raise ValueError(
-            f"cv must be a number of folds, a splitter or a list of splits; got {cv!r}."
-        )
-    pairs = cv.split(X, y, groups) if hasattr(cv, "split") else cv
+    """`folds` is a number, a scikit-learn splitter, or pairs of row indices."""
+    if folds is None or isinstance(folds, Integral):
+        return own(DEFAULT_FOLDS if folds is None else int(folds))
+    if isinstance(folds, str) or not (hasattr(folds, "split") or isinstance(folds, Iterable)):
+        raise ValueError(f"folds must be a number, a splitter or a list of splits; got {folds!r}.")
+    pairs = folds.split(X, y, groups) if hasattr(folds, "split") else folds
     return [(np.asarray(kept), np.asarray(held)) for kept, held in pairs]
 
 
 def choose_alpha(
-    model: Any, X: Any, encoder: Encoder, splits: list[Split], fold_loss: FoldLoss
+    model: Any, X: Any, encoder: Encoder, problem: Problem, splits: list[Split], fold_loss: FoldLoss
 ) -> tuple[float, Bunch]:
     """The best alpha, and the curve: `alpha`, `log_loss` and its `std_error` over the folds."""
-    settings = {"alphas": None, "cv": None, "encoder": None, "warm_start": True, "verbose": False}
+    if not splits:
+        raise ValueError("folds gives no splits.")
+    settings = {
+        "alphas": None,
+        "folds": None,
+        "encoder": None,
+        "warm_start": True,
+        "verbose": False,
+    }
     tol = model.tol and max(model.tol, _FOLD_TOL)
     folds = []
     for split in splits:
@@ -57,7 +65,7 @@ def choose_alpha(
     alphas: list[float] = []
     losses: list[Floats] = []
     n_short = 0
-    for alpha in _path(model.alphas, alphas, losses):
+    for alpha in _path(model.alphas, problem, losses):
         progress.report("Tuning", None, f"alpha {alpha:.3g}")
         with (
             progress.muted(),
@@ -83,7 +91,7 @@ def choose_alpha(
     return float(curve.alpha[curve.log_loss.argmin()]), curve
 
 
-def _path(given: Any, alphas: list[float], losses: list[Floats]) -> Iterator[float]:
+def _path(given: Any, problem: Problem, losses: list[Floats]) -> Iterator[float]:
     """From strong to weak. The default looks at the results so far, and goes on while they gain."""
     if given is not None:
         if not np.ndim(given) or not len(given):
@@ -93,20 +101,15 @@ def _path(given: Any, alphas: list[float], losses: list[Floats]) -> Iterator[flo
         yield from sorted(set(map(float, given)), reverse=True)
         return
 
-    def best() -> int:
-        return int(np.argmin([loss for loss, _ in losses]))
-
-    for step in range(_MOST_STEPS):
-        yield _STRONGEST / _RATIO**step
-        recent = np.diff([loss for loss, _ in losses[-_PATIENCE - 1 :]])
-        has_turned = (
-            len(recent) == _PATIENCE and (recent > 0).all() and recent.sum() > 1e-3 * losses[0][0]
-        )
-        if has_turned or (step >= 16 and losses[-2][0] - losses[-1][0] < 1e-4 * losses[0][0]):
-            break
-    for step in range(1, _MOST_STEPS):  # columns in large units can want more than the strongest
-        if alphas[best()] < max(alphas) or (
-            step > 1 and losses[0][0] - losses[-1][0] < 1e-4 * losses[0][0]
-        ):
-            break
-        yield _STRONGEST * _RATIO**step
+    # A penalty matters to a column once it is below the loss's own curvature, or slope, there.
+    spreads = problem.moments[1] / problem.divisors
+    spreads = spreads[spreads > 0] if spreads.any() else np.ones(1)
+    sizes = problem.targets.row_weights.sum() * spreads ** (1 if problem.l1_ratio == 1 else 2)
+    first = math.ceil(2 * math.log10(sizes.max()))
+    for step in range(first, first - _MOST_STEPS, -1):
+        yield (alpha := 10 ** (step / 2))
+        gains = -np.diff([loss for loss, _ in losses[-_PATIENCE - 1 :]]) / max(losses[0][0], 1e-300)
+        if len(gains) == _PATIENCE and alpha < sizes.min() and (gains < 0).all():
+            return
+        if len(gains) == _PATIENCE and alpha < sizes.min() / 1000 and gains.max() < 1e-4:
+            return

@@ -23,6 +23,7 @@ MISSING = (
     "\u2014",
     ".",
 )
+_AMBIGUOUS = r"^[-+]?[1-9]\d{{0,2}}[{}]\d{{3}}$"
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(<group>\d{3})+(<point>\d*)?$"
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,]*\d|\d\.?|\.\d+)([eE][-+]?\d+)?|[-+]?(nan|inf)", re.I)
 
@@ -59,41 +60,38 @@ def has_leading_zeros(cells: pl.Series) -> bool:
     return bool(cells.str.contains(r"^0\d+$").any())
 
 
-def find_decimal_mark(columns: list[pl.Series], complain: Callable[[str], Complaint]) -> str | None:
-    """Whether the file writes one and a half as 1.5 or 1,5. None if it shows neither."""
-    with_commas = [
-        cells
-        for cells in columns
-        if 2 * _matches(cells, r"^[-+]?[\d.,]+([eE][-+]?\d+)?$")
-        > len(cells) - is_missing(cells).sum()
-    ]
-    with_commas = [_undecorated(cells) for cells in with_commas]
-    ambiguous = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-    votes = {}
-    for mark, other in (".,", ",."):
-        # The last mark in a number is its decimal mark, unless it could start a group of three.
-        last = rf"^[-+]?[\d{other}]*[{mark}]\d+([eE][-+]?\d+)?$"
-        groups = rf"^[-+]?\d{{1,3}}([{other}]\d{{3}}){{2,}}$"
-        votes[mark] = sum(
-            _matches(cells, last)
-            - _matches(cells, ambiguous.replace(".,", mark))
-            + _matches(cells, groups)
-            for cells in with_commas
-        )
-    if not any(votes.values()):
-        for cells in with_commas:
-            for index in cells.str.contains(ambiguous.replace(".,", ",")).arg_true()[:1]:
-                raise complain(cells.name)(
-                    f"{cells[index]!r} could have a decimal comma or a thousands separator. "
-                    "Name the decimal mark with --decimal , or --decimal .",
-                    index,
-                )
+def shown_decimal_mark(cells: pl.Series) -> str | None:
+    """The decimal mark that a column of numbers gives away. `1,500` and `1.500` give nothing."""
+    cells = _undecorated(cells)
+    if (
+        2 * _matches(cells, r"^[-+]?[\d.,]+([eE][-+]?\d+)?$")
+        <= len(cells) - is_missing(cells).sum()
+    ):
         return None
-    return "," if votes[","] > votes["."] else "."
+    votes = {
+        # The last mark in a number is its decimal mark, unless it could start a group of three.
+        mark: _matches(cells, rf"^[-+]?[\d{other}]*[{mark}]\d+([eE][-+]?\d+)?$")
+        - _matches(cells, _AMBIGUOUS.format(mark))
+        + _matches(cells, rf"^[-+]?\d{{1,3}}([{other}]\d{{3}}){{2,}}$")
+        for mark, other in (".,", ",.")
+    }
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def refuse_ambiguous_marks(cells: pl.Series, marks: str, complain: Complaint) -> None:
+    plain = _undecorated(cells)
+    if 2 * _matches(plain, r"^[-+]?[\d.,]+$") > len(cells) - is_missing(cells).sum():
+        for index in plain.str.contains(_AMBIGUOUS.format(marks)).arg_true()[:1]:
+            what = "comma" if "," in cells[index] else "point"
+            raise complain(
+                f"{cells[index]!r} could have a decimal {what} or a thousands separator. "
+                "Name the decimal mark with --decimal , or --decimal .",
+                index,
+            )
 
 
 def _matches(cells: pl.Series, pattern: str) -> int:
-    return int(_undecorated(cells).str.contains(pattern).sum())
+    return int(cells.str.contains(pattern).sum())
 
 
 def _undecorated(cells: pl.Series) -> pl.Series:
@@ -147,5 +145,5 @@ def _are_slips(strays: pl.Series, numbers: pl.Series) -> bool:
     if len(strays) <= (max(1, len(numbers) // 10) if len(numbers) > 1 else 0):
         return True
     has_fractions = bool((numbers != numbers.floor()).any())
-    is_measured = has_fractions or (numbers.n_unique() > 20 and strays.n_unique() <= 3)
+    is_measured = has_fractions or (numbers.n_unique() >= 8 and strays.n_unique() <= 3)
     return is_measured and len(strays) <= len(numbers)

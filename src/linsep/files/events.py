@@ -1,6 +1,7 @@
 """Reads events, as OpenNLP and Zhang Le's toolkit write them: a label, and then named features."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,13 +11,15 @@ import polars as pl
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
 
+_NAMED = re.compile(rb"[^,=]+=[^,]*|[^\d,:][^,:]*:[-+.\d]+")
+
 
 def recognises(file: InputFile) -> bool:
-    """Only events whose features mostly look like `name=value`. Others need `--format events`."""
+    """Only events whose features mostly look like `name=value` or `name:1`."""
     if file.suffix in (".csv", ".tsv"):
         return False
     tokens = [token for line in file.first_lines() for token in line.split()[1:]]
-    return 2 * sum(b"=" in token[1:] and b"," not in token for token in tokens) > len(tokens)
+    return 2 * sum(bool(_NAMED.fullmatch(token)) for token in tokens) > len(tokens)
 
 
 def read(file: InputFile, request: Request) -> Iterator[Batch]:
@@ -36,6 +39,15 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
                 labels.append(tokens.pop(0))
             X.append(tokens if mark is None else _with_values(tokens, mark, file, line))
             lines.append(line)
+        if (
+            mark is None
+            and not request.like
+            and X
+            and all(re.search(r":[-+.\d]+$", token) for token in X[0] or [""])
+        ):
+            request.note(
+                "Each feature counts as present or absent. --values : would read name:1 as a value."
+            )
         has_labels = len(labels) == len(X)
         yield Batch(X, pl.Series(labels, dtype=pl.String) if has_labels else None, np.array(lines))
 

@@ -10,8 +10,9 @@ from linsep.files.cells import (
     Complaint,
     as_numbers_if_they_are,
     commonest_spellings,
-    find_decimal_mark,
     is_missing,
+    refuse_ambiguous_marks,
+    shown_decimal_mark,
     to_numbers,
 )
 from linsep.files.heading import Heading
@@ -44,16 +45,23 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
 
     texts = [grid.columns[position].alias(name) for name, position in heading.features.items()]
     kinds = request.like.kinds if request.like else {}
-    maybe_numbers = [
-        cells
+    marks = {
+        cells.name: request.decimal or shown_decimal_mark(cells)
         for cells in texts
-        if kinds.get(cells.name, "number") == "number" and not request.is_verbatim(cells.name)
-    ]
-    # What an earlier batch showed holds for the whole file.
-    request.decimal = request.decimal or find_decimal_mark(maybe_numbers, complain)
-    columns = [
-        _typed(cells, kinds.get(cells.name), request, complain(cells.name)) for cells in texts
-    ]
+        if kinds.get(cells.name, "number") == "number"
+    }
+    # A column that does not show its mark has that of the others, or that of training.
+    usual = max(".,", key=list(marks.values()).count) if any(marks.values()) else None
+    source = request.source
+    source.decimal = (
+        usual or source.decimal or (request.like.source.decimal if request.like else None)
+    )
+    columns = []
+    for cells in texts:
+        mark, says = marks.get(cells.name) or source.decimal, complain(cells.name)
+        if mark is None and cells.name in marks and not request.is_verbatim(cells.name):
+            refuse_ambiguous_marks(cells, ".," if request.has_semicolons else ",", says)
+        columns.append(_typed(cells, kinds.get(cells.name), mark or ".", request, says))
     frame = pl.DataFrame(columns)
     if all(dtype.is_numeric() for dtype in frame.dtypes) and not _wants_names(heading, request):
         for cells, numbers in zip(texts, columns, strict=True):
@@ -66,15 +74,17 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
     return Batch(frame, labels, grid.lines, kept)
 
 
-def _typed(cells: pl.Series, kind: str | None, request: Request, complain: Complaint) -> pl.Series:
+def _typed(
+    cells: pl.Series, kind: str | None, decimal: str, request: Request, complain: Complaint
+) -> pl.Series:
     """`kind` is what a model expects, or None in training."""
-    decimal = request.decimal or "."
+    if kind is None and is_missing(cells).all():
+        return cells.clear(len(cells))
     if kind in (None, "number"):
         words = cells.str.to_lowercase()
         if (words.is_in(["true", "false"]) | is_missing(cells)).all():
-            return words.replace_strict(
-                {"true": 1.0, "false": 0.0}, default=None, return_dtype=pl.Float64
-            )
+            truths = {"true": 1.0, "false": 0.0}
+            return words.replace_strict(truths, default=None, return_dtype=pl.Float64)
     if kind == "number":
         return as_numbers_if_they_are(cells, decimal, True, complain, f"{_MEND}.")
     if kind is None and request.is_verbatim(cells.name):
@@ -87,15 +97,22 @@ def _typed(cells: pl.Series, kind: str | None, request: Request, complain: Compl
             cells := as_numbers_if_they_are(cells, decimal, False, complain, advice)
         ).dtype.is_numeric():
             return cells
-        if cells.n_unique() <= _MOST_CATEGORIES and (merges := commonest_spellings(cells)):
-            rare, common = next(iter(merges.items()))
-            if len(rare) < 40:  # not worth a note in running text
-                request.note(
-                    f"In column {cells.name!r}, {rare!r} is taken to be {common!r}, and so on. "
-                    "--categorical keeps such spellings apart."
-                )
-            cells = cells.replace(merges)
-    return cells.replace("", None)
+    return tidy_strings(cells, request)
+
+
+def tidy_strings(cells: pl.Series, request: Request) -> pl.Series:
+    """Empty cells as nulls and, in training, each category in its commonest spelling."""
+    cells = cells.replace("", None)
+    if request.like or request.is_verbatim(cells.name) or cells.n_unique() > _MOST_CATEGORIES:
+        return cells
+    merges = commonest_spellings(cells.drop_nulls())
+    for rare, common in list(merges.items())[:1]:
+        if len(rare) < 40:  # not worth a note in running text
+            request.note(
+                f"In column {cells.name!r}, {rare!r} is taken to be {common!r}, and so on. "
+                "--categorical keeps such spellings apart."
+            )
+    return cells.replace(merges)
 
 
 def feature_input(values: Array, heading: Heading, request: Request) -> Any:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from linsep.checks import listed
 from linsep.files.cells import MISSING, fold, looks_like_number
 from linsep.files.request import Request
@@ -25,17 +27,23 @@ class Heading:
     kept: dict[str, int] = field(default_factory=dict)
 
 
-def count_title_rows(rows: list[list[str]], is_ragged_header_possible: bool) -> int:
+def count_title_rows(rows: list[list[str]], has_blanks_between: bool, like: Template | None) -> int:
     """How many of these first, non-empty rows stand above the table."""
     widths = Counter(map(len, rows[len(rows) // 3 :]))
     width = max(widths, key=lambda each: (widths[each], each))
     filled_width = max(sum(map(bool, row)) for row in rows)
-    for index, row in enumerate(rows[:-1]):
+    for index, (row, below) in enumerate(itertools.pairwise(rows)):
         filled = [cell for cell in row if cell]
-        if 2 * sum(map(looks_like_number, filled)) > len(filled):
+        if 2 * sum(map(looks_like_number, filled)) > len(filled) or (
+            like and fold(filled[0]) in like.categories
+        ):
             return index  # data, however many fields it has
         is_sparse = len(filled) == 1 < filled_width or 3 * len(filled) <= filled_width
-        is_misfit = len(row) != width and (not is_ragged_header_possible or 2 * len(row) <= width)
+        # Between blanks a title has any number of words, but one too few could be a header.
+        could_be_header = len(row) == width - 1 and any(map(looks_like_number, below))
+        is_misfit = len(row) != width and (
+            2 * len(row) <= width or (has_blanks_between and not could_be_header)
+        )
         # In a row of data, the one filled cell would recur, or not be the first.
         if not (is_misfit or (is_sparse and row[0] and not _recurs(rows[index:], 0))):
             return index
@@ -66,28 +74,47 @@ def has_header(rows: list[list[str]], request: Request, file: InputFile, line: i
             below[:20]
         ):
             (numbers if looks_like_number(cell) else words).append(cell)
-    is_counting = (
-        len(numbers) > 2
-        and all(cell.isdigit() for cell in numbers)
-        and all(int(after) - int(before) == 1 for before, after in itertools.pairwise(numbers))
+    # Years, wavelengths or pandas' 0, 1, 2 can be names too.
+    names = [int(cell) for cell in numbers if cell.isdecimal() and len(cell) < 10]
+    is_rising = (
+        len(names) == len(numbers) > 1 and len(set(np.diff(names))) == 1 and names[1] > names[0]
     )
+    odd_ones = [at for at in range(len(first)) if _is_odd_one_out(rows, at)]
     is_named = any(
         fold(cell) in LABEL_NAMES and not _recurs(rows, at) for at, cell in enumerate(first) if body
     )
-    if words and numbers and not (is_counting or is_named or len(words) > len(numbers)):
+    if words and numbers and not (is_rising or is_named or len(words) > len(numbers)):
         raise file.error(
             f"this could be a header, or data with {words[0]!r} where a number belongs. "
             "Mend the cell, or say which with --header or --no-header.",
             line,
         )
-    if words or (is_named and len(body) > 20):
+    if words or (is_named and (len(body) > 20 or numbers)):
         return True
     if numbers:
-        # pandas heads unnamed columns with 0, 1, 2 and so on.
-        return is_counting and numbers[0] == "0" and any("." in cell for cell in body[0])
-    if request.like is not None or any(map(looks_like_number, first)):
+        is_unnamed_frame = names == list(range(len(first))) and len(names) > 2
+        has_fractions = any("." in cell for cell in body[0])
+        has_odd_word = any(not looks_like_number(first[at]) for at in odd_ones)
+        return (is_unnamed_frame and (has_fractions or len(first) - 1 in odd_ones)) or (
+            is_rising and has_odd_word
+        )
+    if any(map(looks_like_number, first)):
         return False
+    if (like := request.like) is not None:
+        # Among known categories, a row without any is a header. Free text gives no such sign.
+        is_familiar = [any(fold(cell) in like.categories for cell in row) for row in rows]
+        return (
+            not is_familiar[0]
+            and len(first) > 1
+            and (like.source.has_header or all(is_familiar[1:] or [False]))
+        )
     return not any(_recurs(rows, column) for column in range(len(first)))
+
+
+def _is_odd_one_out(rows: list[list[str]], column: int) -> bool:
+    """Whether the first row's cell is new to a column whose other cells repeat."""
+    below = [row[column] for row in rows[1:] if len(row) > column]
+    return 0 < 2 * len(set(below)) <= len(below) and not _recurs(rows, column)
 
 
 def arrange(names: list[str] | None, width: int, request: Request, file: InputFile) -> Heading:
@@ -124,7 +151,10 @@ def position_of(name: str, names: Sequence[str]) -> int | None:
 def find_label(names: list[str] | None, width: int, label: str | None, file: InputFile) -> int:
     if label is None:
         found = (position_of(name, names or []) for name in LABEL_NAMES)
-        return next((position for position in found if position is not None), width - 1)
+        last = width - 1
+        while names and last and names[last].startswith("__index_level_"):  # pandas' row index
+            last -= 1
+        return next((position for position in found if position is not None), last)
     return _find_column("--label", label, names, width, file)
 
 
@@ -161,6 +191,10 @@ def _arrange_like(
             label = source.columns.index(source.label) if source.label in source.columns else None
             if request.label is not None or label is None:
                 label = find_label(names, width, request.label, file)
+        if names is not None and label is not None and fold(names[label]) not in LABEL_NAMES:
+            request.note(
+                f"Columns are matched by position, so {names[label]!r} is taken to be the label."
+            )
         positions = [position for position in range(width) if position != label]
         features = dict(zip(wanted, positions, strict=True))
     else:
@@ -176,6 +210,8 @@ def _arrange_like(
         label = position_of(source.label or "", names)
         if request.label is not None or source.label is None:
             label = find_label(names, width, request.label, file)
+        if label in features.values() and request.label is not None and not request.is_second_file:
+            raise file.error(f"--label {request.label!r} is one of the model's features.")
         if label in features.values():
             label = None
     if label is None and request.needs_labels:

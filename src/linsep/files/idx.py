@@ -53,7 +53,8 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
 
 
 def labels_path(name: str) -> Path | None:
-    path = Path(name)
+    if not (path := Path(name)).is_file():
+        return None
     stem = re.sub(
         r"idx\d", "idx1", re.sub(r"\.(gz|bz2|xz)$", "", path.name).replace("images", "labels")
     )

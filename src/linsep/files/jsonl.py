@@ -21,7 +21,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile, request: Request) -> Iterator[Batch]:
-    heading, names = None, []
+    heading, names = None, list[str]()
     for chunk in file.lines(request.batch_size):
         objects, lines = _parse(chunk, request, file)
         keys = list(dict.fromkeys(key for each in objects for key in each))
@@ -31,7 +31,10 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
             yield _as_records(objects, keys, lines, request, file)
             continue
         if heading is None:
-            heading, names = arrange(keys, len(keys), request, file), keys
+            # A key that some training rows lacked may be absent from all of these.
+            optional = sorted(request.like.optional) if request.like else []
+            names = [*(key for key in optional if position_of(key, keys) is None), *keys]
+            heading = arrange(names, len(names), request, file)
         yield _as_table(objects, names, lines, heading, request, file)
 
 

@@ -34,6 +34,7 @@ def training_labels(labels: pl.Series, request: Request, complain: Complaint) ->
             if source.has_header
             else f"the {_ordinal(source.label)}"
         )
+    spellings = labels.cast(pl.String)
     labels = _typed(labels, lambda text, index: complain(f"in {column}, {text}", index))
 
     counts = labels.alias("label").value_counts()["count"]
@@ -44,9 +45,18 @@ def training_labels(labels: pl.Series, request: Request, complain: Complaint) ->
             None,
         )
     if labels.dtype.is_float():
-        labels = labels.cast(pl.String)
+        labels = spellings  # 1.1 and 1.10 may be two versions
     elif labels.dtype == pl.String and label_case != "keep":
         labels = _merge_spellings(labels, label_case, complain)
+    if (
+        gaps := spellings.filter(spellings.is_in(["?", "NA", "N/A", "n/a", "nan", "NaN"]))
+        .unique()
+        .sort()
+        .to_list()
+    ):
+        request.note(
+            f"{listed(gaps)} counts as a class. If it marks a missing label, empty those cells."
+        )
     if labels.n_unique() == 1:
         raise complain(
             f"{column} has only one class, {labels[0]!r}, so there is nothing to tell apart. "
@@ -95,7 +105,11 @@ def _ordinal(label: str) -> str:
 def _typed(labels: pl.Series, complain: Callable[[str, int], ValueError]) -> pl.Series:
     """Whole numbers where they are, so that +1, 1 and 1.0 are one label."""
     if labels.dtype == pl.String and not has_leading_zeros(labels):
-        typed = as_numbers_if_they_are(labels, _decimal_mark(labels), False, complain, "Mend it.")
+        mark = _decimal_mark(labels)
+        strays = labels.filter(to_numbers(labels, mark).is_null())
+        if strays.str.contains(r"^[<>≤≥]?\d+\+?$").any():  # as in 1, 2, 3+
+            return labels
+        typed = as_numbers_if_they_are(labels, mark, False, complain, "Mend it.")
         if typed.dtype != pl.String and typed.count():
             for index in typed.is_null().arg_true()[:1]:
                 raise complain(f"{labels[index]!r} is not a class. Mend or remove the row.", index)

@@ -49,8 +49,8 @@ def describe(model: Any, arrays: dict[str, Array]) -> dict[str, Any]:
     parameters["encoder"] = model.encoder and model.encoder.get_params()
     if not isinstance(parameters["random_state"], Integral):
         parameters["random_state"] = None
-    if not isinstance(parameters.get("cv", 0), Integral):
-        parameters["cv"] = None
+    if not isinstance(parameters.get("folds", 0), Integral):
+        parameters["folds"] = None
     if hasattr(parameters.get("class_weight"), "items"):
         parameters["class_weight"] = list(parameters["class_weight"].items())
 

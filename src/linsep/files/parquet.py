@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from linsep.files.frames import tidy_strings
 from linsep.files.heading import arrange
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
@@ -45,8 +46,9 @@ def _batches(file: InputFile, request: Request) -> Iterator[Batch]:
         X = pl.DataFrame(
             [frame[:, position].alias(name) for name, position in heading.features.items()]
         )
-        kept = [
-            frame[:, position].cast(pl.String).alias(name)
-            for name, position in heading.kept.items()
-        ]
+        strings = (column.str.strip_chars() for column in X if column.dtype == pl.String)
+        X = X.with_columns(tidy_strings(column, request) for column in strings)
+        if labels is not None and labels.dtype == pl.String:
+            labels = labels.str.strip_chars()
+        kept = [frame[:, position].alias(name) for name, position in heading.kept.items()]
         yield Batch(X, labels, None, kept)

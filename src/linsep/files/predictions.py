@@ -8,9 +8,8 @@ from typing import IO, Any
 _NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
-def as_text(value: object) -> str:
+def as_text(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula. An apostrophe stops that."""
-    text = "" if value is None else str(value)
     is_formula = len(text) > 1 and text.lstrip(" ").startswith(
         ("=", "+", "-", "@", "\t", "\r", "\n")
     )
@@ -22,6 +21,7 @@ class PredictionWriter:
         """`clean` is applied to every piece of users' text."""
         self._writer = csv.writer(stream, lineterminator="\n")
         self._clean = clean
+        self.has_guarded = False
 
     def header(self, names: Iterable[object]) -> None:
         self._writer.writerow(self._texts(names))
@@ -31,4 +31,7 @@ class PredictionWriter:
         self._writer.writerows(zip(*map(self._texts, texts), *numbers, strict=True))
 
     def _texts(self, values: Iterable[object]) -> list[str]:
-        return [self._clean(as_text(value)) for value in values]
+        plain = ["" if value is None else str(value) for value in values]
+        texts = list(map(as_text, plain))
+        self.has_guarded |= texts != plain
+        return list(map(self._clean, texts))

@@ -39,6 +39,7 @@ class Request:
     is_second_file: bool = False  # the options were meant for another, so may not all apply
 
     # Filled in by the reader.
+    has_semicolons: bool = False  # as where the decimal mark is a comma
     source: Source = field(default_factory=Source)
     notes: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by the reason

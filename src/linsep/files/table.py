@@ -1,6 +1,7 @@
 """Reads tables of text: CSV, TSV, or columns between blanks."""
 
 import itertools
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -35,6 +36,7 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
     batches = file.lines(request.batch_size)
     first = next(batches, Lines(1, []))
     dialect = sniff(first.texts, request.separator or _lone_column(first, request))
+    request.has_semicolons = dialect.separator == ";"
     heading, body_start = read_heading(
         _sample(first, dialect, file), dialect.separator == WHITESPACE, request, file
     )
@@ -60,15 +62,21 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
 def _lone_column(lines: Lines, request: Request) -> str | None:
     """For a model of one text, a file may be just texts, whose commas and spaces split nothing."""
     like = request.like
-    if like is None or request.needs_labels or list(like.kinds.values()) != ["string"]:
+    if like is None or request.needs_labels or len(like.kinds) != 1:
         return None
     sample = [text for text in lines.texts[:200] if text.strip()]
-    dialect = sniff(sample, None)
-    names = [
-        fold(cell.strip('" ')) for text in sample[:1] for cell in text.split(dialect.separator)
-    ]
-    if len(names) > 1 and fold(*like.kinds) in names and dialect.separator != WHITESPACE:
-        return None  # a header with more columns
+    dialect, name = sniff(sample, None), fold(*like.kinds)
+    if sample and fold(sample[0].strip('" ')) == name:
+        return ONE_COLUMN
+    rows = [[fold(cell.strip('" ')) for cell in text.split(dialect.separator)] for text in sample]
+    is_regular = len(rows) > 2 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    has_more_columns = any(len(row) > 1 and name in row for row in rows[:5]) or (
+        is_regular and like.source.has_header
+    )
+    if "string" not in like.kinds.values() or (
+        has_more_columns and dialect.separator != WHITESPACE
+    ):
+        return None
     labels = {fold(str(label)) for label in like.classes}
     ends = (text.split(dialect.separator)[end].strip('" ') for text in sample for end in (0, -1))
     has_labels = dialect.separator == "\t" or 2 * sum(fold(end) in labels for end in ends) >= len(
@@ -97,10 +105,11 @@ def read_heading(
     if not filled:
         raise file.error("the file has no rows.")
     lines, rows = (list(part) for part in zip(*filled, strict=True))
-    titles = count_title_rows(rows, not has_blanks_between)
+    titles = count_title_rows(rows, has_blanks_between, request.like)
     if titles:
         request.skipped["above the table"] += titles
     lines, rows = lines[titles:], rows[titles:]
+    request.skip("empty", int((sample.lines < lines[0]).sum()) - titles)
 
     # A separator at the end of every line makes no column.
     widths = [len(row) for row in rows]
@@ -124,6 +133,10 @@ def _ragged(
     file: InputFile, line: int, found: int, width: int, is_last: bool = False
 ) -> ValueError:
     cause = " The file may be cut off." if is_last and found < width else ""
+    if file.suffix not in (".csv", ".tsv", ".xlsx") and re.search(
+        rb"[a-z] +[a-z]", file.head[:999]
+    ):
+        cause += " If each line is a label and named features, use --format events."
     fields = "field" if found == 1 else "fields"
     return file.error(f"found {found} {fields}, where the other rows have {width}.{cause}", line)
 
@@ -147,10 +160,11 @@ def _read_plain_numbers(
 ) -> Batch | None:
     """The quick way, for a batch that holds nothing but plain numbers. None if it holds more."""
     kinds = set(request.like.kinds.values()) if request.like else {"number"}
+    marks = request.decimal, request.source.decimal, request.like and request.like.source.decimal
     if (
         kinds != {"number"}
-        or request.decimal == ","
-        or dialect.separator == ONE_COLUMN
+        or "," in marks
+        or dialect.separator in (ONE_COLUMN, ";")
         or request.keep
     ):
         return None
@@ -170,6 +184,8 @@ def _read_plain_numbers(
         return None
     if table.shape[1] != heading.width or (dtype != np.uint8 and not np.isfinite(table).all()):
         return None
+    if heading.label is not None and (table[:, heading.label] % 1).any():
+        return None  # such labels keep their spelling
     if len(texts) < len(lines.texts):
         request.skipped["empty"] += len(lines.texts) - len(texts)
     labels = None if heading.label is None else pl.Series(table[:, heading.label].copy())

@@ -9,6 +9,7 @@ from linsep.encoding.encoder import Encoder
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.records import RecordEncoding
+from linsep.files.cells import fold
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Source:
     has_header: bool = False
     positive: str | None = None
     values: str | None = None
+    decimal: str | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Template:
     is_records: bool
     indices: Integers | None
     classes: Array
+    categories: set[str]  # and classes, folded
+    optional: set[str]  # the columns that had gaps
 
     @classmethod
     def of(cls, encoder: Encoder, classes: Array, source: dict[str, Any] | None) -> "Template":
@@ -45,7 +49,15 @@ class Template:
         known = (
             Source(columns=list(kinds), has_header=is_named) if source is None else Source(**source)
         )
-        return cls(known, kinds, is_named, is_records, indices, classes)
+        parts = getattr(encoding, "parts", {}).values()
+        values = [*classes, *(each for part in parts for each in getattr(part, "categories", ()))]
+        optional = {
+            str(part.name)
+            for part in parts
+            if getattr(part, "flags_missing", False) or None in getattr(part, "categories", ())
+        }
+        categories = {fold(each) for each in values if isinstance(each, str)}
+        return cls(known, kinds, is_named, is_records, indices, classes, categories, optional)
 
 
 def _kind(encoding: Any, position: int, role: str) -> str:

@@ -66,10 +66,16 @@ class _BlasLimit:
         self.lock = threading.Lock()
         self.holders = 0
         self.restore = ExitStack()
+        # threadpoolctl lets only the thread that set a limit lift it.
+        self.keeper = ThreadPoolExecutor(1, thread_name_prefix="linsep-blas")
 
 
 _blas_limit = _BlasLimit()
 _controller = functools.cache(ThreadpoolController)
+
+
+def _hold_blas(restore: ExitStack) -> None:
+    restore.enter_context(_controller().limit(limits=1, user_api="blas"))
 
 
 @contextmanager
@@ -78,7 +84,7 @@ def single_threaded_blas() -> Iterator[None]:
     limit = _blas_limit
     with limit.lock:
         if limit.holders == 0:
-            limit.restore.enter_context(_controller().limit(limits=1, user_api="blas"))
+            limit.keeper.submit(_hold_blas, limit.restore).result()
         limit.holders += 1
     try:
         yield
@@ -86,12 +92,13 @@ def single_threaded_blas() -> Iterator[None]:
         with limit.lock:
             limit.holders -= 1
             if limit.holders == 0:
-                limit.restore.close()
+                limit.keeper.submit(limit.restore.close).result()
 
 
 def _forget_parent_threads() -> None:
+    global _blas_limit
     _pool.cache_clear()
-    _blas_limit.lock = threading.Lock()
+    _blas_limit = _BlasLimit()
 
 
 if hasattr(os, "register_at_fork"):

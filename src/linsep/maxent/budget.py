@@ -12,6 +12,7 @@ from linsep.matrix.gram import gram_row_cost
 from linsep.maxent.likelihood import Likelihood
 
 _CALL_COST = 100_000  # of the Python around one product
+_DEAREST_WHOLE = 10_000_000  # with more rows, a sample of them is good enough
 _HEAD_ENTRIES = 32_000_000
 _ROWS_PER_COLUMN = 3
 # A column whose curvature is less than this many times its penalty's does little harm in the tail.
@@ -41,7 +42,7 @@ def is_whole_hessian_cheap(likelihood: Likelihood) -> bool:
     size, n_scores = likelihood.n_columns + 1, likelihood.n_scores
     gram = 20_000 + likelihood.n_rows * gram_row_cost(size, likelihood.n_values / likelihood.n_rows)
     cost = gram * n_scores * (n_scores + 1) / 2 + (size * n_scores) ** 3 / 50
-    return cost < 1_000_000 + 2 * product_cost(likelihood)
+    return cost < min(1_000_000 + 2 * product_cost(likelihood), _DEAREST_WHOLE)
 
 
 def plan_head(likelihood: Likelihood, heaviness: Floats, free: Booleans) -> HeadPlan:

@@ -21,7 +21,7 @@ def default_max_iter(problem: Problem) -> int:
 def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     reduction, referee = Reduction(problem), Referee(problem, monitor)
     objective, n_scores = reduction.objective, problem.targets.n_scores
-    first = objective.at(reduction.contract(start))
+    first = reduction.first_point(start)
     means, inverses, *_ = Preconditioner(Hessian(objective, first, np.float64)).diagonal
     movable = inverses > 0
     scales = np.sqrt(inverses[movable])

@@ -29,7 +29,7 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         return orthant.solve(problem, start, monitor)
     reduction = Reduction(problem)
     objective = reduction.objective
-    point = objective.at(reduction.contract(start))
+    point = reduction.first_point(start)
     stepper = Stepper(objective, wants_float64=problem.is_small or monitor.tol < 1e-9)
     watch = None if problem.is_penalised else SeparationWatch(problem, reduction, monitor.tol)
     precision = _FULL_PRECISION if watch is None else _UNPENALISED_PRECISION
@@ -37,7 +37,13 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     # Without a penalty, a long step could carry separated rows past what float64 can tell apart.
     longest_step = 8.0 if watch is None else 2.0
 
-    gap, size, gain, stalls, separating = math.inf, point.value, 1.0, 0, None
+    gap, size, gain, stalls, separating = (
+        math.inf if point.value else 0.0,
+        point.value,
+        1.0,
+        0,
+        None,
+    )
     while not monitor.is_spent and gap > aim * point.value and stalls < _MOST_STALLS:
         # The nearer the minimum, the more an accurate step repays, and the less one can overshoot.
         accuracy = min(0.1, max(1e-3 if problem.is_small else 1e-2, math.sqrt(size / point.value)))

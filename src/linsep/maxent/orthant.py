@@ -26,7 +26,7 @@ _FEWEST_ENTERING = 200
 def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     reduction = Reduction(problem)
     objective, l1 = reduction.objective, np.append(problem.l1_penalty, 0.0)[:, None]
-    point = objective.at(reduction.contract(start))
+    point = reduction.first_point(start)
     aim = min(monitor.tol, 1e-12) if problem.is_small else monitor.tol
     damping, slopes, value, gap = 1e-2, _slopes(objective, point, l1), _value(point, l1), math.inf
     while not monitor.is_spent and damping < _MOST_DAMPING:

@@ -90,6 +90,7 @@ class Preconditioner:
             *(objective.penalty, objective.free, objective.likelihood.n_scores, self.heaviness),
         )
         means[-1], self.diagonal.inverses[-1], self.heaviness[-1] = 0, inverse_totals, 0
+        self._is_flat = objective.free[-1] & (inverse_totals == 0)
         self._head: Head | None = None
         self._slots = np.full(len(means), -1, np.int32)
         self.has_full_head = False
@@ -120,6 +121,8 @@ class Preconditioner:
         step[-1] = intercept - (inverses[-1] > 0) * (sharing[-1] * intercept.sum())
         size = sum(sizes) + own
         doubt = DOUBT_WITH_FULL_HEAD if self.has_full_head else _DOUBT
+        if (self._is_flat & (residual[-1] != 0)).any():  # a slope without curvature could go far
+            return Preconditioned(step, size, np.inf, np.inf)
         return Preconditioned(step, size, sum(bounds) / 2 + own, doubt * size / 2)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.layout import Layout
+from linsep.matrix.moments import column_moments
 from linsep.matrix.profile import ColumnProfile, profile_columns
 from linsep.maxent.likelihood import Likelihood, Targets, padded
 
@@ -79,6 +80,11 @@ class Problem:
     def profile(self) -> ColumnProfile:
         stored = profile_columns(self.layout, self.targets.rows, self.targets.row_weights)
         return stored if self.columns is None else stored.through(self.columns)
+
+    @cached_property
+    def moments(self) -> tuple[Floats, Floats]:
+        """Each feature's mean and standard deviation: quicker than the whole profile."""
+        return column_moments(self.layout, self.columns, self.targets.row_weights, self.threads)
 
     def stored_weights(self, weights: Floats) -> Floats:
         """Padded weights for the layout's columns that give the same scores."""

@@ -11,7 +11,7 @@ from linsep.matrix.merging import merge_columns
 from linsep.matrix.sparse import Sparse
 from linsep.matrix.vectors import Lanes, padded_width
 from linsep.maxent.likelihood import Likelihood, padded
-from linsep.maxent.objective import Objective
+from linsep.maxent.objective import Objective, Point
 from linsep.maxent.problem import Problem
 from linsep.maxent.updates import over_rows
 
@@ -61,6 +61,12 @@ class Reduction:
         is_level[:-1] &= not problem.has_l1
         penalty = problem.alpha * (1 - problem.l1_ratio) * stiffness
         self.objective = Objective(likelihood, penalty, free, is_level)
+
+    def first_point(self, start: Floats | None) -> Point:
+        """A warm start from other data can be so far off that all its curvature has vanished."""
+        cold = self.objective.at(self.contract(None))
+        warm = cold if start is None else self.objective.at(self.contract(start))
+        return warm if warm.value <= cold.value else cold
 
     def contract(self, weights: Floats | None) -> Floats:
         """Stored weights with the same probabilities; for None, those of the classes' shares."""

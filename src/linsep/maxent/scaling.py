@@ -55,7 +55,9 @@ def scale_iteratively(
     if not problem.fit_intercept:
         weights[-1] = 0
 
-    _, expected = expect(weights)
+    loss, expected = expect(weights)
+    if start is not None and not loss <= (cold := expect(np.zeros(problem.shape)))[0]:
+        weights, expected = np.zeros(problem.shape), cold[1]  # the start was for other data
     while True:
         _step(weights, pairs, observed, expected, levels, penalty)
         if problem.is_penalised:

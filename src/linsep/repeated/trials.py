@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from linsep.checks import check_count, check_n_jobs
 from linsep.estimators.base import draw_seed
+from linsep.estimators.labels import find_classes, places_among
 from linsep.estimators.perceptron import Perceptron, Pocket
 from linsep.matrix.threads import thread_count
 from linsep.repeated import by_fits, in_kernels
@@ -73,6 +74,12 @@ def trials(
         result = in_kernels.run(estimator, X, y, test, seeds, threads)
     else:
         result = by_fits.run(estimator, X, y, test, seeds)
+    if test is not None and (
+        n_unknown := int((places_among(find_classes(y)[0], test[1]) < 0).sum())
+    ):
+        warnings.warn(
+            f"{n_unknown:,} test rows have a label that y lacks. They count as wrong.", stacklevel=2
+        )
     if result.capped.any():
         warnings.warn(
             f"{result.capped.sum():,} of {runs:,} runs stopped without converging, so the summary "

@@ -1,0 +1,52 @@
+"""Runs the docstrings' examples, and the code and `linsep` commands in the manual."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import linsep
+from linsep.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, kind):
+    return re.findall(rf"^```{kind}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def run_commands(texts):
+    for line in "".join(texts).replace("\\\n", " ").splitlines():
+        if command := re.search(r"(?:^|-m )linsep (.*)", line):
+            result = CliRunner().invoke(app, shlex.split(command[1]), catch_exceptions=False)
+            assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_page(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("".join(blocks(page, "python")), page.name, "exec"), {})
+    run_commands(blocks(page, "sh"))
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_commands_on_public_data(data, monkeypatch):
+    monkeypatch.chdir(data.DATA)
+    run_commands(text for page in PAGES for text in blocks(page, "sh data"))
+
+
+@pytest.mark.filterwarnings("ignore:.* runs stopped without converging")
+def test_docstrings():
+    names = (each.name for each in pkgutil.walk_packages(linsep.__path__, "linsep."))
+    results = [
+        doctest.testmod(importlib.import_module(name)) for name in names if "__main__" not in name
+    ]
+    assert sum(each.attempted for each in results) > 50
+    assert sum(each.failed for each in results) == 0
