@@ -37,13 +37,10 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     # Without a penalty, a long step could carry separated rows past what float64 can tell apart.
     longest_step = 8.0 if watch is None else 2.0
 
-    gap, size, gain, stalls, separating = (
-        math.inf if point.value else 0.0,
-        point.value,
-        1.0,
-        0,
-        None,
-    )
+    gap = math.inf if point.value > 0 else 0.0
+    # The gradient's size in the preconditioner's measure, and the last step's promised share.
+    size, gain = point.value, 1.0
+    stalls, separating = 0, None
     while not monitor.is_spent and gap > aim * point.value and stalls < _MOST_STALLS:
         # The nearer the minimum, the more an accurate step repays, and the less one can overshoot.
         accuracy = min(0.1, max(1e-3 if problem.is_small else 1e-2, math.sqrt(size / point.value)))
