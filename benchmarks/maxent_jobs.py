@@ -40,7 +40,7 @@ OTHER_DATA = {
     "Rare classes": (generated_data.rare_classes, 1, None),
     "10,000 digits, alpha 1e-3": (lambda: mnist(10_000), 1e-3, None),
     "10,000 digits, alpha 1e3": (lambda: mnist(10_000), 1e3, None),
-    "Banking77, alpha 1e-3": (public_data.banking77, 1e-3, None),
+    "a9a, alpha 1e-3": (public_data.a9a, 1e-3, None),
     "Banking77, alpha 1e3": (public_data.banking77, 1e3, None),
     "8 x 8 digits, raw": (lambda: load_digits(return_X_y=True), 1, None),
     "Iris": (lambda: load_iris(return_X_y=True), 1, None),

@@ -111,11 +111,13 @@ def test_blocks_cover_each_row_once(threads):
     assert (total == 1).all()
 
 
-def test_packed_bits():
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_rows_of_ones(is_packed):
     rng = np.random.default_rng(0)
     bits = (rng.random((2000, 9)) < 0.3).repeat(3, axis=1)
     packed = packed_if_quicker(LAYOUTS["compact csr"](bits))
     assert isinstance(packed, Packed)
+    packed = packed if is_packed else packed.plain
     weights, total = rng.normal(size=(28, 1)), np.zeros((28, 1))
     with_ones, scores = np.c_[bits, np.ones(2000)][ROWS], packed.multiply(ROWS, weights)
     packed.add_transposed(ROWS, scores, total)

@@ -80,7 +80,7 @@ class Table:
 
     def __init__(self, X: Any) -> None:
         frame = (
-            None if type(X) is np.ndarray else nw.from_native(X, eager_only=True, pass_through=True)
+            nw.from_native(X, eager_only=True, pass_through=True) if hasattr(X, "columns") else None
         )
         self._frame = frame if isinstance(frame, nw.DataFrame) else None
         self.is_frame, self.is_text = self._frame is not None, False

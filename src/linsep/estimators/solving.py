@@ -1,5 +1,6 @@
 """What `MaxEnt` and `MaxEntChoice` share: their penalty and solver parameters, and the solve."""
 
+import contextlib
 import math
 import warnings
 from typing import Any
@@ -84,7 +85,8 @@ def solve(
         return Solution(np.zeros(problem.shape), 0.0, gap=0.0, converged=model.tol > 0), monitor
     if start is not None and not (start.shape == problem.shape and np.isfinite(start).all()):
         start = None
-    with single_threaded_blas():
+    is_tiny = problem.layout.values.size < 5000  # BLAS starts no threads for so little
+    with contextlib.nullcontext() if is_tiny else single_threaded_blas():
         return solver.solve(problem, start, monitor), monitor
 
 

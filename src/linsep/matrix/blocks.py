@@ -8,6 +8,7 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.layout import Layout
+from linsep.matrix.sparse import Sparse
 from linsep.matrix.threads import run_all, run_each, split_evenly
 from linsep.matrix.vectors import aligned_zeros
 
@@ -35,6 +36,17 @@ def for_row_ranges(
     return run_each(lambda share: work(share.start, share.stop, *args), shares)
 
 
+def _even_cuts(layout: Layout, rows: Integers, parts: int) -> Integers:
+    """Where to cut rows into parts of equal work. Sparse rows can differ a lot in length."""
+    cuts = np.arange(1, parts) * len(rows) // parts
+    if parts > 1 and isinstance(layout, Sparse):
+        stride = 1 + len(rows) // (1000 * parts)
+        sample = rows[::stride]
+        work = np.cumsum(layout.starts[sample + 1] - layout.starts[sample] + 8, dtype=np.int64)
+        cuts = stride * np.searchsorted(work, np.arange(1, parts) * work[-1] // parts)
+    return np.unique(cuts[cuts > 0])
+
+
 @dataclass(frozen=True)
 class Blocks(Generic[Block]):
     """Something for each block of rows. Threads take fixed shares, so sums are repeatable."""
@@ -51,11 +63,12 @@ class Blocks(Generic[Block]):
         threads = useful_threads(n_values * (1 + width // 4) // 2, threads)
         size = layout.values.nbytes + 8 * width * len(rows)
         per_thread = min(size // _BLOCK_BYTES, len(rows) // _FEWEST_BLOCK_ROWS) // threads + 1
-        shares = split_evenly(len(rows), per_thread * threads)
-        return Blocks([rows[share.start : share.stop] for share in shares], threads)
+        return Blocks(np.split(rows, _even_cuts(layout, rows, per_thread * threads)), threads)
 
-    def map(self, compute: Callable[[Block], Result]) -> "Blocks[Result]":
-        return Blocks(run_all(compute, self.items, self.threads), self.threads)
+    def map(self, compute: Callable[[Block], Result], in_parallel: bool = True) -> "Blocks[Result]":
+        return Blocks(
+            run_all(compute, self.items, self.threads if in_parallel else 1), self.threads
+        )
 
     def sum(
         self,
@@ -79,7 +92,14 @@ class Blocks(Generic[Block]):
             return total, [add(self.items[index], total) for index in share]
 
         (total, results), *others = run_each(work, split_evenly(len(self.items), self.threads))
-        for other_total, other_results in others:
-            total += other_total
-            results += other_results
+
+        def add_others(share: range) -> None:
+            for other, _ in others:
+                total[share.start : share.stop] += other[share.start : share.stop]
+
+        if others:
+            run_each(
+                add_others, split_evenly(len(total), useful_threads(total.size // 4, self.threads))
+            )
+        results += [result for _, more in others for result in more]
         return total, Blocks(results, self.threads)

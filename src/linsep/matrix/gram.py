@@ -7,7 +7,9 @@ from linsep.matrix import lapack
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout, entry, prefetch_row, row_span
 
+_ONE, _TWO = np.uint64(1), np.uint64(2)
 _TILE_ROWS = 512
+_BLAS_CALL_COST = 15_000
 
 
 def gram_row_cost(size: int, non_zeros: float) -> float:
@@ -38,9 +40,9 @@ def add_gram(
     `non_zeros` is the number that a typical row has among the chosen columns.
     """
     size = len(gram)
-    if _pairs_cost(non_zeros) < _blas_cost(size):
+    if len(rows) * (_pairs_cost(non_zeros) - _blas_cost(size)) < _BLAS_CALL_COST:
         scratch = np.empty(size + 1, np.uint32), np.empty(size + 1, gram.dtype)
-        _add_pairs(layout, rows, weights, slots, gram, *scratch)
+        _add_pairs(layout, rows, weights.astype(gram.dtype, copy=False), slots, gram, *scratch)
         return
     for start in range(0, len(rows), _TILE_ROWS):
         part = slice(start, start + _TILE_ROWS)
@@ -81,7 +83,9 @@ def _add_pairs(
             column, value = entry(layout, row, position)
             found_slots[count], found_values[count] = slots[column], value
             count += np.uint64((slots[column] != 0) & (value != 0))
+        found_slots[count], found_values[count] = 0, 0  # a partner for an odd one out
         for first in range(count):
             target, scaled = gram[found_slots[first]], weights[index] * found_values[first]
-            for second in range(first, count):
+            for second in range(first, count, _TWO):  # in twos, which halves the mispredictions
                 target[found_slots[second]] += scaled * found_values[second]
+                target[found_slots[second + _ONE]] += scaled * found_values[second + _ONE]

@@ -11,6 +11,7 @@ import numpy as np
 from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import kernel, reassociating_kernel
 from linsep.matrix.layout import Layout, frozen
+from linsep.matrix.lookups import gather, scatter
 from linsep.matrix.sparse import Sparse
 
 _MOST_COLUMNS = 2048  # so that a place in the table fits in 16 bits
@@ -32,13 +33,16 @@ class Packed(NamedTuple):
 
     def multiply(self, rows: Integers, weights: Floats) -> Floats:
         table, scores = self._table(), np.empty((len(rows), 1), weights.dtype)
-        _multiply(self.places, self.starts, rows, weights, table, scores)
+        _tabulate(weights, table)
+        gather(self.places, self.starts, rows, table, weights[-1, 0], scores[:, 0])
         return scores
 
     def add_transposed(
         self, rows: Integers, factors: Floats, total: Floats, squared: bool = False
     ) -> None:
-        _add_transposed(self.places, self.starts, rows, factors, self._table(), total)
+        table = self._table()
+        total[-1] += scatter(self.places, self.starts, rows, factors[:, 0], table)
+        _untabulate(table, total)
 
     def subset(self, rows: Integers) -> Layout:
         return self.plain.subset(rows)
@@ -53,13 +57,13 @@ class Packed(NamedTuple):
         return self.plain.shifted(origin)
 
     def _table(self) -> Floats:
-        return np.empty(256 * -(-self.plain.n_columns // 8))
+        return np.zeros(256 * -(-self.plain.n_columns // 8))
 
 
 def packed_if_quicker(layout: Layout) -> Layout:
     n_rows, n_columns = layout.shape
     has_suitable_shape = n_columns <= _MOST_COLUMNS and n_rows >= _FEWEST_ROWS
-    if not (has_suitable_shape and isinstance(layout, Sparse) and (layout.values == 1).all()):
+    if not (has_suitable_shape and isinstance(layout, Sparse) and layout.is_binary):
         return layout
     places, starts = np.empty(len(layout.values), np.uint16), np.zeros_like(layout.starts)
     _pack(layout, places, starts)
@@ -82,45 +86,18 @@ def _pack(matrix: Sparse, places: Integers, starts: Integers) -> None:
 
 
 @reassociating_kernel
-def _multiply(
-    places: Integers,
-    starts: Integers,
-    rows: Integers,
-    weights: Floats,
-    table: Floats,
-    scores: Floats,
-) -> None:
+def _tabulate(weights: Floats, table: Floats) -> None:
     for column in range(len(weights) - 1):
         # The bytes whose highest bit is this column's add its weight to those below them.
         first, count = 256 * (column // 8), 1 << column % 8
-        table[first] = 0
         lower, upper = table[first : first + count], table[first + count : first + 2 * count]
         for byte in range(count):
             upper[byte] = lower[byte] + weights[column, 0]
-    for index, row in enumerate(rows):
-        score = weights[-1, 0]
-        for position in range(starts[row], starts[row + 1]):
-            score += table[places[position]]
-        scores[index, 0] = score
 
 
 @reassociating_kernel
-def _add_transposed(
-    places: Integers,
-    starts: Integers,
-    rows: Integers,
-    factors: Floats,
-    table: Floats,
-    total: Floats,
-) -> None:
-    table.fill(0)
-    factor_sum = 0.0
-    for index, row in enumerate(rows):
-        factor = factors[index, 0]
-        factor_sum += factor
-        for position in range(starts[row], starts[row + 1]):
-            table[places[position]] += factor
-    total[-1, 0] += factor_sum
+def _untabulate(table: Floats, total: Floats) -> None:
+    """Add to each column the entries of the bytes that have its bit."""
     for column in range(len(total) - 2, -1, -1):
         first, count = 256 * (column // 8), 1 << column % 8
         lower, upper = table[first : first + count], table[first + count : first + 2 * count]

@@ -6,8 +6,9 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.matrix.compiling import kernel, specialise
+from linsep.matrix.compiling import inline, kernel, specialise
 from linsep.matrix.layout import entry, frozen, prefetch_row, row_span
+from linsep.matrix.lookups import gather, scatter
 from linsep.matrix.vectors import (
     LINE_BYTES,
     Lanes,
@@ -23,6 +24,10 @@ from linsep.matrix.vectors import (
 _ONE, _THREE, _FOUR = np.uint64(1), np.uint64(3), np.uint64(4)
 
 
+_AHEAD = 12
+_FEW = 10_000
+
+
 def index_type(n_columns: int) -> type[np.unsignedinteger[Any]]:
     return np.uint16 if n_columns <= 2**16 else np.uint32
 
@@ -34,6 +39,7 @@ class Sparse(NamedTuple):
     columns: Integers
     starts: Integers
     n_columns: int
+    is_binary: bool  # every value is known to be 1
 
     @classmethod
     def of(cls, values: Array, columns: Integers, starts: Integers, n_columns: int) -> "Sparse":
@@ -41,7 +47,9 @@ class Sparse(NamedTuple):
             columns = columns.view(np.uint32)
         elif columns.dtype.kind != "u":
             columns = columns.astype(index_type(n_columns))
-        return cls(frozen(values), frozen(columns), frozen(starts, np.uint64), int(n_columns))
+        is_binary = len(values) > _FEW and all((values[:stop] == 1).all() for stop in (_FEW, None))
+        parts = frozen(values), frozen(columns), frozen(starts, np.uint64)
+        return cls(*parts, int(n_columns), is_binary)
 
     @classmethod
     def from_scipy(cls, matrix: Any) -> "Sparse":
@@ -59,13 +67,19 @@ class Sparse(NamedTuple):
 
     def multiply(self, rows: Integers, weights: Floats) -> Floats:
         scores = aligned_empty((len(rows), weights.shape[1]), weights.dtype)
-        _multiply(self, rows, weights, scores, lanes_for(weights.shape[1]))
+        if self.is_binary and weights.shape[1] == 1:
+            gather(self.columns, self.starts, rows, weights[:, 0], weights[-1, 0], scores[:, 0])
+        else:
+            _multiply(self, rows, weights, scores, lanes_for(weights.shape[1]))
         return scores
 
     def add_transposed(
         self, rows: Integers, factors: Floats, total: Floats, squared: bool = False
     ) -> None:
-        _add_transposed(self, rows, factors, total, squared, lanes_for(total.shape[1]))
+        if self.is_binary and total.shape[1] == 1:
+            total[-1] += scatter(self.columns, self.starts, rows, factors[:, 0], total[:, 0])
+        else:
+            _add_transposed(self, rows, factors, total, squared, lanes_for(total.shape[1]))
 
     def subset(self, rows: Integers) -> "Sparse":
         lengths = (self.starts[rows + 1] - self.starts[rows]).astype(np.int64)
@@ -98,11 +112,24 @@ class Sparse(NamedTuple):
         return scipy.sparse.csr_array(parts, shape=self.shape)
 
 
+@inline
+def _prefetch_weights(
+    columns: Integers, position: int, weights: Floats, offset: int, lanes: Lanes
+) -> None:
+    """With many classes a wide model's weights do not fit the nearer caches, so fetch ahead."""
+    ahead = (
+        columns[np.minimum(np.int64(position) + _AHEAD, len(columns) - 1)] * weights.shape[1]
+        + offset
+    )
+    for lane in range(0, len(lanes), LINE_BYTES // weights.itemsize):
+        prefetch(weights, ahead + lane)
+
+
 @kernel
 def _multiply(
     matrix: Sparse, rows: Integers, weights: Floats, scores: Floats, lanes: Lanes
 ) -> None:
-    values, columns, starts, n_columns = matrix
+    values, columns, starts, n_columns, _ = matrix
     width = weights.shape[1] if len(lanes) > 12 else len(lanes)  # a constant where possible
     for index, row in enumerate(rows):
         for offset in range(0, width, len(lanes)):
@@ -130,7 +157,7 @@ def _multiply(
 def _add_transposed(
     matrix: Sparse, rows: Integers, factors: Floats, total: Floats, squared: bool, lanes: Lanes
 ) -> None:
-    values, columns, starts, n_columns = matrix
+    values, columns, starts, n_columns, _ = matrix
     width = total.shape[1] if len(lanes) > 12 else len(lanes)
     for offset in range(0, width, len(lanes)):
         intercept = load(total, n_columns * width + offset, lanes)
@@ -146,6 +173,8 @@ def _add_transposed(
                 for position in range(starts[row], starts[row + 1]):
                     target = columns[position] * width + offset
                     value = values[position]
+                    if len(lanes) > 12:
+                        _prefetch_weights(columns, position, total, offset, lanes)
                     store(total, target, multiply_add(factor, value, load(total, target, lanes)))
         store(total, n_columns * width + offset, intercept)
 

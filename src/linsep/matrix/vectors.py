@@ -8,6 +8,7 @@ and `total` may round differently.
 A vector's length must be known at compile time, so it travels as the length of a tuple, `Lanes`.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterator
@@ -24,17 +25,18 @@ from linsep.matrix.compiling import inline
 Lanes: TypeAlias = tuple[int, ...]
 
 LINE_BYTES = 64
-_SMALL_BYTES = 1024
+_SMALL_BYTES = 8192
 _MOST_LANES = 40  # of float64, that is ten of AVX2's sixteen registers
 _INT32 = ir.IntType(32)
 
 
+@functools.cache
 def lanes_for(n_scores: int) -> Lanes:
     """The vector length that covers `n_scores` columns in the fewest equal pieces."""
     if n_scores == 1:
         return (0,)
     pieces = -(-n_scores // _MOST_LANES)
-    step = 4 if n_scores <= 12 else 8
+    step = 4 if n_scores <= 20 else 8
     return (0,) * (-(-n_scores // (pieces * step)) * step)
 
 
@@ -47,7 +49,7 @@ def padded_width(n_scores: int) -> int:
 def aligned_empty(shape: tuple[int, int], dtype: Any) -> Floats:
     """An array that starts on a cache line, so that fewer of its vectors straddle two."""
     size = shape[0] * shape[1] * np.dtype(dtype).itemsize
-    if size < _SMALL_BYTES:
+    if size < _SMALL_BYTES or shape[1] == 1:
         return np.empty(shape, dtype)
     buffer = np.empty(size + LINE_BYTES, np.uint8)
     return np.ndarray(shape, dtype, buffer, offset=-buffer.ctypes.data % LINE_BYTES)

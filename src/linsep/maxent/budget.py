@@ -64,7 +64,7 @@ def plan_head(likelihood: Likelihood, heaviness: Floats, free: Booleans) -> Head
     size = int(free[columns].sum()) // n_scores + 1
     non_zeros *= size / (len(columns) + 1)
     row_cost = n_scores * (gram_row_cost(size, min(size, non_zeros)) + row_length)
-    n_rows = int(max(_ROWS_PER_COLUMN * size, 1.5 * product / row_cost))
+    n_rows = int(max(_ROWS_PER_COLUMN * size, 2.5 * product / row_cost))
     if n_rows > likelihood.n_rows / 2 and n_scores == 1:
         n_rows = likelihood.n_rows
     fixed_cost = n_scores * (size**3 / 100 + 3 * size**2 + 150_000)

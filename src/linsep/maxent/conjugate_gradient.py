@@ -25,7 +25,7 @@ def solve_newton_step(
 ) -> NewtonStep:
     """Stop once the residual has shrunk by `reduction`, or would leave less than `enough_gap`."""
     threads = hessian.threads
-    residual = in_precision(gradient, hessian.dtype, -1.0)
+    residual = in_precision(gradient, hessian.dtype, -1.0, threads)
     solution = aligned_zeros(gradient.shape, hessian.dtype)
     search, size, *_ = preconditioner.apply(residual)
     target_size, products = reduction * size, 0

@@ -28,7 +28,9 @@ class Hessian:
         def prepare(fitted: FittedBlock) -> tuple[Block, Floats]:
             return fitted.block, in_precision(fitted.residuals, self.dtype, 1 - trust)
 
-        self._blocks = point.blocks.map(prepare)
+        # Converting a few residuals is quicker than waking a thread.
+        is_light = objective.likelihood.n_rows * objective.likelihood.shape[1] < 200_000
+        self._blocks = point.blocks.map(prepare, in_parallel=not is_light)
 
     def times(self, vector: Floats) -> tuple[Floats, float]:
         """`H @ vector` and `vector @ H @ vector`."""
@@ -103,11 +105,9 @@ def _arrangement(size: int, n_scores: int) -> tuple[Integers, Integers, Integers
     return firsts, seconds, places, (2 * np.eye(n_scores) - 1)[:, None, :, None]
 
 
-def in_precision(array: Floats, dtype: Any, factor: float = 1.0) -> Floats:
+def in_precision(array: Floats, dtype: Any, factor: float = 1.0, threads: int = 1) -> Floats:
     if array.dtype == dtype and factor == 1:
         return array
     converted = aligned_empty(array.shape, dtype)
-    converted[...] = array
-    if factor != 1:
-        converted *= factor
+    updates.copy_scaled(converted, factor, array, threads)
     return converted

@@ -97,8 +97,8 @@ class Likelihood:
             n_scores=targets.n_scores,
             n_classes=targets.n_classes,
             n_values=layout.values.size,
-            is_sparse=(is_sparse := layout.values.ndim == 1),
-            is_binary=is_sparse and all((layout.values[:stop] == 1).all() for stop in (1000, None)),
+            is_sparse=layout.values.ndim == 1,
+            is_binary=getattr(layout, "is_binary", False),
         )
 
     @property
@@ -113,8 +113,12 @@ class Likelihood:
     def evaluate(self, weights: Floats) -> tuple[float, Floats, Blocks[FittedBlock]]:
         """The loss, its gradient, and the blocks that higher derivatives start from."""
 
+        is_start = not (weights[0].any() or weights[:-1].any())  # only the intercept counts
+
         def add(block: Block, gradient: Floats) -> FittedBlock:
-            scores = block.multiply(weights)
+            scores = (
+                np.tile(weights[-1], (len(block.rows), 1)) if is_start else block.multiply(weights)
+            )
             loss, residuals = block.link.evaluate(scores, scores, 0.0)
             block.add_transposed(residuals, gradient)
             return FittedBlock(block, scores, residuals, loss)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.compiling import inline, kernel
+from linsep.matrix.compiling import inline, kernel, reassociating_kernel
 from linsep.matrix.vectors import (
     Lanes,
     exp,
@@ -30,14 +30,14 @@ class Logistic(NamedTuple):
         return _evaluate(*self, scores, change, step, residuals), residuals
 
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:
-        return _derivatives(self.row_weights, residuals, change)
+        return _derivatives(self.row_weights, residuals[:, 0], change[:, 0])
 
     def apply_curvature(self, residuals: Floats, change: Floats) -> None:
-        change *= self.variances(residuals)
+        _apply_curvature(self.row_weights, residuals[:, 0], change[:, 0])
 
     def variances(self, residuals: Floats) -> Floats:
         variances = np.empty_like(residuals)
-        _fill_variances(self.row_weights, residuals, variances)
+        _fill_variances(self.row_weights, residuals[:, 0], variances[:, 0])
         return variances
 
     def covariances(self, residuals: Floats, firsts: Integers, seconds: Integers) -> Floats:
@@ -105,16 +105,22 @@ def _variance(residual: float, row_weight: float) -> float:
     return max(size * (1 - size / row_weight), 0.0)
 
 
-@kernel
+@reassociating_kernel
 def _derivatives(row_weights: Floats, residuals: Floats, change: Floats) -> tuple[float, float]:
     slope = curvature = 0.0
-    for row, weight in enumerate(row_weights):
-        slope += residuals[row, 0] * change[row, 0]
-        curvature += _variance(residuals[row, 0], weight) * change[row, 0] ** 2
+    for row in range(len(row_weights)):
+        slope += residuals[row] * change[row]
+        curvature += _variance(residuals[row], row_weights[row]) * change[row] ** 2
     return slope, curvature
 
 
 @kernel
 def _fill_variances(row_weights: Floats, residuals: Floats, variances: Floats) -> None:
-    for row, weight in enumerate(row_weights):
-        variances[row, 0] = _variance(residuals[row, 0], weight)
+    for row in range(len(row_weights)):
+        variances[row] = _variance(residuals[row], row_weights[row])
+
+
+@kernel
+def _apply_curvature(row_weights: Floats, residuals: Floats, change: Floats) -> None:
+    for row in range(len(row_weights)):
+        change[row] *= _variance(residuals[row], row_weights[row])

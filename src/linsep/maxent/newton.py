@@ -57,7 +57,9 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         point = point if trial is None else line.end_at(trial)
 
         gain = -line.slope / before.value
-        left = preconditioner.apply(in_precision(point.gradient, preconditioner.dtype))
+        left = preconditioner.apply(
+            in_precision(point.gradient, preconditioner.dtype, threads=problem.threads)
+        )
         size, gap = max(left.size, 0.0), left.gap if is_settled else left.proved_gap
         if watch is not None:
             gap = gap if is_settled and not watch.is_obvious else math.inf

@@ -84,7 +84,7 @@ class Line:
             fitted, change = pair
             return fitted.block.link.movement(fitted.residuals, change)
 
-        return max(self._changes.map(of_block).items)
+        return max(self._changes.map(of_block, self._objective.likelihood.n_rows > 100_000).items)
 
     def trial(self, step: float) -> Trial:
         def evaluate(pair: tuple[FittedBlock, Floats]) -> tuple[FittedBlock, Floats, float, float]:

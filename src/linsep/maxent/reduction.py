@@ -91,7 +91,7 @@ class Reduction:
 
     def _log_shares(self) -> Floats:
         targets = self._problem.targets
-        logs = np.log(np.bincount(targets.labels[targets.rows], targets.row_weights[targets.rows]))
+        logs = np.log(np.bincount(targets.labels.clip(0), targets.row_weights))
         return np.diff(logs) if targets.n_scores == 1 else logs - logs.mean()
 
 

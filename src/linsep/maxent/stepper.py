@@ -11,13 +11,14 @@ from linsep.maxent.budget import HeadPlan, is_whole_hessian_cheap, plan_head
 from linsep.maxent.conjugate_gradient import solve_newton_step
 from linsep.maxent.head import Head, NeedsFloat64
 from linsep.maxent.hessian import Hessian, in_precision
+from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.objective import Objective, Point
 from linsep.maxent.preconditioner import Inverse, Preconditioner
 from linsep.maxent.whole_hessian import WholeHessian
 
 _FIRST_PRODUCT_LIMIT, _FLOAT32_PRODUCT_LIMIT, _LAST_PRODUCT_LIMIT = 25, 200, 800
 _MOST_FLOAT32_ROWS = 4_000_000  # a float32 sum of many more stops growing
-_FRESH_CHANGE = 1e-3  # a diagonal serves until the objective has fallen by this share
+_FRESH_CHANGE = 3e-2  # a diagonal serves until the objective has fallen by this share
 
 
 class Stepper:
@@ -36,6 +37,7 @@ class Stepper:
         self._is_whole = not is_exact and is_whole_hessian_cheap(objective.likelihood)
         self.is_float32 = (
             not (wants_float64 or self._is_whole)
+            and _gains_from_float32(objective.likelihood)
             and len(penalties) > 0
             and 1e-15 < penalties.min() <= penalties.max() < 1e24
             and objective.likelihood.n_rows <= _MOST_FLOAT32_ROWS
@@ -67,14 +69,19 @@ class Stepper:
             except NeedsFloat64:
                 self.is_float32 = False
                 return self.direction(point, reduction, enough_gap, trust)
-        step = solve_newton_step(
+            if trust > 0.001 and self._is_nearly_exact(inverse):
+                # Far from the minimum, a product could only confirm this step.
+                self._products_since_head += 1
+                step = inverse.apply(in_precision(point.gradient, hessian.dtype, -1.0)).step
+                return in_precision(step, np.float64), inverse
+        solved = solve_newton_step(
             hessian, inverse, point.gradient, reduction, enough_gap, self._product_limit
         )
-        self._products_since_head += step.products
-        if not step.is_solved:
+        self._products_since_head += solved.products
+        if not solved.is_solved:
             self._product_limit = min(2 * self._product_limit, _LAST_PRODUCT_LIMIT)
             self.is_float32 &= self._product_limit <= _FLOAT32_PRODUCT_LIMIT
-        return in_precision(step.direction, np.float64), inverse
+        return in_precision(solved.direction, np.float64, threads=hessian.threads), inverse
 
     def _precondition(self, hessian: Hessian, value: float) -> Preconditioner:
         old = self._preconditioner
@@ -97,9 +104,20 @@ class Stepper:
             fresh.use(self._head)
         return fresh
 
+    def _is_nearly_exact(self, preconditioner: Preconditioner) -> bool:
+        """With one score, a new head of all columns is the Hessian, but for its sampling."""
+        likelihood = self._objective.likelihood
+        is_one_block = likelihood.n_scores == 1 and not likelihood.is_grouped
+        return is_one_block and preconditioner.has_full_head and self._products_since_head == 0
+
     def _is_head_due(self) -> bool:
-        """Wait until products have cost as much as a head, and longer to replace an older one."""
+        """Wait until products have cost about as much as a head, and longer to replace one."""
         if self._plan is None or not len(self._plan.columns):
             return self._is_exact and self._plan is None
         spent = self._products_since_head / (1 if self._head is None else 1.7)
-        return self._is_exact or self._plan.products <= spent + 2
+        return self._is_exact or self._plan.products <= spent + (4 if self._head is None else 1.5)
+
+
+def _gains_from_float32(likelihood: Likelihood) -> bool:
+    """With one score, sparse products are scalar, and only a large head is quicker for it."""
+    return likelihood.n_scores > 1 or not likelihood.is_sparse or likelihood.n_columns > 300

@@ -53,6 +53,17 @@ def add_multiple(target: Floats, factor: float, addend: Floats, threads: int) ->
     over_rows(_combine, target, threads, addend, factor, target, target)
 
 
+def copy_scaled(target: Floats, factor: float, source: Floats, threads: int) -> None:
+    """`target = factor * source`, in the target's precision."""
+
+    def copy(start: int, stop: int, _: Lanes) -> None:
+        target[start:stop] = source[start:stop]
+        if factor != 1:
+            target[start:stop] *= factor
+
+    over_rows(copy, target, threads)
+
+
 @kernel
 def _add_penalty(
     start: int, stop: int, lanes: Lanes, penalty: Floats, weights: Floats, gradient: Floats
