@@ -1,10 +1,12 @@
 """Weighted products of chosen columns with each other, `X.T @ diag(w) @ X`, for any layout."""
 
+from typing import Any
+
 import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix import lapack
-from linsep.matrix.compiling import kernel
+from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout, entry, prefetch_row, row_span
 
 _ONE, _TWO = np.uint64(1), np.uint64(2)
@@ -83,9 +85,20 @@ def _add_pairs(
             column, value = entry(layout, row, position)
             found_slots[count], found_values[count] = slots[column], value
             count += np.uint64((slots[column] != 0) & (value != 0))
-        found_slots[count], found_values[count] = 0, 0  # a partner for an odd one out
-        for first in range(count):
-            target, scaled = gram[found_slots[first]], weights[index] * found_values[first]
-            for second in range(first, count, _TWO):  # in twos, which halves the mispredictions
-                target[found_slots[second]] += scaled * found_values[second]
-                target[found_slots[second + _ONE]] += scaled * found_values[second + _ONE]
+        _add_outer_product(found_slots, found_values, count, weights[index], gram)
+
+
+@inline
+def _add_outer_product(
+    slots: Integers, values: Floats, count: Any, weight: float, gram: Floats
+) -> None:
+    """Two rows of the triangle at a time, so that each entry is read half as often."""
+    slots[count], values[count] = slots[count - _ONE], 0  # a partner for an odd one out
+    for first in range(np.uint64(0), count, _TWO):
+        upper, lower = gram[slots[first]], gram[slots[first + _ONE]]
+        upper_factor, lower_factor = weight * values[first], weight * values[first + _ONE]
+        upper[slots[first]] += upper_factor * values[first]
+        for second in range(first + _ONE, count):
+            slot, value = slots[second], values[second]
+            upper[slot] += upper_factor * value
+            lower[slot] += lower_factor * value

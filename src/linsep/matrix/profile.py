@@ -77,7 +77,7 @@ def _add_non_zeros(layout: Layout, rows: Integers, row_weights: Floats, sums: Fl
 
 
 def all_finite(layout: Layout, threads: int) -> bool:
-    if layout.values.dtype.kind != "f":
+    if layout.values.dtype.kind != "f" or getattr(layout, "is_binary", False):
         return True
     values = layout.values.reshape(-1)
     shares = split_evenly(len(values), useful_threads(len(values) // 4, threads))

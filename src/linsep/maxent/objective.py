@@ -54,6 +54,21 @@ def restricted(objective: Objective, point: Point, columns: Integers) -> tuple[O
     )
 
 
+class _Tried(NamedTuple):
+    """One block, one step along a line. Its scores are still those of the start."""
+
+    fitted: FittedBlock
+    change: Floats
+    slope: float
+    curvature: float
+
+
+def _try(start: FittedBlock, change: Floats, step: float) -> _Tried:
+    loss, residuals = start.block.link.evaluate(start.scores, change, step)
+    slope, curvature = start.block.link.derivatives(residuals, change)
+    return _Tried(FittedBlock(start.block, start.scores, residuals, loss), change, slope, curvature)
+
+
 class Trial(NamedTuple):
     """The objective and its derivatives, one step along a line."""
 
@@ -61,7 +76,7 @@ class Trial(NamedTuple):
     value: float
     slope: float
     curvature: float
-    blocks: Blocks[tuple[FittedBlock, Floats, float, float]]
+    blocks: Blocks[_Tried]
 
 
 class Line:
@@ -71,7 +86,14 @@ class Line:
         self.start = start
         self._objective = objective
         self._direction = direction
-        self._changes = start.blocks.map(lambda fitted: (fitted, fitted.block.multiply(direction)))
+        # The whole step is always tried first, and trying it here saves waking the threads again.
+        self._whole_step: Blocks[_Tried] | None = start.blocks.map(
+            lambda fitted: _try(fitted, fitted.block.multiply(direction), 1.0)
+        )
+        pairs = zip(start.blocks.items, self._whole_step.items, strict=True)
+        self._changes = Blocks(
+            [(fitted, tried.change) for fitted, tried in pairs], start.blocks.threads
+        )
         self._penalty_slope, self._penalty_curvature, self.slope = updates.line_products(
             objective.penalty, start.weights, start.gradient, direction, start.blocks.threads
         )
@@ -87,28 +109,25 @@ class Line:
         return max(self._changes.map(of_block, self._objective.likelihood.n_rows > 100_000).items)
 
     def trial(self, step: float) -> Trial:
-        def evaluate(pair: tuple[FittedBlock, Floats]) -> tuple[FittedBlock, Floats, float, float]:
-            (block, scores, _, _), change = pair
-            loss, residuals = block.link.evaluate(scores, change, step)
-            fitted = FittedBlock(block, scores, residuals, loss)
-            return fitted, change, *block.link.derivatives(residuals, change)
-
-        blocks = self._changes.map(evaluate)
+        blocks, self._whole_step = self._whole_step, None
+        if blocks is None or step != 1:
+            del blocks  # frees its memory for the next
+            blocks = self._changes.map(lambda pair: _try(pair[0], pair[1], step))
         penalty_slope = self._penalty_slope + step * self._penalty_curvature
         penalty = self._penalty + step * (self._penalty_slope + penalty_slope) / 2
         return Trial(
             step,
-            value=penalty + sum(each[0].loss for each in blocks.items),
-            slope=penalty_slope + sum(each[2] for each in blocks.items),
-            curvature=self._penalty_curvature + sum(each[3] for each in blocks.items),
+            value=penalty + sum(each.fitted.loss for each in blocks.items),
+            slope=penalty_slope + sum(each.slope for each in blocks.items),
+            curvature=self._penalty_curvature + sum(each.curvature for each in blocks.items),
             blocks=blocks,
         )
 
     def end_at(self, trial: Trial) -> Point:
         """The point that a trial reached. It takes over the line's arrays, which ends the line."""
 
-        def add(each: tuple[FittedBlock, Floats, float, float], gradient: Floats) -> FittedBlock:
-            fitted, change = each[:2]
+        def add(each: _Tried, gradient: Floats) -> FittedBlock:
+            fitted, change = each.fitted, each.change
             fitted.block.add_transposed(fitted.residuals, gradient)
             updates.scale_and_add(change, trial.step, fitted.scores, threads=1)
             return fitted._replace(scores=change)

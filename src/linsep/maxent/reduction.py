@@ -35,7 +35,7 @@ class Reduction:
             layout, columns = columns.expand(layout), None
         columns = columns or ColumnMap.identity(layout.shape[1])
         layout = problem.targets.simplified(layout)
-        if problem.fit_intercept:
+        if problem.fit_intercept and not getattr(layout, "is_binary", False):
             layout, centring = _centred(layout, problem)
             columns = columns.through(centring)
         n_weights = layout.shape[1] * problem.targets.n_scores

@@ -114,8 +114,11 @@ class Stepper:
         """Wait until products have cost about as much as a head, and longer to replace one."""
         if self._plan is None or not len(self._plan.columns):
             return self._is_exact and self._plan is None
+        # With one score a head is nearly exact, so it saves whole iterations as well.
+        is_one_score = self._objective.likelihood.n_scores == 1
+        head_start = (2 + 2 * is_one_score) if self._head is None else 1.5 * is_one_score
         spent = self._products_since_head / (1 if self._head is None else 1.7)
-        return self._is_exact or self._plan.products <= spent + (4 if self._head is None else 1.5)
+        return self._is_exact or self._plan.products <= spent + head_start
 
 
 def _gains_from_float32(likelihood: Likelihood) -> bool:
