@@ -2,13 +2,13 @@
 
 import itertools
 import re
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from linsep.arrays import Integers
+from linsep.arrays import Floats, Integers
+from linsep.files.byte_tables import parse_bytes
 from linsep.files.cells import fold
 from linsep.files.frames import Grid, feature_input, read_grid
 from linsep.files.heading import Heading, arrange, count_title_rows, has_header
@@ -170,19 +170,10 @@ def _read_plain_numbers(
         return None
     numbers = [index for index, text in enumerate(lines.texts) if text and not text.isspace()]
     texts = [lines.texts[index] for index in numbers]
-    separator = None if dialect.separator == WHITESPACE else dialect.separator
-    if not texts or _may_hold_codes(texts, separator):
-        return None
-    for dtype in (np.uint8, np.float64):  # images are bytes, which parse several times faster
-        try:
-            with warnings.catch_warnings(action="error"):  # older NumPy rounds floats to bytes
-                table = np.loadtxt(texts, dtype, comments=None, delimiter=separator, ndmin=2)
-            break
-        except (ValueError, DeprecationWarning):
-            continue
-    else:
-        return None
-    if table.shape[1] != heading.width or (dtype != np.uint8 and not np.isfinite(table).all()):
+    table = parse_bytes(texts, dialect.separator, heading.width) if texts else None
+    if table is None and texts:
+        table = _parse_floats(texts, None if dialect.separator == WHITESPACE else dialect.separator)
+    if table is None or table.shape[1] != heading.width:
         return None
     if heading.label is not None and (table[:, heading.label] % 1).any():
         return None  # such labels keep their spelling
@@ -192,6 +183,16 @@ def _read_plain_numbers(
     values = np.take(table, list(heading.features.values()), axis=1)
     places: Integers = lines.first + np.array(numbers)
     return Batch(feature_input(values, heading, request), labels, places)
+
+
+def _parse_floats(texts: list[str], separator: str | None) -> Floats | None:
+    if _may_hold_codes(texts[:100], separator):  # most tables that have codes show one at once
+        return None
+    try:
+        table = np.loadtxt(texts, comments=None, delimiter=separator, ndmin=2)
+    except ValueError:
+        return None
+    return table if np.isfinite(table).all() and not _may_hold_codes(texts, separator) else None
 
 
 def _may_hold_codes(texts: list[str], separator: str | None) -> bool:
