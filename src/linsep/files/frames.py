@@ -103,7 +103,8 @@ def _typed(
 def tidy_strings(cells: pl.Series, request: Request) -> pl.Series:
     """Empty cells as nulls and, in training, each category in its commonest spelling."""
     cells = cells.replace("", None)
-    if request.like or request.is_verbatim(cells.name) or cells.n_unique() > _MOST_CATEGORIES:
+    is_free_text = cells.n_unique() > min(max(100, len(cells) / 2), _MOST_CATEGORIES)
+    if request.like or request.is_verbatim(cells.name) or is_free_text:
         return cells
     merges = commonest_spellings(cells.drop_nulls())
     for rare, common in list(merges.items())[:1]:
