@@ -51,7 +51,8 @@ def memory():
     settings = json.loads(maxent_jobs.SETTINGS.read_text())
     images, digits = public_data.mnist()
     model = MaxEnt(scale="range").fit(images, digits)
-    yield "Memory beyond the input: MNIST as uint8", peak_megabytes(model.fit, images, digits)
+    own = peak_megabytes(model.fit, images, digits)
+    yield "Memory beyond the input: MNIST as uint8, scaled by range", own
     for name, (load, *_) in maxent_jobs.HEADLINE.items():
         X, y = load()
         own = peak_megabytes(MaxEnt().fit(X, y).fit, X, y)
