@@ -32,7 +32,7 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
         labels, lines = [], []
         for line, text in enumerate(texts, first):
             if not (tokens := text.split()):
-                request.skipped["empty"] += 1
+                request.skip("empty", 1)
                 continue
             # Where labels are optional, nothing but its value tells one from a feature.
             if request.needs_labels or tokens[0] in classes:

@@ -42,7 +42,7 @@ def _parse(chunk: Lines, request: Request, file: InputFile) -> tuple[list[dict[s
     objects, lines = [], []
     for line, text in enumerate(chunk.texts, chunk.first):
         if not text.strip():
-            request.skipped["empty"] += 1
+            request.skip("empty", 1)
             continue
         try:
             parsed = json.loads(text)

@@ -30,8 +30,7 @@ def _parse(lines: Lines, request: Request, file: InputFile) -> Batch:
     tokens = pl.Series(lines.texts, dtype=pl.String).str.replace("#.*", "").str.extract_all(r"\S+")
     rows = pl.DataFrame({"tokens": tokens}).with_row_index("line", lines.first)
     rows = rows.filter(pl.col("tokens").list.len() > 0).with_row_index("row")
-    if len(rows) < len(tokens):
-        request.skipped["empty or a comment"] += len(tokens) - len(rows)
+    request.skip("empty or a comment", len(tokens) - len(rows))
     firsts = rows["tokens"].list.first()
     has_label = ~firsts.str.contains(":", literal=True)
     for index in (~has_label).arg_true()[: request.needs_labels]:

@@ -106,8 +106,7 @@ def read_heading(
         raise file.error("the file has no rows.")
     lines, rows = (list(part) for part in zip(*filled, strict=True))
     titles = count_title_rows(rows, has_blanks_between, request.like)
-    if titles:
-        request.skipped["above the table"] += titles
+    request.skip("above the table", titles)
     lines, rows = lines[titles:], rows[titles:]
     request.skip("empty", int((sample.lines < lines[0]).sum()) - titles)
 
@@ -124,9 +123,8 @@ def read_heading(
     if not has_header(rows, request, file, lines[0]):
         return arrange(None, width, request, file), lines[0]
     after = sample.lines[sample.lines > lines[0]]
-    return arrange(rows[0], width, request, file), int(after[0]) if len(
-        after
-    ) else sample.unfinished.first
+    body_start = int(after[0]) if len(after) else sample.unfinished.first
+    return arrange(rows[0], width, request, file), body_start
 
 
 def _ragged(
@@ -145,8 +143,7 @@ def to_grid(rows: Rows, width: int, request: Request, file: InputFile) -> Grid:
     """Equal rows of stripped cells, without the empty rows."""
     cells = rows.cells.list.eval(pl.element().str.strip_chars())
     is_filled = cells.list.join("").str.len_bytes() > 0
-    if n_empty := len(cells) - int(is_filled.sum()):
-        request.skipped["empty"] += n_empty
+    request.skip("empty", len(cells) - int(is_filled.sum()))
     cells, lines = cells.filter(is_filled), rows.lines[is_filled.to_numpy()]
     widths = cells.list.len()
     is_ragged = (widths < width) | (cells.list.slice(width).list.join("").str.len_bytes() > 0)
@@ -177,8 +174,7 @@ def _read_plain_numbers(
         return None
     if heading.label is not None and (table[:, heading.label] % 1).any():
         return None  # such labels keep their spelling
-    if len(texts) < len(lines.texts):
-        request.skipped["empty"] += len(lines.texts) - len(texts)
+    request.skip("empty", len(lines.texts) - len(texts))
     labels = None if heading.label is None else pl.Series(table[:, heading.label].copy())
     values = np.take(table, list(heading.features.values()), axis=1)
     places: Integers = lines.first + np.array(numbers)
