@@ -19,10 +19,9 @@ from timing import best_time, seconds
 from linsep import MaxEnt
 from linsep.matrix.converting import to_sparse
 from linsep.matrix.dense import Dense
-from linsep.matrix.layout import all_rows
 from linsep.maxent.hessian import Hessian
-from linsep.maxent.likelihood import Likelihood, Targets
 from linsep.maxent.objective import Objective
+from linsep.maxent.targets import Targets
 
 
 def threads():
@@ -96,15 +95,15 @@ def passes():
         f"{bandwidth / 1e9:.0f} GB/s; {peak / 1e9:.0f} GFLOP/s",
     )
 
-    dense, sparse = Dense.of(X), to_sparse(Dense.of(X), cores)
+    dense, sparse = Dense.of(X), to_sparse(Dense.of(X), cores, unit=1 / 255)
     for name, layout, n_scores in (
         ("dense", dense, 1),
         ("dense", dense, 10),
         ("sparse", sparse, 10),
     ):
         labels = (y % max(n_scores, 2)).astype(np.int32)
-        targets = Targets(labels, np.ones(len(y)), all_rows(layout), max(n_scores, 2), n_scores)
-        likelihood = Likelihood.of(layout, targets, cores)
+        targets = Targets(labels, np.ones(len(y)), max(n_scores, 2), n_scores)
+        likelihood = targets.likelihood(layout, cores)
         weights = np.zeros(likelihood.shape)
         objective = Objective(
             likelihood, np.ones(len(weights)), weights == 0, np.zeros(len(weights), bool)

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -5,12 +7,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from linsep.matrix import gram
 from linsep.matrix.blocks import Blocks
-from linsep.matrix.converting import to_sparse
+from linsep.matrix.converting import fastest_layout, stacked, to_sparse
 from linsep.matrix.dense import Dense
-from linsep.matrix.layout import all_rows
-from linsep.matrix.merging import merge_columns
+from linsep.matrix.layout import Selection, all_rows
+from linsep.matrix.merging import distinct_columns
+from linsep.matrix.moments import column_moments
 from linsep.matrix.packed import Packed, packed_if_quicker
 from linsep.matrix.profile import all_finite, locate, profile_columns
+from linsep.matrix.rows import Rows, cut_rows, weighted_rows
 from linsep.matrix.scoring import score_rows
 from linsep.matrix.sparse import Sparse
 from linsep.maxent.likelihood import padded
@@ -20,6 +24,7 @@ LAYOUTS = {
     "float32": lambda X: Dense.of(X.astype(np.float32)),
     "uint8": lambda X: Dense.of(X.astype(np.uint8)),
     "csr": lambda X: Sparse.from_scipy(scipy.sparse.csr_array(X)),
+    "csr with a unit": lambda X: to_sparse(Dense.of(X * 4), threads=1)._replace(unit=0.25),
     "compact csr": lambda X: to_sparse(Dense.of(X.astype(np.uint8)), threads=2),
 }
 rng = np.random.default_rng(0)
@@ -58,7 +63,8 @@ def test_scores_are_summed_in_column_order(layout, n_scores):
 def test_gram(layout, non_zeros):
     columns, weights = np.array([0, 3, 7, 20, 36]), np.linspace(0, 1, len(ROWS))
     result = np.zeros((6, 6))
-    gram.add_gram(layout, ROWS, weights, gram.slots_for(columns, 37), non_zeros, result)
+    samples = [Rows(layout, ROWS[part], weights[part]) for part in (slice(9), slice(9, None))]
+    gram.add_gram(samples, Selection.of(columns, 37), non_zeros, result)
     chosen = WITH_ONES[:, [-1, *columns]]
     assert_allclose(result, np.triu(chosen.T * weights @ chosen))
 
@@ -71,16 +77,47 @@ def test_take_and_shift(layout):
 
 def test_profile_is_right_and_has_the_same_bits_in_every_layout(layout):
     weights = np.linspace(1, 2, len(X))
-    profile = profile_columns(layout, ROWS, weights)
+    profile = profile_columns(Blocks([Rows(layout, ROWS, weights[ROWS])]), 37)
     assert_allclose(profile.mean, np.average(X[ROWS], axis=0, weights=weights[ROWS]))
     assert_allclose(profile.std**2, np.cov(X[ROWS].T, aweights=weights[ROWS], ddof=0).diagonal())
     assert_array_equal([profile.low, profile.high], [X[ROWS].min(axis=0), X[ROWS].max(axis=0)])
-    assert_array_equal(profile, profile_columns(Dense.of(X), ROWS, weights))
+    assert_array_equal(
+        profile, profile_columns(Blocks([Rows(Dense.of(X), ROWS, weights[ROWS])]), 37)
+    )
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_statistics_of_blocks_add_up(layout, threads):
+    weights, cuts = np.linspace(1, 2, len(X)), [0, 1, 40, 41, 90, 103]
+    sections = [(layout.section(*ends), weights[slice(*ends)]) for ends in pairwise(cuts)]
+    blocks = Blocks([Rows(each, all_rows(each), own) for each, own in sections], threads)
+    mean, variance = np.average(X, 0, weights), np.cov(X.T, aweights=weights, ddof=0).diagonal()
+    assert_allclose(column_moments(blocks, 37), [mean, variance**0.5])
+    assert_allclose(profile_columns(blocks, 37)[:4], [mean, variance**0.5, X.min(0), X.max(0)])
+
+
+def test_sections_and_columns_stack_up_again(layout):
+    columns = np.array([0, 7, 8, 36])
+    narrow = layout.with_columns(Selection.of(columns, 37))
+    whole = stacked([narrow.section(0, 6), Dense.of(X[6:9, columns]), narrow.section(9, 103)])
+    assert_array_equal(scipy.sparse.csr_array(whole.as_array()).toarray(), X[:, columns])
+
+
+@pytest.mark.parametrize(
+    ("stray", "dtype"), [(0, "u1"), (0.3, "f8"), (-1, "f8"), (256 / 255, "f8")]
+)
+def test_multiples_of_one_step_are_kept_in_bytes(stray, dtype):
+    pixels = np.tile(np.minimum(X + 56 * (X > 0), 255) / 255, (200, 1))
+    pixels[1, 1] = stray
+    compact = fastest_layout(Dense.of(pixels), 0.4, threads=2, is_exact=False)
+    assert compact.values.dtype == dtype
+    assert_allclose(compact.as_array().toarray(), pixels, rtol=1e-15)
+    assert_array_equal(fastest_layout(Dense.of(pixels), 0.4, 2).as_array().toarray(), pixels)
 
 
 def test_profile_keeps_the_spread_of_timestamps():
     layout = Dense.of(1.7e9 + np.array([[0.0], [1], [0], [1]]))
-    assert profile_columns(layout, all_rows(layout), np.ones(4)).std == 0.5
+    assert profile_columns(weighted_rows(layout), 1).std == 0.5
 
 
 @pytest.mark.parametrize("name", ["float64", "float32", "csr"])
@@ -95,8 +132,11 @@ def test_finds_what_is_not_finite(name, row, column):
 
 
 def test_merged_columns_give_back_the_matrix():
-    wide = np.c_[X, -2 * X[:, :5], np.eye(103)[:, [1, 1, 2]] * [3, 7, 1]]
-    merged, columns = merge_columns(LAYOUTS["csr"](wide))
+    wide = np.c_[X, 2 * X[:, :5], np.eye(103)[:, [1, 1, 2]] * [3, 7, 1]]
+    layout = LAYOUTS["csr"](wide)
+    halves = [weighted_rows(layout.section(*ends)).items[0] for ends in ((0, 50), (50, 103))]
+    kept, columns = distinct_columns(Blocks(halves, threads=2), 45)
+    merged = layout.with_columns(Selection.of(kept, 45))
     assert merged.n_columns == 36 + 2
     stored = np.c_[merged.to_scipy().toarray(), np.ones(103)]
     assert_allclose(columns.feature_sums(stored.T)[:-1].T, wide)
@@ -105,9 +145,9 @@ def test_merged_columns_give_back_the_matrix():
 @pytest.mark.parametrize("threads", [1, 2, 5])
 def test_blocks_cover_each_row_once(threads):
     layout = Dense.of(np.ones((40_000, 40)))
-    blocks = Blocks.of_rows(layout, all_rows(layout), 1, threads)
+    blocks = cut_rows(layout, all_rows(layout), 1, threads)
     assert blocks.threads == threads
-    total = blocks.sum(lambda rows, total: np.add.at(total, rows, 1), (40_000, 1))
+    total, _ = blocks.sum(lambda rows, total: np.add.at(total, rows, 1), (40_000, 1), int)
     assert (total == 1).all()
 
 

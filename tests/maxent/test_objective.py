@@ -5,8 +5,9 @@ from oracles import counts_problem
 
 from linsep.matrix.dense import Dense
 from linsep.maxent.hessian import Hessian
-from linsep.maxent.likelihood import Likelihood, Targets, padded
+from linsep.maxent.likelihood import padded
 from linsep.maxent.objective import Line, Objective
+from linsep.maxent.targets import Targets
 
 STEP = 1e-5
 
@@ -17,10 +18,10 @@ def case(request):
     rng = np.random.default_rng(n_classes)
     X, y = counts_problem(n_classes, n_classes)
     n_scores = 1 if n_classes == 2 else n_classes
-    rows = np.arange(1, len(y), dtype=np.uint32)
-    targets = Targets(y.astype(np.int32), rng.uniform(0.5, 2, len(y)), rows, n_classes, n_scores)
+    row_weights = rng.uniform(0.5, 2, len(y)) * (np.arange(len(y)) != 3)
+    targets = Targets(y.astype(np.int32), row_weights, n_classes, n_scores)
     weights, direction = (padded(rng.normal(size=(7, n_scores)) / 3) for _ in range(2))
-    likelihood = Likelihood.of(Dense.of(X), targets, 1)
+    likelihood = targets.likelihood(Dense.of(X), 1)
     return (
         Objective(likelihood, np.append(rng.random(6), 0), weights != 0, np.zeros(7, bool)),
         weights,

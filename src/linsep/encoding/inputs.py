@@ -216,6 +216,8 @@ def not_finite(value: float, row: int, column: Hashable) -> ValueError:
 
 
 def _checked_array(X: Any) -> Any:
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+        return X  # nothing to check, and checking takes as long as a step of a small fit
     if isinstance(X, str):
         raise TypeError("X is one string, but must be a list with a text for each row: pass [X].")
     if hasattr(X, "collect"):

@@ -13,6 +13,7 @@ from linsep.matrix.columns import ColumnMap
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
 from linsep.matrix.moments import column_moments
+from linsep.matrix.rows import weighted_rows
 from linsep.matrix.sparse import Sparse
 
 QUANTITY = -1
@@ -57,7 +58,10 @@ class NumberEncoding:
         if table.is_frame:
             raw = layout if options.binarize is None else table.numbers(encoding.kept, threads)
             encoding = replace(
-                encoding, means=column_moments(raw, None, options.row_weights, threads)[0]
+                encoding,
+                means=column_moments(
+                    weighted_rows(raw, options.row_weights, threads), raw.shape[1]
+                )[0],
             )
         return encoding, Encoded(layout, encoding.column_map())
 

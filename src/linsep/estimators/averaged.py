@@ -17,6 +17,7 @@ from linsep.estimators.perceptron import perceptron_layout, require_finite
 from linsep.matrix.layout import all_rows
 from linsep.matrix.moments import column_moments
 from linsep.matrix.profile import SCALES, profile_columns
+from linsep.matrix.rows import weighted_rows
 from linsep.matrix.threads import thread_count
 from linsep.perceptron.averaging import Averager
 from linsep.perceptron.learning import SHUFFLES
@@ -121,7 +122,9 @@ class AveragedPerceptron(LinearClassifier):
         if layout.shape[1] > len(averager.column_rates):
             divisors: Floats = np.ones(layout.shape[1])
             if self.scale is not None:
-                divisors = profile_columns(layout, order, np.ones(len(order))).divisors(self.scale)
+                divisors = profile_columns(weighted_rows(layout), layout.shape[1]).divisors(
+                    self.scale
+                )
             averager.add_columns(known_columns, divisors)
 
         mistakes, earlier = [], np.zeros(len(training.classes), np.int64)
@@ -135,7 +138,7 @@ class AveragedPerceptron(LinearClassifier):
             progress.report("Fitting", (epoch + 1) / epochs, f"epoch {epoch + 1} of {epochs}")
         require_finite(mean := averager.mean())
 
-        moments = column_moments(layout, None, None, training.threads)
+        moments = column_moments(weighted_rows(layout, None, training.threads), layout.shape[1])
         if earlier_rows:
             places = slice(None) if known_columns is None else known_columns
             moments = self._pooled(moments, places, earlier_rows / (earlier_rows + len(order)))

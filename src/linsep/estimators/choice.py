@@ -15,6 +15,7 @@ from linsep.estimators import solving, tuning
 from linsep.estimators.base import LinearModel, draw_seed, encode_for_training
 from linsep.estimators.labels import checked_weights
 from linsep.limits import check_model_size
+from linsep.matrix.layout import Layout
 from linsep.maxent.choice import ChoiceTargets, Runs
 from linsep.maxent.problem import Problem
 
@@ -89,14 +90,11 @@ class MaxEntChoice(LinearModel):
         """y, `groups` and `sample_weight`, which multiplies y, have shape (n_rows,)."""
         solving.check_parameters(self)
         encoder, encoded, threads = encode_for_training(X, self.encoder, self.n_jobs)
-        encoded = encoded._replace(layout=encoded.expanded(), columns=None)
-        check_model_size(encoded.layout.shape[1], n_classes=1)
-        targets = _targets(encoded.layout.shape[0], y, groups, sample_weight)
-        problem, alpha, curve = (
-            solving.problem_of(self, encoded, targets, threads),
-            self.alpha,
-            None,
-        )
+        layout = encoded.expanded()
+        check_model_size(layout.shape[1], n_classes=1)
+        targets = _targets(layout.shape[0], y, groups, sample_weight)
+        problem = self._problem(layout, encoder, targets, threads)
+        alpha, curve = self.alpha, None
         if alpha == "cv":
             alpha, curve = self._tuned(X, encoder, problem, targets)
         problem = replace(problem, alpha=float(alpha))
@@ -145,9 +143,9 @@ class MaxEntChoice(LinearModel):
         """Standard errors, z and p-values of an unpenalised fit, as for `MaxEnt.summary`."""
         from linsep.estimators.tables import summary_table
 
-        encoded = self._encode(X)
-        targets = _targets(encoded.layout.shape[0], y, groups, sample_weight)
-        problem = solving.problem_of(self, encoded, targets, self._threads)
+        layout = self._encode(X).expanded()
+        targets = _targets(layout.shape[0], y, groups, sample_weight)
+        problem = self._problem(layout, self.encoder_, targets, self._threads)
         return summary_table(self, problem, np.append(self.coef_, 0)[:, None])
 
     def constraints(
@@ -158,7 +156,7 @@ class MaxEntChoice(LinearModel):
 
         shares, features = self.predict_proba(X, groups), self.encoder_.transform(X)
         targets = _targets(len(shares), y, groups, sample_weight)
-        expected = shares * np.bincount(targets.labels, targets.counts)[targets.labels]
+        expected = shares * np.bincount(targets.groups, targets.counts)[targets.groups]
         sums = features.T @ targets.counts[:, None], features.T @ expected[:, None]
         return constraint_table(
             list(self.feature_names_), None, np.ones(sums[0].shape, bool), *sums
@@ -167,10 +165,16 @@ class MaxEntChoice(LinearModel):
     def _weights(self) -> tuple[Floats, Floats]:
         return self.coef_[None], np.zeros(1)
 
+    def _problem(
+        self, layout: Layout, encoder: Encoder, targets: ChoiceTargets, threads: int
+    ) -> Problem:
+        layout = solving.layout_to_solve(layout, encoder, self.solver, threads)
+        return solving.problem_of(self, targets.likelihood(layout, threads), None)
+
     def _tuned(
         self, X: Any, encoder: Encoder, problem: Problem, targets: ChoiceTargets
     ) -> tuple[float, Any]:
-        codes, counts = targets.labels, targets.counts
+        codes, counts = targets.groups, targets.counts
 
         def by_group(n_folds: int) -> list[tuning.Split]:
             check_count("folds", n_folds, least=2)

@@ -47,7 +47,8 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple | set) and len({isinstance(each, str) for each in y}) > 1:
         y = np.array(list(y), object)  # NumPy would turn them all into strings
-    y = column_or_1d(np.asarray(list(y) if isinstance(y, set) else y), warn=True)
+    y = np.asarray(list(y) if isinstance(y, set) else y)
+    y = y if y.ndim == 1 else column_or_1d(y, warn=True)
     if y.dtype.metadata:
         y = y.astype(y.dtype.str)
     if y.dtype.kind not in "OUT":

@@ -16,8 +16,8 @@ from linsep.estimators import solving, tuning
 from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
 from linsep.estimators.labels import places_among, require_two_classes, weigh_rows
 from linsep.matrix.layout import Layout
-from linsep.maxent.likelihood import Targets
 from linsep.maxent.problem import Problem
+from linsep.maxent.targets import Targets
 from linsep.splits import fold_splits
 
 if TYPE_CHECKING:
@@ -162,7 +162,7 @@ class MaxEnt(LinearClassifier):
         problem, curve = self._problem(training, weights, present), None
         alpha = self.alpha
         if alpha == "cv":
-            alpha, curve = self._tuned(X, training, problem)
+            alpha, curve = self._tuned(X, training, weights, problem)
         problem = replace(problem, alpha=float(alpha))
         is_warm = self.warm_start and np.array_equal(
             getattr(self, "classes_", []), training.classes
@@ -253,18 +253,24 @@ class MaxEnt(LinearClassifier):
         targets = Targets(
             labels=(np.cumsum(present, dtype=np.int32) - 1)[training.labels],
             row_weights=row_weights,
-            rows=np.flatnonzero(row_weights).astype(np.uint32),
             n_classes=n_present,
             n_scores=1 if len(present) == 2 else n_present,
         )
-        return solving.problem_of(self, training.encoded, targets, training.threads)
+        layout = solving.layout_to_solve(
+            training.encoded.layout, training.encoder, self.solver, training.threads
+        )
+        return solving.problem_of(
+            self, targets.likelihood(layout, training.threads), training.encoded.columns
+        )
 
     def _solver_weights(self, present: Booleans) -> Floats:
         weights = np.vstack([self.coef_.T, self.intercept_])
         return np.ascontiguousarray(weights[:, present] if len(present) > 2 else weights)
 
-    def _tuned(self, X: Any, training: TrainingSet, problem: Problem) -> tuple[float, Any]:
-        labels, weights, live = training.labels, problem.targets.row_weights, problem.targets.rows
+    def _tuned(
+        self, X: Any, training: TrainingSet, weights: Floats, problem: Problem
+    ) -> tuple[float, Any]:
+        labels, live = training.labels, np.flatnonzero(weights)
 
         def stratified(n_folds: int) -> list[tuning.Split]:
             splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))

@@ -15,6 +15,7 @@ from linsep.estimators.labels import require_two_classes
 from linsep.matrix.converting import fastest_layout
 from linsep.matrix.layout import Layout
 from linsep.matrix.moments import column_moments
+from linsep.matrix.rows import weighted_rows
 from linsep.perceptron import fitting
 from linsep.perceptron.history import History
 from linsep.perceptron.learning import PICKS, SHUFFLES, Schedule
@@ -146,7 +147,7 @@ class Perceptron(LinearClassifier):
         )
         require_finite(fit.last_weights)
 
-        moments = column_moments(layout, None, None, training.threads)
+        moments = column_moments(weighted_rows(layout, None, training.threads), layout.shape[1])
         self._keep(training, *rule.coef_and_intercept(fit.weights), moments)
         self.update_counts_ = fit.update_counts
         self.n_updates_ = int(fit.update_counts.sum())

@@ -11,12 +11,13 @@ from sklearn.utils import Bunch
 
 from linsep.arrays import Floats
 from linsep.checks import RowError, check_choice, check_count, check_flag, check_number, listed
-from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder
+from linsep.matrix.columns import ColumnMap
 from linsep.matrix.converting import fastest_layout
+from linsep.matrix.layout import Layout
 from linsep.matrix.profile import SCALES, locate
 from linsep.matrix.threads import single_threaded_blas
-from linsep.maxent.likelihood import Targets
+from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.solvers import SOLVERS, Solver
@@ -49,19 +50,32 @@ def check_parameters(model: Any) -> None:
             )
 
 
-def problem_of(model: Any, encoded: Encoded, targets: Targets, threads: int) -> Problem:
+def layout_to_solve(layout: Layout, encoder: Encoder, solver: str, threads: int) -> Layout:
+    """The quickest layout, if that solver can take its values."""
+    is_scaling = solver != "auto" and SOLVERS[solver].is_iterative_scaling
+    layout = fastest_layout(layout, 0.4, threads, is_exact=is_scaling)
+    if is_scaling and layout.values.min(initial=0) < 0:
+        row, column, value = locate(layout, layout.values < 0)
+        raise RowError(
+            f"Negative values in data: solver={solver!r} needs values of at least 0, but row "
+            f"{row} has {value:g} in column {encoder.get_feature_names_out()[column]!r}. The "
+            "default solver takes any values.",
+            row,
+        )
+    return layout
+
+
+def problem_of(model: Any, likelihood: Likelihood, columns: ColumnMap | None) -> Problem:
     """With no penalty yet, as alpha may still have to be chosen."""
     return Problem(
-        fastest_layout(encoded.layout, 0.4, threads),
-        encoded.columns,
-        targets,
+        likelihood,
+        columns,
         alpha=0.0,
         l1_ratio=float(model.l1_ratio),
         scale=model.scale,
         fit_intercept=bool(getattr(model, "fit_intercept", False)),
         observed_only=getattr(model, "pairs", "all") == "observed",
         step_bound=model.step_bound,
-        threads=threads,
     )
 
 
@@ -69,23 +83,15 @@ def solve(
     model: Any, problem: Problem, encoder: Encoder, start: Floats | None
 ) -> tuple[Solution, Monitor]:
     solver = solver_of(model)
-    if solver.is_iterative_scaling and problem.layout.values.min(initial=0) < 0:
-        row, column, value = locate(problem.layout, problem.layout.values < 0)
-        raise RowError(
-            f"Negative values in data: solver={model.solver!r} needs values of at least 0, but row "
-            f"{row} has {value:g} in column {encoder.get_feature_names_out()[column]!r}. The "
-            "default solver takes any values.",
-            row,
-        )
     _check_magnitudes(problem, encoder)
     monitor = Monitor(
         model.tol, model.max_iter or solver.default_max_iter(problem), bool(model.verbose)
     )
-    if problem.targets.is_certain:
+    if problem.likelihood.n_classes == 1 and not problem.likelihood.is_grouped:  # it is certain
         return Solution(np.zeros(problem.shape), 0.0, gap=0.0, converged=model.tol > 0), monitor
     if start is not None and not (start.shape == problem.shape and np.isfinite(start).all()):
         start = None
-    is_tiny = problem.layout.values.size < 5000  # BLAS starts no threads for so little
+    is_tiny = problem.likelihood.n_values < 5000  # BLAS starts no threads for so little
     with contextlib.nullcontext() if is_tiny else single_threaded_blas():
         return solver.solve(problem, start, monitor), monitor
 

@@ -104,7 +104,9 @@ def _path(given: Any, problem: Problem, losses: list[Floats]) -> Iterator[float]
     # A penalty matters to a column once it is below the loss's own curvature, or slope, there.
     spreads = problem.moments[1] / problem.divisors
     spreads = spreads[spreads > 0] if spreads.any() else np.ones(1)
-    sizes = problem.targets.row_weights.sum() * spreads ** (1 if problem.l1_ratio == 1 else 2)
+    sizes = problem.likelihood.outcomes.class_totals.sum() * spreads ** (
+        1 if problem.l1_ratio == 1 else 2
+    )
     first = math.ceil(2 * math.log10(sizes.max()))
     for step in range(first, first - _MOST_STEPS, -1):
         yield (alpha := 10 ** (step / 2))

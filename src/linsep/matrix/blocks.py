@@ -1,105 +1,132 @@
-"""Row blocks, and the one way of summing over them."""
+"""`Blocks`: something for each block of rows, and the few ways of working through all of them.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+Here they lie in memory and are shared among threads. Subclasses keep them on disk or on a cluster.
+So that any of these will do, a function that is handed to `Blocks` never changes its inputs, and
+gets everything large as an argument. An argument that is itself `Blocks` stands for the item of
+the block at hand.
+"""
+
+import functools
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from linsep.arrays import Floats, Integers
-from linsep.matrix.layout import Layout
-from linsep.matrix.sparse import Sparse
-from linsep.matrix.threads import run_all, run_each, split_evenly
+from linsep.arrays import Floats
+from linsep.matrix.threads import run_each, split_evenly, useful_threads
 from linsep.matrix.vectors import aligned_zeros
 
-Block = TypeVar("Block")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-# A block that is read twice in a row should still be in the cache the second time.
-_BLOCK_BYTES = 4 << 20
-_FEWEST_BLOCK_ROWS = 256
-# Handing work to a thread costs about as much as this many values.
-_VALUES_PER_THREAD = 100_000
+Total = TypeVar("Total")
 
 
-def useful_threads(n_values: int, threads: int) -> int:
-    return max(1, min(threads, n_values // _VALUES_PER_THREAD))
+class Blocks(Generic[Item]):
+    """Each thread takes a fixed share of the blocks, so that sums are repeatable."""
 
+    is_local = True  # whether results can refer to the blocks' own memory
 
-def for_row_ranges(
-    work: Callable[..., Result], layout: Layout, threads: int, *args: Any
-) -> list[Result]:
-    """`work(start, stop, *args)` on each thread's share of the rows."""
-    if (threads := useful_threads(layout.values.size, threads)) == 1:
-        return [work(0, layout.shape[0], *args)]
-    shares = split_evenly(layout.shape[0], threads)
-    return run_each(lambda share: work(share.start, share.stop, *args), shares)
+    def __init__(self, items: Sequence[Item], threads: int = 1) -> None:
+        self.items = items
+        self.threads = threads
 
+    def __len__(self) -> int:
+        return len(self.items)
 
-def _even_cuts(layout: Layout, rows: Integers, parts: int) -> Integers:
-    """Where to cut rows into parts of equal work. Sparse rows can differ a lot in length."""
-    cuts = np.arange(1, parts) * len(rows) // parts
-    if parts > 1 and isinstance(layout, Sparse):
-        stride = 1 + len(rows) // (1000 * parts)
-        sample = rows[::stride]
-        work = np.cumsum(layout.starts[sample + 1] - layout.starts[sample] + 8, dtype=np.int64)
-        cuts = stride * np.searchsorted(work, np.arange(1, parts) * work[-1] // parts)
-    return np.unique(cuts[cuts > 0])
+    def using(self, threads: int) -> "Blocks[Item]":
+        """The same items, to be worked on by so many threads."""
+        return type(self)(self.items, threads)
 
+    def flat_map(self, compute: Callable[..., Iterable[Result]], *args: Any) -> "Blocks[Result]":
+        """All that `compute(item, *args)` gives, as new blocks that lie where these do."""
+        lists = self._gather(lambda *each: list(compute(*each)), args)
+        return Blocks([result for each in lists for result in each], self.threads)
 
-@dataclass(frozen=True)
-class Blocks(Generic[Block]):
-    """Something for each block of rows. Threads take fixed shares, so sums are repeatable."""
+    def map(self, compute: Callable[..., Result], *args: Any) -> "Blocks[Result]":
+        """`compute(item, *args)` for each block, kept beside it."""
+        return Blocks(self._gather(compute, args), self.threads)
 
-    items: Sequence[Block]
-    threads: int
+    def gather(self, compute: Callable[..., Result], *args: Any) -> list[Result]:
+        """`compute(item, *args)` for each block, in order. The results should be small."""
+        return self._gather(compute, args)
 
-    @staticmethod
-    def of_rows(layout: Layout, rows: Integers, width: int, threads: int) -> "Blocks[Integers]":
-        """`rows` in blocks of a size that suits products with weights of this width."""
-        n_values = layout.values.size
-        # Each thread clears and hands in a whole set of weights, which its rows must pay for.
-        threads = min(threads, max(2, n_values // (4 * layout.shape[1] + 4)))
-        threads = useful_threads(n_values * (1 + width // 4) // 2, threads)
-        size = layout.values.nbytes + 8 * width * len(rows)
-        per_thread = min(size // _BLOCK_BYTES, len(rows) // _FEWEST_BLOCK_ROWS) // threads + 1
-        return Blocks(np.split(rows, _even_cuts(layout, rows, per_thread * threads)), threads)
+    def fold(
+        self,
+        add: Callable[..., Result],
+        start: Callable[[], Total],
+        merge: Callable[[Total, Total], object],
+        *args: Any,
+    ) -> tuple[Total, list[Result]]:
+        """The total after `add(item, total, *args)` for every block, and what `add` returned.
 
-    def map(self, compute: Callable[[Block], Result], in_parallel: bool = True) -> "Blocks[Result]":
-        return Blocks(
-            run_all(compute, self.items, self.threads if in_parallel else 1), self.threads
+        Each share begins with `start()`, and `merge(total, other)` adds one share to another.
+        """
+        (total, results), *others = self._each_share(
+            lambda calls: fold_share(add, start, calls), args
         )
+        for other, more in others:
+            merge(total, other)
+            results += more
+        return total, results
 
     def sum(
-        self,
-        add: Callable[[Block, Floats], object],
-        shape: tuple[int, int],
-        dtype: Any = np.float64,
-    ) -> Floats:
-        """The total that `add(block, total)` leaves after every block."""
-        return self.sum_and_map(add, shape, dtype)[0]
+        self, add: Callable[..., Result], shape: tuple[int, int], dtype: Any, *args: Any
+    ) -> tuple[Floats, list[Result]]:
+        """`fold`, for a total that is an array."""
+        start = functools.partial(aligned_zeros, shape, dtype)
+        merge = functools.partial(_add_into, threads=self.threads if self.is_local else 1)
+        return self.fold(add, start, merge, *args)
 
-    def sum_and_map(
-        self,
-        add: Callable[[Block, Floats], Result],
-        shape: tuple[int, int],
-        dtype: Any = np.float64,
-    ) -> "tuple[Floats, Blocks[Result]]":
-        """`sum`, keeping what `add` returns for each block."""
+    def total(self, compute: Callable[..., Result], *args: Any) -> Result:
+        """The results of `compute(item, *args)`, joined with `+=` as they come."""
+        return self.fold(functools.partial(_add_result, compute), list, _join, *args)[0][0]
 
-        def work(share: range) -> tuple[Floats, list[Result]]:
-            total = aligned_zeros(shape, dtype)
-            return total, [add(self.items[index], total) for index in share]
+    def _gather(self, compute: Callable[..., Result], args: Sequence[Any]) -> list[Result]:
+        shares = self._each_share(lambda calls: [compute(*each) for each in calls], args)
+        return [result for share in shares for result in share]
 
-        (total, results), *others = run_each(work, split_evenly(len(self.items), self.threads))
+    def _each_share(
+        self, work: Callable[[Iterable[Sequence[Any]]], Result], args: Sequence[Any]
+    ) -> list[Result]:
+        """`work(calls)` for each thread, where `calls` has the arguments for each of its blocks."""
+        if len(self.items) == 1:  # for a small problem, the rest would take as long as the work
+            return [work([_call(0, self, args)])]
+        failed = threading.Event()
 
-        def add_others(share: range) -> None:
-            for other, _ in others:
-                total[share.start : share.stop] += other[share.start : share.stop]
+        def run(share: range) -> Result:
+            # Ctrl-C must not wait for a whole pass.
+            return work(_call(index, self, args) for index in share if not failed.is_set())
 
-        if others:
-            run_each(
-                add_others, split_evenly(len(total), useful_threads(total.size // 4, self.threads))
-            )
-        results += [result for _, more in others for result in more]
-        return total, Blocks(results, self.threads)
+        return run_each(run, split_evenly(len(self), self.threads), failed)
+
+
+def _call(index: int, blocks: Blocks[Any], args: Sequence[Any]) -> list[Any]:
+    return [each.items[index] if isinstance(each, Blocks) else each for each in (blocks, *args)]
+
+
+def fold_share(
+    add: Callable[..., Result], start: Callable[[], Total], calls: Iterable[Sequence[Any]]
+) -> tuple[Total, list[Result]]:
+    total = start()
+    return total, [add(item, total, *args) for item, *args in calls]
+
+
+def _add_into(total: Floats, other: Floats, threads: int) -> None:
+    def add(share: range) -> None:
+        rows = slice(share.start, share.stop)
+        np.add(total[rows], other[rows], out=total[rows])
+
+    run_each(add, split_evenly(len(total), useful_threads(total.size // 4, threads)))
+
+
+def _add_result(compute: Callable[..., Any], item: Any, total: list[Any], *args: Any) -> None:
+    _join(total, [compute(item, *args)])
+
+
+def _join(total: list[Any], other: list[Any]) -> None:
+    """Each is a list of at most one result, as a share can have no blocks."""
+    if total and other:
+        total[0] += other[0]
+    else:
+        total += other

@@ -1,15 +1,21 @@
 """Moves data into the layout in which it is quickest to go through many times."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
-from linsep.arrays import Array, Integers
-from linsep.matrix.blocks import for_row_ranges
+from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import kernel
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
+from linsep.matrix.rows import for_row_ranges
 from linsep.matrix.sparse import Sparse, index_type
 
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 _SAMPLE_ROWS = 64
+_BUFFER_VALUES = 100_000
+_LAST_BITS = 2.0**-51
 _TINY = 10_000
 _FEWEST_VALUES = 500_000  # below this a conversion saves less than it takes to compile
 
@@ -18,12 +24,31 @@ def spread_rows(n_rows: int, count: int) -> Integers:
     """Up to `count` rows from all over the data, at a stride that no period of the data shares."""
     if n_rows <= count:
         return np.arange(n_rows, dtype=np.uint32)
-    golden_ratio = (5**0.5 - 1) / 2
-    return np.sort(np.arange(count) * golden_ratio % 1 * n_rows).astype(np.uint32)
+    rows = np.sort(np.arange(count) * GOLDEN_RATIO % 1 * n_rows)
+    return rows.astype(np.uint32 if n_rows < 2**32 else np.int64)
 
 
-def fastest_layout(layout: Layout, break_even: float, threads: int) -> Layout:
-    """The same values, sparse if the share of non-zeros is well below `break_even`."""
+def stacked(layouts: Sequence[Any]) -> Layout:
+    """The rows of all these layouts, none of them shifted. It is sparse if any is."""
+    if len(layouts) == 1:
+        return layouts[0]
+    if all(isinstance(each, Dense) for each in layouts):
+        return Dense.of(np.concatenate([each.values for each in layouts]))
+    parts = [each if isinstance(each, Sparse) else to_sparse(each, 1) for each in layouts]
+    values = [each.values if each.unit == 1 else each.values * each.unit for each in parts]
+    lengths = np.concatenate([np.diff(each.starts) for each in parts])
+    columns = np.concatenate([each.columns for each in parts])
+    starts = np.append(np.uint64(0), np.cumsum(lengths))
+    return Sparse.of(np.concatenate(values), columns, starts, parts[0].n_columns)
+
+
+def fastest_layout(
+    layout: Layout, break_even: float, threads: int, is_exact: bool = True
+) -> Layout:
+    """The same values, sparse if the share of non-zeros is well below `break_even`.
+
+    Unless `is_exact`, that copy may round a float64's last bit, to keep it in one byte.
+    """
     n_rows, n_columns = layout.shape
     if layout.values.size < _TINY:  # one set of types, so that fewer kernels are ever compiled
         if isinstance(layout, Sparse):
@@ -35,21 +60,60 @@ def fastest_layout(layout: Layout, break_even: float, threads: int) -> Layout:
     if isinstance(layout, Dense):
         sample = layout.values[spread_rows(n_rows, _SAMPLE_ROWS)]
         if np.count_nonzero(sample) < break_even * sample.size:
-            return to_sparse(layout, threads)
+            return to_sparse(layout, threads, None if is_exact else _unit_of(sample))
     elif isinstance(layout, Sparse) and layout.values.size > 0.7 * n_rows * n_columns:
         return Dense.of(layout.to_scipy().toarray())
     return layout
 
 
-def to_sparse(matrix: Dense, threads: int) -> Sparse:
+def _unit_of(sample: Array) -> float | None:
+    """The step that makes these values whole numbers up to 255, as counts and pixels are."""
+    values = sample[sample != 0].astype(np.float64)
+    if sample.dtype.kind != "f" or not len(values) or values.min() < 0:
+        return None
+    for unit in (1.0, float(values.max()) / 255, float(values.min())):
+        if _as_bytes(values, unit, np.empty(len(values), np.uint8)):
+            return unit
+    return None
+
+
+def to_sparse(matrix: Dense, threads: int, unit: float | None = None) -> Sparse:
+    """With `unit`, it stores bytes if all values turn out to be such multiples of it."""
     values = matrix.values
     starts = np.zeros(len(values) + 1, np.uint64)
     for_row_ranges(_count_non_zeros, matrix, threads, values, starts)
     np.cumsum(starts, out=starts)
-    kept = np.empty(starts[-1], values.dtype)
+    kept = np.empty(starts[-1], values.dtype if unit is None else np.uint8)
     columns = np.empty(starts[-1], index_type(values.shape[1]))
-    for_row_ranges(_copy_non_zeros, matrix, threads, values, starts, kept, columns)
-    return Sparse.of(kept, columns, starts, values.shape[1])
+
+    def copy(start: int, stop: int) -> bool:
+        n_rows = 1 + _BUFFER_VALUES // values.shape[1]
+        buffer = np.empty(n_rows * values.shape[1], values.dtype)
+        for first in range(start, stop, n_rows):
+            last = min(first + n_rows, stop)
+            span = slice(starts[first], starts[last])
+            _copy_non_zeros(first, last, values, starts, buffer, columns[span])
+            found = buffer[: span.stop - span.start]
+            if unit is None:
+                kept[span] = found
+            elif not _as_bytes(found.astype(np.float64, copy=False), unit, kept[span]):
+                return False
+        return True
+
+    if not all(for_row_ranges(copy, matrix, threads)):
+        return to_sparse(matrix, threads)
+    sparse = Sparse.of(kept, columns, starts, values.shape[1])
+    return sparse if unit in (None, 1) else sparse._replace(is_binary=False, unit=unit)
+
+
+@kernel
+def _as_bytes(values: Floats, unit: float, multiples: Array) -> bool:
+    n_wrong, inverse = 0, 1 / unit
+    for index in range(len(values)):
+        multiple = np.int32(min(max(values[index] * inverse + 0.5, 0.0), 255.0))
+        multiples[index] = multiple
+        n_wrong += not abs(multiple * unit - values[index]) <= _LAST_BITS * values[index]
+    return n_wrong == 0
 
 
 @kernel
@@ -66,7 +130,7 @@ def _copy_non_zeros(
     start: int, stop: int, values: Array, starts: Integers, kept: Array, columns: Integers
 ) -> None:
     for row in range(start, stop):
-        position, end = starts[row], starts[row + 1]
+        position, end = starts[row] - starts[start], starts[row + 1] - starts[start]
         source, column = values[row], np.uint64(0)
         while position < end:
             # Always write, and move on only after a non-zero: a branch would be mispredicted.

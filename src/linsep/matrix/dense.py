@@ -6,7 +6,7 @@ import numpy as np
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import inline, kernel, reassociating_kernel, specialise
-from linsep.matrix.layout import entry, frozen, prefetch_row, row_span
+from linsep.matrix.layout import Selection, entry, frozen, prefetch_row, row_span
 from linsep.matrix.vectors import (
     LINE_BYTES,
     Lanes,
@@ -64,8 +64,12 @@ class Dense(NamedTuple):
     def subset(self, rows: Integers) -> "Dense":
         return Dense(frozen(self.values[rows]), self.origin)
 
-    def with_columns(self, columns: Integers) -> "Dense":
-        return Dense(frozen(self.values.take(columns, axis=1)), frozen(self.origin[columns]))
+    def section(self, start: int, stop: int) -> "Dense":
+        return Dense(self.values[start:stop], self.origin)
+
+    def with_columns(self, chosen: Selection) -> "Dense":
+        values = self.values.take(chosen.columns, axis=1)
+        return Dense(frozen(values), frozen(self.origin[chosen.columns]))
 
     def as_array(self) -> Floats:
         return self.values - self.origin

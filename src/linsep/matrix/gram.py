@@ -1,5 +1,6 @@
 """Weighted products of chosen columns with each other, `X.T @ diag(w) @ X`, for any layout."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.matrix import lapack
 from linsep.matrix.compiling import inline, kernel
-from linsep.matrix.layout import Layout, entry, prefetch_row, row_span
+from linsep.matrix.layout import Layout, Selection, entry, prefetch_row, row_span
+from linsep.matrix.rows import Rows
 
 _ONE, _TWO = np.uint64(1), np.uint64(2)
 _TILE_ROWS = 512
@@ -27,30 +29,32 @@ def _pairs_cost(non_zeros: float) -> float:
     return 0.45 * non_zeros**2 + 4 * non_zeros + 5
 
 
-def slots_for(columns: Integers, n_columns: int) -> Integers:
-    """Where each column goes in a Gram matrix of the ascending `columns`; 0 if nowhere."""
-    slots = np.zeros(n_columns, np.uint32)
-    slots[columns] = np.arange(1, len(columns) + 1)
-    return slots
+def add_gram(samples: Sequence[Rows], chosen: Selection, non_zeros: float, gram: Floats) -> None:
+    """Add to the upper triangle of `gram`, which has a column of ones before the chosen ones.
 
-
-def add_gram(
-    layout: Layout, rows: Integers, weights: Floats, slots: Integers, non_zeros: float, gram: Floats
-) -> None:
-    """Add to the upper triangle of `gram`, whose slot 0 is a column of ones.
-
-    `non_zeros` is the number that a typical row has among the chosen columns.
+    `non_zeros` is the number that a typical row has among those.
     """
-    size = len(gram)
-    if len(rows) * (_pairs_cost(non_zeros) - _blas_cost(size)) < _BLAS_CALL_COST:
+    size, n_rows = len(gram), sum(len(each.rows) for each in samples)
+    if n_rows * (_pairs_cost(non_zeros) - _blas_cost(size)) < _BLAS_CALL_COST:
         scratch = np.empty(size + 1, np.uint32), np.empty(size + 1, gram.dtype)
-        _add_pairs(layout, rows, weights.astype(gram.dtype, copy=False), slots, gram, *scratch)
+        for layout, rows, weights in samples:
+            weights = weights.astype(gram.dtype, copy=False)
+            _add_pairs(layout, rows, weights, chosen.slots, gram, *scratch)
         return
-    for start in range(0, len(rows), _TILE_ROWS):
-        part = slice(start, start + _TILE_ROWS)
-        tile = np.zeros((len(rows[part]), size), gram.dtype)
-        _fill_tile(layout, rows[part], weights[part], slots, tile)
-        lapack.add_gram(tile, gram)
+    # BLAS is quicker on more rows at once, so a tile takes them from several samples.
+    tile, filled = np.zeros((min(n_rows, _TILE_ROWS), size), gram.dtype), 0
+    for layout, rows, weights in samples:
+        while count := min(len(rows), len(tile) - filled):
+            _fill_tile(layout, rows[:count], weights[:count], chosen.slots, tile[filled:])
+            rows, weights, filled, n_rows = (
+                rows[count:],
+                weights[count:],
+                filled + count,
+                n_rows - count,
+            )
+            if filled == len(tile) or not n_rows:
+                lapack.add_gram(tile[:filled], gram)
+                tile[:filled], filled = 0, 0
 
 
 @kernel

@@ -4,11 +4,24 @@ Weights have one row for each column of the data and a last row for the intercep
 the number of scores, padded by `vectors.padded_width`.
 """
 
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from linsep.arrays import Array, Floats, Integers
+
+
+class Selection(NamedTuple):
+    """Some columns, in the two forms that layouts need."""
+
+    columns: Integers  # ascending
+    slots: Integers  # for every column: 1 plus its place among those, or 0
+
+    @classmethod
+    def of(cls, columns: Integers, n_columns: int) -> "Selection":
+        slots = np.zeros(n_columns, np.uint32)
+        slots[columns] = np.arange(1, len(columns) + 1)
+        return cls(columns, slots)
 
 
 class Layout(Protocol):
@@ -30,8 +43,11 @@ class Layout(Protocol):
     def subset(self, rows: Integers) -> "Layout":
         """A copy of some rows."""
 
-    def with_columns(self, columns: Integers) -> "Layout":
-        """A copy of some columns, given in ascending order."""
+    def section(self, start: int, stop: int) -> "Layout":
+        """A view of consecutive rows."""
+
+    def with_columns(self, chosen: Selection) -> "Layout":
+        """A copy of some columns."""
 
     def as_array(self) -> Any:
         """A float64 copy, as a NumPy or SciPy array."""

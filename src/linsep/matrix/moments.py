@@ -1,39 +1,63 @@
 """Each column's mean and standard deviation, in one quick pass on all threads."""
 
+import functools
+from typing import Any
+
 import numpy as np
 
-from linsep.arrays import Floats
-from linsep.matrix.blocks import for_row_ranges
+from linsep.arrays import Floats, Integers
+from linsep.matrix.blocks import Blocks
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout, entry, row_span
+from linsep.matrix.rows import WeightedRows
 
 
 def column_moments(
-    layout: Layout, columns: ColumnMap | None, row_weights: Floats | None, threads: int
+    blocks: Blocks[Any], n_columns: int, columns: ColumnMap | None = None
 ) -> tuple[Floats, Floats]:
-    """Of the features, which are the layout's columns unless `columns` maps those to them."""
-    row_weights = np.ones(layout.shape[0]) if row_weights is None else row_weights
-    # Sums about one of the rows, so that a timestamp's spread is not lost in its square.
-    origin = np.zeros(layout.shape[1])
-    _read_row(layout, int(row_weights.argmax()), origin)
-
-    def sum_rows(start: int, stop: int) -> Floats:
-        sums = np.zeros((3, len(origin)))
-        _add_sums(start, stop, layout, row_weights, origin, *sums)
-        return sums
-
-    stored_weight, firsts, seconds = (
-        sum(for_row_ranges(sum_rows, layout, threads)) / row_weights.sum()
-    )
+    """Of the features of some `WeightedRows`: their columns, unless `columns` maps those."""
+    sums, _ = blocks.fold(_add_block, functools.partial(_Sums, n_columns), _Sums.merge)
+    stored_weight, firsts, seconds = sums.sums / sums.weight
     absent = np.where(stored_weight < 1 - 1e-9, 1 - stored_weight, 0)  # zeros that are not stored
-    shift = firsts - absent * origin
-    mean, std = origin + shift, np.sqrt(np.maximum(seconds + absent * origin**2 - shift**2, 0))
+    shift = firsts - absent * sums.origin
+    mean = sums.origin + shift
+    std = np.sqrt(np.maximum(seconds + absent * sums.origin**2 - shift**2, 0))
     if columns is None:
         return mean, std
-    return columns.gains * mean[columns.sources] + columns.offsets, abs(columns.gains) * std[
-        columns.sources
-    ]
+    gains, sources = columns.gains, columns.sources
+    return gains * mean[sources] + columns.offsets, abs(gains) * std[sources]
+
+
+class _Sums:
+    """Powers of the stored values, taken about one of the rows to keep a timestamp's spread."""
+
+    def __init__(self, n_columns: int) -> None:
+        self.weight = 0.0
+        self.origin = np.zeros(n_columns)
+        self.sums = np.zeros((3, n_columns))
+
+    def merge(self, other: "_Sums") -> None:
+        if not self.weight:
+            self.origin = other.origin
+        shift, (weights, firsts, seconds) = other.origin - self.origin, other.sums
+        moved = firsts + weights * shift
+        self.sums += [weights, moved, seconds + shift * (firsts + moved)]
+        self.weight += other.weight
+
+
+def _add_block(block: WeightedRows, sums: _Sums) -> None:
+    layout, rows, weights = block.layout, block.rows, block.weights
+    if not sums.weight:
+        _read_row(layout, int(rows[weights.argmax()]), sums.origin)
+    if getattr(layout, "is_binary", False):  # every power follows from the ones' weight
+        ones = np.zeros((len(sums.origin) + 1, 1))
+        layout.add_transposed(rows, weights[:, None], ones)
+        counts, shift = ones[:-1, 0], 1 - sums.origin
+        sums.sums += [counts, counts * shift, counts * shift**2]
+    else:
+        _add_powers(layout, rows, weights, sums.origin, *sums.sums)
+    sums.weight += weights.sum()
 
 
 @kernel
@@ -45,20 +69,19 @@ def _read_row(layout: Layout, row: int, values: Floats) -> None:
 
 
 @kernel
-def _add_sums(
-    start: int,
-    stop: int,
+def _add_powers(
     layout: Layout,
+    rows: Integers,
     row_weights: Floats,
     origin: Floats,
     weights: Floats,
     firsts: Floats,
     seconds: Floats,
 ) -> None:
-    for row in range(start, stop):
-        weight = row_weights[row]
-        first, end = row_span(layout, row)
-        for position in range(first, end):
+    for index, row in enumerate(rows):
+        weight = row_weights[index]
+        start, stop = row_span(layout, row)
+        for position in range(start, stop):
             column, value = entry(layout, row, position)
             shifted = value - origin[column]
             weights[column] += weight

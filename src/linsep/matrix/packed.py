@@ -10,7 +10,7 @@ import numpy as np
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import kernel, reassociating_kernel
-from linsep.matrix.layout import Layout, frozen
+from linsep.matrix.layout import Layout, Selection, frozen
 from linsep.matrix.lookups import gather, scatter
 from linsep.matrix.sparse import Sparse
 
@@ -47,8 +47,11 @@ class Packed(NamedTuple):
     def subset(self, rows: Integers) -> Layout:
         return self.plain.subset(rows)
 
-    def with_columns(self, columns: Integers) -> Layout:
-        return self.plain.with_columns(columns)
+    def section(self, start: int, stop: int) -> Layout:
+        return self.plain.section(start, stop)
+
+    def with_columns(self, chosen: Selection) -> Layout:
+        return self.plain.with_columns(chosen)
 
     def as_array(self) -> Any:
         return self.plain.as_array()

@@ -1,16 +1,18 @@
 """Statistics of the values in a layout."""
 
-from typing import NamedTuple
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
-from linsep.matrix.blocks import useful_threads
+from linsep.matrix.blocks import Blocks
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout, entry, row_span
+from linsep.matrix.rows import WeightedRows
 from linsep.matrix.sparse import Sparse
-from linsep.matrix.threads import run_each, split_evenly
+from linsep.matrix.threads import run_each, split_evenly, useful_threads
 from linsep.matrix.vectors import filled, load, multiply_add, total
 
 SCALES = (None, "range", "std")
@@ -38,17 +40,19 @@ class ColumnProfile(NamedTuple):
         return ColumnProfile(mean, std, ends.min(axis=0), ends.max(axis=0), is_indicator == 1)
 
 
-def profile_columns(layout: Layout, rows: Integers, row_weights: Floats) -> ColumnProfile:
-    """Every layout of the same values gives the same bits, which keeps perceptrons exact."""
-    sums = np.zeros((layout.shape[1], 8))
-    _add_non_zeros(layout, rows, row_weights, sums)
-    count, weight, shifted_sum, squares, low, high, first, others = sums.T
-    has_zeros = count < len(rows)
+def profile_columns(blocks: Blocks[Any], n_columns: int) -> ColumnProfile:
+    """Of some `WeightedRows`.
+
+    On one thread, equal values give the same bits in every layout. That keeps perceptrons exact.
+    """
+    sums, sizes = blocks.fold(_add_block, functools.partial(np.zeros, (n_columns, 8)), _merge)
+    n_rows, total_weight = map(sum, zip(*sizes, strict=True))
+    count, weight, shifted_sum, squares, low, high, first, others = np.asarray(sums).T
+    has_zeros = count < n_rows
     low = np.where(has_zeros, np.minimum(low, 0), low)
     high = np.where(has_zeros, np.maximum(high, 0), high)
 
     # Join the non-zeros, summed about their first value, to the zeros.
-    total_weight = row_weights[rows].sum()
     shift = np.divide(shifted_sum, weight, out=np.zeros_like(weight), where=count > 0)
     share = np.where(has_zeros, np.minimum(weight / total_weight, 1), 1.0)
     within = np.maximum(squares - shifted_sum * shift, 0) / total_weight
@@ -56,9 +60,26 @@ def profile_columns(layout: Layout, rows: Integers, row_weights: Floats) -> Colu
     return ColumnProfile(share * (first + shift), np.sqrt(variance), low, high, others == 0)
 
 
+def _add_block(block: WeightedRows, sums: Floats) -> tuple[int, float]:
+    _add_non_zeros(block.layout, block.rows, block.weights, sums)
+    return len(block.rows), block.weights.sum()
+
+
+def _merge(sums: Floats, others: Floats) -> None:
+    is_new, is_shared = sums[:, _COUNT] == 0, (sums[:, _COUNT] > 0) & (others[:, _COUNT] > 0)
+    own, other = sums[is_shared].T, others[is_shared].T
+    shift = other[_FIRST] - own[_FIRST]
+    moved = other[_SUM] + other[_WEIGHT] * shift
+    own[_SQUARES] += other[_SQUARES] + shift * (other[_SUM] + moved)
+    own[_SUM] += moved
+    own[_LOW], own[_HIGH] = np.minimum(own[_LOW], other[_LOW]), np.maximum(own[_HIGH], other[_HIGH])
+    own[[_COUNT, _WEIGHT, _OTHERS]] += other[[_COUNT, _WEIGHT, _OTHERS]]
+    sums[is_shared], sums[is_new] = own.T, others[is_new]
+
+
 @kernel
 def _add_non_zeros(layout: Layout, rows: Integers, row_weights: Floats, sums: Floats) -> None:
-    for row in rows:
+    for index, row in enumerate(rows):
         start, stop = row_span(layout, row)
         for position in range(start, stop):
             column, value = entry(layout, row, position)
@@ -69,9 +90,9 @@ def _add_non_zeros(layout: Layout, rows: Integers, row_weights: Floats, sums: Fl
                 own[_FIRST] = own[_LOW] = own[_HIGH] = value
             shifted = value - own[_FIRST]
             own[_COUNT] += 1
-            own[_WEIGHT] += row_weights[row]
-            own[_SUM] += row_weights[row] * shifted
-            own[_SQUARES] += row_weights[row] * shifted * shifted
+            own[_WEIGHT] += row_weights[index]
+            own[_SUM] += row_weights[index] * shifted
+            own[_SQUARES] += row_weights[index] * shifted * shifted
             own[_LOW], own[_HIGH] = min(own[_LOW], value), max(own[_HIGH], value)
             own[_OTHERS] += value != 1
 

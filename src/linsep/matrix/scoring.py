@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Floats
-from linsep.matrix.blocks import for_row_ranges
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout, entry, frozen, row_span
+from linsep.matrix.rows import for_row_ranges
 from linsep.matrix.vectors import Lanes, load, store
 
 _FOUR_LANES, _SIXTEEN_LANES = (0,) * 4, (0,) * 16

@@ -7,12 +7,13 @@ import scipy.sparse
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import inline, kernel, specialise
-from linsep.matrix.layout import entry, frozen, prefetch_row, row_span
+from linsep.matrix.layout import Selection, entry, frozen, prefetch_row, row_span
 from linsep.matrix.lookups import gather, scatter
 from linsep.matrix.vectors import (
     LINE_BYTES,
     Lanes,
     aligned_empty,
+    filled,
     lanes_for,
     load,
     multiply_add,
@@ -24,8 +25,8 @@ from linsep.matrix.vectors import (
 _ONE, _THREE, _FOUR = np.uint64(1), np.uint64(3), np.uint64(4)
 
 
-_AHEAD = 12
-_FEW = 10_000
+_AHEAD = 12  # values
+_FEW = 10_000  # so few values do not repay compiling the kernels for ones
 
 
 def index_type(n_columns: int) -> type[np.unsignedinteger[Any]]:
@@ -33,13 +34,14 @@ def index_type(n_columns: int) -> type[np.unsignedinteger[Any]]:
 
 
 class Sparse(NamedTuple):
-    """Row i has `values[starts[i]:starts[i + 1]]`, in ascending `columns` without repeats."""
+    """Row i is `unit * values[starts[i]:starts[i + 1]]`, in ascending, distinct `columns`."""
 
     values: Array
     columns: Integers
     starts: Integers
     n_columns: int
     is_binary: bool  # every value is known to be 1
+    unit: float = 1.0
 
     @classmethod
     def of(cls, values: Array, columns: Integers, starts: Integers, n_columns: int) -> "Sparse":
@@ -86,16 +88,22 @@ class Sparse(NamedTuple):
         starts = np.concatenate([[0], np.cumsum(lengths)])
         positions = np.repeat(self.starts[rows].astype(np.int64) - starts[:-1], lengths)
         positions += np.arange(len(positions))
-        return Sparse.of(self.values[positions], self.columns[positions], starts, self.n_columns)
+        return self._with(self.values[positions], self.columns[positions], starts)
 
-    def with_columns(self, columns: Integers) -> "Sparse":
-        renumbered = np.full(self.n_columns, len(columns), np.uint32)
-        renumbered[columns] = np.arange(len(columns))
+    def section(self, start: int, stop: int) -> "Sparse":
+        first, end = self.starts[start], self.starts[stop]
+        starts = self.starts[start : stop + 1] - first
+        return self._with(self.values[first:end], self.columns[first:end], starts)
+
+    def with_columns(self, chosen: Selection) -> "Sparse":
+        starts, n_columns = np.zeros_like(self.starts), len(chosen.columns)
         values = np.empty(len(self.values) + 1, self.values.dtype)
-        new_columns = np.empty(len(values), index_type(len(columns) + 1))
-        starts = np.zeros_like(self.starts)
-        _copy_columns(self, renumbered, len(columns), values, new_columns, starts)
-        return Sparse.of(values[: starts[-1]], new_columns[: starts[-1]], starts, len(columns))
+        columns = np.empty(len(values), index_type(n_columns))
+        _copy_columns(self, chosen.slots, values, columns, starts)
+        values, columns = values[: starts[-1]], columns[: starts[-1]]
+        if 2 * len(values) < len(self.values):  # a slice would keep all the memory
+            values, columns = values.copy(), columns.copy()
+        return self._with(values, columns, starts)._replace(n_columns=n_columns)
 
     def as_array(self) -> Any:
         return self.to_scipy().astype(np.float64, copy=False)
@@ -108,8 +116,13 @@ class Sparse(NamedTuple):
 
     def to_scipy(self) -> Any:
         signed = np.int32 if max(len(self.values), self.n_columns) < 2**31 else np.int64
-        parts = self.values.copy(), self.columns.astype(signed), self.starts.astype(signed)
+        values = self.values.copy() if self.unit == 1 else self.values * self.unit
+        parts = values, self.columns.astype(signed), self.starts.astype(signed)
         return scipy.sparse.csr_array(parts, shape=self.shape)
+
+    def _with(self, values: Array, columns: Integers, starts: Integers) -> "Sparse":
+        parts = frozen(values), frozen(columns), frozen(starts, np.uint64)
+        return Sparse(*parts, self.n_columns, self.is_binary, self.unit)
 
 
 @inline
@@ -129,12 +142,12 @@ def _prefetch_weights(
 def _multiply(
     matrix: Sparse, rows: Integers, weights: Floats, scores: Floats, lanes: Lanes
 ) -> None:
-    values, columns, starts, n_columns, _ = matrix
+    values, columns, starts, n_columns, _, unit = matrix
     width = weights.shape[1] if len(lanes) > 12 else len(lanes)  # a constant where possible
     for index, row in enumerate(rows):
         for offset in range(0, width, len(lanes)):
             position, stop = starts[row], starts[row + 1]
-            sums = load(weights, n_columns * width + offset, lanes)
+            sums = filled(weights, 0.0, lanes)
             if len(lanes) <= 24:
                 # A short vector's additions would wait for each other, so take four at a time.
                 while position + _THREE < stop:
@@ -150,20 +163,21 @@ def _multiply(
             while position < stop:
                 row_weights = load(weights, columns[position] * width + offset, lanes)
                 sums, position = multiply_add(row_weights, values[position], sums), position + _ONE
-            store(scores, index * width + offset, sums)
+            intercept = load(weights, n_columns * width + offset, lanes)
+            store(scores, index * width + offset, multiply_add(sums, unit, intercept))
 
 
 @kernel
 def _add_transposed(
     matrix: Sparse, rows: Integers, factors: Floats, total: Floats, squared: bool, lanes: Lanes
 ) -> None:
-    values, columns, starts, n_columns, _ = matrix
+    values, columns, starts, n_columns, _, unit = matrix
     width = total.shape[1] if len(lanes) > 12 else len(lanes)
     for offset in range(0, width, len(lanes)):
         intercept = load(total, n_columns * width + offset, lanes)
         for index, row in enumerate(rows):
             factor = load(factors, index * width + offset, lanes)
-            intercept = intercept + factor
+            intercept, factor = intercept + factor, factor * (unit * unit if squared else unit)
             if squared:
                 for position in range(starts[row], starts[row + 1]):
                     target = columns[position] * width + offset
@@ -181,19 +195,14 @@ def _add_transposed(
 
 @kernel
 def _copy_columns(
-    matrix: Sparse,
-    renumbered: Integers,
-    dropped: int,
-    values: Array,
-    columns: Integers,
-    starts: Integers,
+    matrix: Sparse, slots: Integers, values: Array, columns: Integers, starts: Integers
 ) -> None:
     end = np.uint64(0)
     for row in range(len(starts) - 1):
         for position in range(matrix.starts[row], matrix.starts[row + 1]):
-            column = renumbered[matrix.columns[position]]
-            values[end], columns[end] = matrix.values[position], column
-            end += np.uint64(column != dropped)
+            slot = slots[matrix.columns[position]]
+            values[end], columns[end] = matrix.values[position], slot - 1
+            end += np.uint64(slot != 0)
         starts[row + 1] = end
 
 
@@ -212,7 +221,7 @@ def _row_span(layout: Any, row: Any) -> Any:
 @specialise(entry)
 def _entry(layout: Any, row: Any, position: Any) -> Any:
     def body(layout: Sparse, row: int, position: int) -> Any:
-        return np.uint64(layout.columns[position]), np.float64(layout.values[position])
+        return np.uint64(layout.columns[position]), layout.values[position] * layout.unit
 
     return body if _is_sparse(layout) else None
 

@@ -4,15 +4,19 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Handing work to a thread costs about as much as this many values.
+_VALUES_PER_THREAD = 100_000
 
 
 @functools.cache
@@ -27,28 +31,83 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
 
 
+def useful_threads(n_values: int, threads: int) -> int:
+    return max(1, min(threads, n_values // _VALUES_PER_THREAD))
+
+
 def split_evenly(count: int, parts: int) -> list[range]:
     """`range(count)` as at most `parts` consecutive ranges, and at least one."""
     parts = max(1, min(parts, count))
     return [range(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
-@functools.cache
-def _pool() -> ThreadPoolExecutor:
-    # Threads start only as they are needed, so the limit is only a ceiling.
-    return ThreadPoolExecutor(max_workers=512, thread_name_prefix="linsep")
+class _Helper:
+    """A thread that takes one job at a time. A future would cost as much as a small job does."""
+
+    def __init__(self) -> None:
+        self.jobs: SimpleQueue[_Job] = SimpleQueue()
+        threading.Thread(target=self._serve, name="linsep", daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            self.jobs.get().run(self)
 
 
-def run_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work(item)` for every item at once, the first on the calling thread."""
+_idle_helpers: list[_Helper] = []
+
+
+class _Job:
+    result: Any = None
+    error: BaseException | None = None
+
+    def __init__(self, work: Callable[[Item], Any], item: Item) -> None:
+        self._call = functools.partial(work, item)
+        self._is_done, self._running = False, threading.Lock()
+        self._running.acquire()
+        try:
+            helper = _idle_helpers.pop()
+        except IndexError:
+            helper = _Helper()
+        helper.jobs.put(self)
+
+    def run(self, helper: _Helper) -> None:
+        try:
+            self.result = self._call()
+        except BaseException as error:
+            self.error = error
+        _idle_helpers.append(helper)
+        self._is_done = True
+        self._running.release()
+
+    def wait(self) -> None:
+        # In short waits, as a lock keeps Ctrl-C out on Windows.
+        while not (self._is_done or self._running.acquire(timeout=0.1)):
+            pass
+
+
+def run_each(
+    work: Callable[[Item], Result], items: Sequence[Item], failed: threading.Event | None = None
+) -> list[Result]:
+    """`work(item)` for every item at once, the first on the calling thread.
+
+    `failed` is set on an error or Ctrl-C, to tell long work on the other threads to stop.
+    """
     if len(items) == 1:
         return [work(items[0])]
-    futures = [_pool().submit(work, item) for item in items[1:]]
+    jobs = [_Job(work, item) for item in items[1:]]
     try:
-        return [work(items[0]), *(future.result() for future in futures)]
+        first = work(items[0])
+        for job in jobs:
+            job.wait()
+            if job.error is not None:
+                raise job.error
     except BaseException:
-        wait(futures)  # they may still be writing to the caller's arrays
+        if failed is not None:
+            failed.set()
+        for job in jobs:
+            job.wait()  # it may still be writing to the caller's arrays
         raise
+    return [first, *(job.result for job in jobs)]
 
 
 def run_all(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
@@ -97,7 +156,7 @@ def single_threaded_blas() -> Iterator[None]:
 
 def _forget_parent_threads() -> None:
     global _blas_limit
-    _pool.cache_clear()
+    _idle_helpers.clear()
     _blas_limit = _BlasLimit()
 
 

@@ -279,7 +279,7 @@ def _exponent_from_low_bits(typing: Any, vector: Any) -> Any:
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in a float64's lowest bits
 _LOG2_E = 1.4426950408889634
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # products with HIGH are exact
-_UNDERFLOW = -708.0
+UNDERFLOW = -708.0
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 
@@ -293,4 +293,4 @@ def exp(x: Any) -> Any:
     for coefficient in _EXP_SERIES[1:]:
         series = multiply_add(series, rest, coefficient)
     # Compared this way round, NaN stays NaN.
-    return where_greater(x * -1.0, -_UNDERFLOW, 0.0, series * _exponent_from_low_bits(shifted))
+    return where_greater(x * -1.0, -UNDERFLOW, 0.0, series * _exponent_from_low_bits(shifted))

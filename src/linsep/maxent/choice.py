@@ -1,16 +1,17 @@
 """The link for candidate sets: one score for each row, and a softmax within each group of rows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.dense import Dense
-from linsep.matrix.layout import Layout
+from linsep.matrix.layout import Layout, all_rows
+from linsep.matrix.rows import cut_rows
 from linsep.matrix.sparse import Sparse
-from linsep.maxent.likelihood import Targets
+from linsep.maxent.likelihood import Block, Likelihood, Outcomes
 
 
 class Runs(NamedTuple):
@@ -58,47 +59,49 @@ class Choice(NamedTuple):
         expected = np.maximum(self.counts + residuals, 0)
         return (expected * np.maximum(1 - expected / self.totals, 0)).astype(residuals.dtype)
 
-    def by_label(self, residuals: Floats) -> Floats:
-        return residuals
+    def residuals(self, scores: Floats) -> Floats:
+        return self.evaluate(scores, scores, 0.0)[1]
 
     def observed(self) -> Floats:
         return self.counts
 
-    def movement(self, residuals: Floats, change: Floats) -> float:
-        return float(np.abs(change * (self.counts + residuals > 0)).max())
+    def movement(self, scores: Floats, change: Floats) -> float:
+        return float(np.abs(change * (self.counts + self.residuals(scores) > 0)).max())
 
 
 @dataclass(frozen=True)
-class ChoiceTargets(Targets):
-    """`labels` are the groups, and `rows` are in their order."""
-
+class ChoiceTargets:
+    groups: Integers
     counts: Floats
+    rows: Integers  # those of the groups in which something was chosen, group by group
 
     @classmethod
     def of(cls, groups: Integers, counts: Floats) -> "ChoiceTargets":
         order = np.argsort(groups, kind="stable").astype(np.uint32)
-        rows = order[np.bincount(groups, counts)[groups[order]] > 0]
-        return cls(groups, np.ones(len(groups)), rows, n_classes=1, n_scores=1, counts=counts)
+        return cls(groups, counts, order[np.bincount(groups, counts)[groups[order]] > 0])
 
-    def link(self, rows: Integers) -> Choice:  # type: ignore[override]
-        runs, counts = Runs.of(self.labels[rows]), self.counts[rows, None]
-        return Choice(runs, counts, runs.sums(counts))
-
-    def blocks(self, layout: Layout, threads: int) -> Blocks[Integers]:
+    def likelihood(self, layout: Layout, threads: int) -> Likelihood:
         """A block never splits a group."""
-        even, starts = super().blocks(layout, threads), Runs.of(self.labels[self.rows]).starts
+        even, starts = (
+            cut_rows(layout, self.rows, 1, threads),
+            Runs.of(self.groups[self.rows]).starts,
+        )
         ends = np.cumsum([len(rows) for rows in even.items])[:-1]
         cuts = np.unique(starts[np.searchsorted(starts, ends, "right") - 1])
-        return Blocks(np.split(self.rows, cuts[cuts > 0]), even.threads)
+        blocks = [self._block(layout, rows) for rows in np.split(self.rows, cuts[cuts > 0])]
+        total, least = self.counts.sum(keepdims=True), float(self.counts[self.counts > 0].min())
+        return Likelihood.of(Blocks(blocks, even.threads), Outcomes(total, 1, least, True))
 
-    def simplified(self, layout: Layout) -> Layout:
-        """Each row less its group's favourite: what a group shares cancels, and only hurts."""
-        order = np.lexsort((-self.counts, self.labels))
-        favourites = order[Runs.of(self.labels[order]).starts][self.labels]
-        differences = layout.as_array() - layout.subset(favourites).as_array()
-        return (
-            Sparse.from_scipy(differences) if isinstance(layout, Sparse) else Dense.of(differences)
-        )
+    def _block(self, layout: Layout, rows: Integers) -> Block:
+        runs, counts, own = Runs.of(self.groups[rows]), self.counts[rows, None], layout.subset(rows)
+        link: Any = Choice(runs, counts, runs.sums(counts))
+        return Block(own, all_rows(own), np.ones(len(rows)), link)
 
-    def least_count(self) -> float:
-        return float(self.counts[self.counts > 0].min())
+
+def less_favourites(block: Any) -> Layout:
+    """Each row less its group's favourite: what a group shares cancels, and only hurts."""
+    layout, (runs, counts, _) = block.layout, block.link
+    order = np.lexsort((-counts[:, 0], runs.starts.repeat(runs.lengths)))
+    favourites = order[runs.starts].repeat(runs.lengths)
+    differences = layout.as_array() - layout.subset(favourites).as_array()
+    return Sparse.from_scipy(differences) if isinstance(layout, Sparse) else Dense.of(differences)

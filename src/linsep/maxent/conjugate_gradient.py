@@ -41,4 +41,5 @@ def solve_newton_step(
             break
         scale_and_add(search, left.size / size, left.step, threads)
         size = left.size
+        del product, left  # before the next are made
     return NewtonStep(solution, products, products < most_products)

@@ -4,14 +4,13 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.matrix.packed import packed_if_quicker
-from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.scaling import feature_totals, scale_iteratively
 
 
 def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
-    largest = max(feature_totals(problem).map(np.max).items)
+    largest = float(max(feature_totals(problem).gather(np.max)))
     bound = largest if problem.step_bound is None else problem.step_bound
     if bound < largest * (1 - 1e-12):
         raise ValueError(
@@ -19,15 +18,13 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
             "objective could rise. Raise it, or leave it unset."
         )
     likelihood = problem.likelihood
-    if problem.targets.n_scores == 1:
-        layout = packed_if_quicker(problem.layout)
-        likelihood = Likelihood.of(layout, problem.targets, problem.threads)
-    link = likelihood.blocks.items[0].link
+    if problem.likelihood.n_scores == 1:
+        likelihood = likelihood.with_layouts(lambda block: packed_if_quicker(block.layout))
 
     def expect(weights: Floats) -> tuple[float, Floats]:
         # The loss's gradient is the expected counts minus the observed.
-        loss, gradient, _ = likelihood.evaluate(problem.stored_weights(weights))
-        expected = problem.observed_sums + link.by_label(problem.feature_sums(gradient))
+        loss, gradient = likelihood.evaluate(problem.stored_weights(weights))
+        expected = problem.observed_sums + likelihood.by_label(problem.feature_sums(gradient))
         return loss, expected[:, :, None]
 
     return scale_iteratively(problem, start, monitor, np.array([bound], np.float64), expect)

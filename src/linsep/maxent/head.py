@@ -7,13 +7,12 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix import lapack
-from linsep.matrix.blocks import useful_threads
 from linsep.matrix.compiling import kernel
-from linsep.matrix.gram import add_gram, slots_for
-from linsep.matrix.threads import run_all, run_each, split_evenly
+from linsep.matrix.gram import add_gram
+from linsep.matrix.layout import Selection
+from linsep.matrix.threads import run_all, run_each, split_evenly, useful_threads
 from linsep.matrix.vectors import filled, load, multiply_add, store, total
 from linsep.maxent.hessian import Hessian
-from linsep.maxent.sampling import Sample
 
 _LANES = (0,) * 16
 # A pivot this small beside its diagonal entry has lost most of float32's digits.
@@ -43,17 +42,17 @@ class Head:
         """From about `n_rows` rows for each class. `diagonal` is that of the loss's Hessian."""
         objective = hessian.objective
         n_scores = objective.likelihood.n_scores
-        samples = hessian.samples(diagonal[-1, :n_scores], n_rows)
+        samples, sampled_columns, width = hessian.samples(diagonal[-1, :n_scores], n_rows, columns)
 
         def factor_of(label: int) -> Factor:
             places = np.flatnonzero(objective.free[columns, label])
             positions = np.append(len(diagonal) - 1, columns[places])
-            slots = slots_for(columns[places], objective.likelihood.n_columns)
+            chosen = Selection.of(sampled_columns[places], width)
 
             def gram_of(share: range) -> Floats:
                 gram = np.zeros((len(positions), len(positions)), hessian.dtype)
-                for part in _joined(samples[label][share.start : share.stop]):
-                    add_gram(*part, slots, min(non_zeros, len(places)), gram)
+                own = samples[label][share.start : share.stop]
+                add_gram(own, chosen, min(non_zeros, len(places)), gram)
                 return gram
 
             # One class has no others to share the threads with, so its blocks do.
@@ -86,14 +85,6 @@ class Head:
 
         run_all(solve_class, range(len(self.factors)), self.threads)
         return solved
-
-
-def _joined(parts: list[Sample]) -> list[Sample]:
-    """As few parts as possible, because BLAS is quicker on more rows at once."""
-    if len(parts) == 1 or any(part.layout is not parts[0].layout for part in parts):
-        return parts
-    _, rows, weights = zip(*parts, strict=True)
-    return [Sample(parts[0].layout, np.concatenate(rows), np.concatenate(weights))]
 
 
 def cholesky(gram: Floats, diagonal: Floats) -> Floats:

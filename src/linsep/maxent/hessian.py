@@ -1,17 +1,21 @@
 """The objective's Hessian at one point, in float32 or float64."""
 
 import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.blocks import Blocks
 from linsep.matrix.gram import add_gram
+from linsep.matrix.layout import Selection
+from linsep.matrix.rows import Rows
 from linsep.matrix.vectors import aligned_empty
 from linsep.maxent import updates
-from linsep.maxent.likelihood import Block, FittedBlock
+from linsep.maxent.likelihood import Block
 from linsep.maxent.objective import Objective, Point
-from linsep.maxent.sampling import Sample, draw_rows
+from linsep.maxent.sampling import draw_copies, draw_rows
 
 
 class Hessian:
@@ -23,55 +27,45 @@ class Hessian:
         """
         self.objective = objective
         self.dtype = np.dtype(dtype)
-        self.threads = point.blocks.threads
-
-        def prepare(fitted: FittedBlock) -> tuple[Block, Floats]:
-            return fitted.block, in_precision(fitted.residuals, self.dtype, 1 - trust)
-
-        # Converting a few residuals is quicker than waking a thread.
-        is_light = objective.likelihood.n_rows * objective.likelihood.shape[1] < 200_000
-        self._blocks = point.blocks.map(prepare, in_parallel=not is_light)
+        self.threads = objective.threads
+        self._blocks, light = objective.likelihood.blocks, objective.likelihood.light_blocks
+        self._residuals = light.map(_residuals, point.scores, self.dtype, 1 - trust)
 
     def times(self, vector: Floats) -> tuple[Floats, float]:
         """`H @ vector` and `vector @ H @ vector`."""
-
-        def add(each: tuple[Block, Floats], total: Floats) -> None:
-            block, residuals = each
-            change = block.multiply(vector)
-            block.link.apply_curvature(residuals, change)
-            block.add_transposed(change, total)
-
-        product = self._blocks.sum(add, vector.shape, self.dtype)
+        product = self._sum(_add_product, vector.shape, vector)
         _, curvature = updates.add_penalty(self.objective.penalty, vector, product, self.threads)
         return product, curvature
 
     def moments(self) -> tuple[Floats, Floats]:
         """The loss's Hessian between each weight and its class's intercept, and its diagonal."""
         likelihood = self.objective.likelihood
-        n_rows, width = likelihood.shape
+        sums = self._sum(_add_variances, likelihood.shape, False)
+        if likelihood.is_binary:  # 0 and 1 are their own squares
+            return sums, sums
+        return sums, self._sum(_add_variances, likelihood.shape, True)
 
-        def add(each: tuple[Block, Floats], total: Floats) -> None:
-            block, residuals = each
-            variances = block.link.variances(residuals)
-            block.add_transposed(variances, total[:n_rows])
-            if len(total) > n_rows:
-                block.add_transposed(variances, total[n_rows:], squared=True)
-
-        # 0 and 1 are their own squares.
-        both = self._blocks.sum(add, ((2 - likelihood.is_binary) * n_rows, width), self.dtype)
-        return both[:n_rows], both[-n_rows:]
-
-    def samples(self, class_totals: Floats, size: int) -> list[list[Sample]]:
+    def samples(
+        self, class_totals: Floats, size: int, columns: Integers
+    ) -> tuple[list[Sequence[Rows]], Integers, int]:
         """For each class, about `size` rows, drawn in proportion to their share of its Hessian.
 
-        `class_totals` holds each class's sum of variances, which is its intercept's diagonal.
+        `class_totals` holds each class's sum of variances, which is its intercept's diagonal. Also
+        returns where these rows have `columns`, and how many columns they have.
         """
-        is_exact = size >= self.objective.likelihood.n_rows and len(class_totals) == 1
+        likelihood = self.objective.likelihood
+        is_exact = size >= likelihood.n_rows and len(class_totals) == 1
         quanta = class_totals.astype(np.float64) * (0 if is_exact else 1 / size)
-        by_block = self._blocks.map(
-            lambda each: draw_rows(each[0], each[0].link.variances(each[1]), quanta)
+        args, n_columns = (
+            (self._residuals, quanta, Blocks(range(len(self._blocks)))),
+            likelihood.n_columns,
         )
-        return [list(samples) for samples in zip(*by_block.items, strict=True)]
+        if self._blocks.is_local:
+            by_block = self._blocks.gather(draw_rows, *args)
+        else:
+            by_block = self._blocks.gather(draw_copies, *args, Selection.of(columns, n_columns))
+            columns, n_columns = np.arange(len(columns)), len(columns)
+        return list(zip(*by_block, strict=True)), columns, n_columns
 
     def whole(self) -> Floats:
         """The loss's Hessian, indexed by class, row of weights, class and row of weights."""
@@ -80,29 +74,59 @@ class Hessian:
         if likelihood.is_grouped:  # its rows are not independent, so it is no Gram matrix
             columns = np.hstack([self.times(unit[:, None].copy())[0] for unit in np.eye(size)])
             return (columns - np.diag(self.objective.penalty))[None, :, None]
-        slots = np.arange(1, size, dtype=np.uint32)
+        chosen, firsts, seconds, places, signs = _arrangement(size, n_scores)
         non_zeros = likelihood.n_values / likelihood.n_rows
-        firsts, seconds, places, signs = _arrangement(size, n_scores)
+        grams = self._sum(_add_grams, (len(firsts), size**2), chosen, firsts, seconds, non_zeros)
+        return grams.take(places) * signs
 
-        def add(each: tuple[Block, Floats], total: Floats) -> None:
-            (layout, rows, link), residuals = each
-            sizes = link.covariances(residuals, firsts, seconds)
-            for weights, gram in zip(sizes, total.reshape(-1, size, size), strict=True):
-                add_gram(layout, rows, weights, slots, non_zeros, gram)
+    def _sum(self, add: Callable[..., None], shape: tuple[int, int], *args: Any) -> Floats:
+        return self._blocks.sum(add, shape, self.dtype, self._residuals, *args)[0]
 
-        return self._blocks.sum(add, (len(firsts), size * size)).take(places) * signs
+
+def _residuals(block: Block, scores: Floats, dtype: Any, factor: float) -> Floats:
+    residuals = block.link.residuals(scores)
+    if factor != 1:
+        residuals *= factor
+    return in_precision(residuals, dtype)
+
+
+def _add_product(block: Block, total: Floats, residuals: Floats, vector: Floats) -> None:
+    change = block.multiply(vector)
+    block.link.apply_curvature(residuals, change)
+    block.add_transposed(change, total)
+
+
+def _add_variances(block: Block, total: Floats, residuals: Floats, squared: bool) -> None:
+    block.add_transposed(block.link.variances(residuals), total, squared)
+
+
+def _add_grams(
+    block: Block,
+    total: Floats,
+    residuals: Floats,
+    chosen: Selection,
+    firsts: Integers,
+    seconds: Integers,
+    non_zeros: float,
+) -> None:
+    sizes, size = block.link.covariances(residuals, firsts, seconds), len(chosen.columns) + 1
+    for pair, gram in enumerate(total.reshape(-1, size, size)):
+        add_gram([Rows(block.layout, block.rows, sizes[pair, ...])], chosen, non_zeros, gram)
 
 
 @functools.lru_cache(maxsize=4)
-def _arrangement(size: int, n_scores: int) -> tuple[Integers, Integers, Integers, Floats]:
-    """The pairs of classes, and where in their Gram matrices each entry of the Hessian lies."""
+def _arrangement(
+    size: int, n_scores: int
+) -> tuple[Selection, Integers, Integers, Integers, Floats]:
+    """All columns, the pairs of classes, and where their Gram matrices hold the Hessian."""
     firsts, seconds = np.triu_indices(n_scores)
     pairs = np.empty((n_scores, n_scores), np.int64)
     pairs[firsts, seconds] = pairs[seconds, firsts] = np.arange(len(firsts))
     slots = np.arange(1, size + 1) % size  # a Gram matrix is a triangle with the intercept first
     entries = np.minimum.outer(slots, slots) * size + np.maximum.outer(slots, slots)
     places = pairs[:, None, :, None] * size**2 + entries[:, None]
-    return firsts, seconds, places, (2 * np.eye(n_scores) - 1)[:, None, :, None]
+    signs = (2 * np.eye(n_scores) - 1)[:, None, :, None]
+    return Selection.of(np.arange(size - 1), size - 1), firsts, seconds, places, signs
 
 
 def in_precision(array: Floats, dtype: Any, factor: float = 1.0, threads: int = 1) -> Floats:

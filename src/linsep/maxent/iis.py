@@ -3,8 +3,6 @@
 Each (row, label) counts with its own feature total, so steps are longer than those of GIS.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from linsep.arrays import Floats, Integers
@@ -12,7 +10,7 @@ from linsep.matrix.blocks import Blocks
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout, entry, row_span
 from linsep.maxent import gis
-from linsep.maxent.likelihood import Block
+from linsep.maxent.likelihood import Block, by_label
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.scaling import feature_totals, scale_iteratively
@@ -22,48 +20,49 @@ _MOST_SUMS = 2**22
 _FEWEST_LEVELS = 8
 
 
-class _GroupedBlock(NamedTuple):
-    block: Block
-    observed: Floats
-    cells: Integers  # for each (row, label): label * the number of levels + its total's level
-
-
 def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     if problem.step_bound is not None:
         return gis.solve(problem, start, monitor)  # with equal totals the two are one algorithm
-    likelihood, n_classes = problem.likelihood, problem.targets.n_classes
+    likelihood, n_classes = problem.likelihood, problem.likelihood.n_classes
     totals = feature_totals(problem)
     most_levels = max(_FEWEST_LEVELS, _MOST_SUMS // (problem.shape[0] * n_classes))
-    levels = _levels(np.unique(np.concatenate(totals.map(np.unique).items)), most_levels)
-    first_cells = np.arange(n_classes) * len(levels)
-    grouped = [
-        _GroupedBlock(block, block.link.observed(), first_cells + np.searchsorted(levels, own))
-        for block, own in zip(likelihood.blocks.items, totals.items, strict=True)
-    ]
-    blocks = Blocks(grouped, likelihood.blocks.threads)
+    levels = _levels(totals, most_levels)
+    cells = totals.map(_cells, levels)
+    shape = likelihood.n_columns + 1, n_classes * len(levels)
 
     def expect(weights: Floats) -> tuple[float, Floats]:
         stored = problem.stored_weights(weights)
-
-        def add(each: _GroupedBlock, sums: Floats) -> float:
-            layout, rows, link = each.block
-            scores = layout.multiply(rows, stored)
-            loss, residuals = link.evaluate(scores, scores, 0.0)
-            _add_by_cell(layout, rows, each.observed + link.by_label(residuals), each.cells, sums)
-            return loss
-
-        sums, losses = blocks.sum_and_map(add, (len(stored), n_classes * len(levels)))
-        return sum(losses.items), problem.feature_sums(sums).reshape(-1, n_classes, len(levels))
+        sums, losses = likelihood.blocks.sum(_add_expected, shape, np.float64, stored, cells)
+        return sum(losses), problem.feature_sums(sums).reshape(-1, n_classes, len(levels))
 
     return scale_iteratively(problem, start, monitor, levels, expect)
 
 
-def _levels(totals: Floats, most: int) -> Floats:
+def _levels(totals: Blocks[Floats], most: int) -> Floats:
     """The distinct totals, or `most` of them. A total that is rounded up only shortens steps."""
-    if len(totals) <= most:
-        return totals
-    marks = np.geomspace(totals[totals > 0][0], totals[-1], most + 1)[1:-1]
-    return np.unique(np.append(totals[np.searchsorted(totals, marks, "right") - 1], totals[-1]))
+    found = np.unique(np.concatenate(totals.gather(_extremes_and_more, most)))
+    return (
+        found if len(found) <= most else np.geomspace(found[found > 0][0], found[-1], most + 1)[1:]
+    )
+
+
+def _extremes_and_more(totals: Floats, most: int) -> Floats:
+    """All the distinct totals, or enough to show that there are too many."""
+    distinct = np.unique(totals)
+    return np.append(distinct[:most], distinct[-1])
+
+
+def _cells(totals: Floats, levels: Floats) -> Integers:
+    """For each (row, label): label * the number of levels + its total's level."""
+    return np.arange(totals.shape[1]) * len(levels) + np.searchsorted(levels, totals)
+
+
+def _add_expected(block: Block, sums: Floats, weights: Floats, cells: Integers) -> float:
+    scores = block.multiply(weights)
+    loss, residuals = block.link.evaluate(scores, scores, 0.0)
+    expected = block.link.observed() + by_label(residuals, cells.shape[1])
+    _add_by_cell(block.layout, block.rows, expected, cells, sums)
+    return loss
 
 
 @kernel

@@ -32,7 +32,7 @@ def estimate(problem: Problem, weights: Floats, reference: int, is_last: Boolean
             f"Standard errors need the whole Hessian, so at most {MOST_WEIGHTS:,} weights."
         )
     reduction = Reduction(replace(problem, scale=None), keeps_columns=True)
-    objective, n_scores = reduction.objective, problem.targets.n_scores
+    objective, n_scores = reduction.objective, problem.likelihood.n_scores
     stored = reduction.contract(weights)[:, :n_scores]
     others = [label for label in range(n_scores) if label != reference or n_scores == 1]
     if n_scores > 1:

@@ -20,9 +20,11 @@ def default_max_iter(problem: Problem) -> int:
 
 def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     reduction, referee = Reduction(problem), Referee(problem, monitor)
-    objective, n_scores = reduction.objective, problem.targets.n_scores
+    objective, n_scores = reduction.objective, problem.likelihood.n_scores
     first = reduction.first_point(start)
-    means, inverses, *_ = Preconditioner(Hessian(objective, first, np.float64)).diagonal
+    hessian = Hessian(objective, first, np.float64)
+    means, inverses, *_ = Preconditioner(hessian, *hessian.moments()).diagonal
+    del hessian
     movable = inverses > 0
     scales = np.sqrt(inverses[movable])
 

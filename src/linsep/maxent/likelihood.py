@@ -1,53 +1,25 @@
-"""The loss and its derivatives, each a statistic of one block that is summed over all blocks."""
+"""The loss and its gradient, each a statistic of one block that is summed over all blocks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks import Blocks
-from linsep.matrix.layout import Layout
+from linsep.matrix.layout import Layout, Selection
 from linsep.matrix.vectors import padded_width
 from linsep.maxent.links import Link
-from linsep.maxent.logistic import Logistic
-from linsep.maxent.softmax import Softmax
 
-
-@dataclass(frozen=True)
-class Targets:
-    """The label and the weight of every row, and which rows count: those of positive weight."""
-
-    labels: Integers
-    row_weights: Floats
-    rows: Integers
-    n_classes: int
-    n_scores: int  # 1 for the log-odds of two classes
-
-    @property
-    def is_certain(self) -> bool:
-        """Whether only one class has rows, so that there is nothing to fit."""
-        return self.n_classes == 1 and type(self) is Targets
-
-    def blocks(self, layout: Layout, threads: int) -> Blocks[Integers]:
-        return Blocks.of_rows(layout, self.rows, padded_width(self.n_scores), threads)
-
-    def simplified(self, layout: Layout) -> Layout:
-        """A layout that gives the same probabilities, and is easier to solve with."""
-        return layout
-
-    def least_count(self) -> float:
-        return float(self.row_weights[self.rows].min())
-
-    def link(self, rows: Integers) -> Link:
-        if self.n_scores == 1:
-            return Logistic(2.0 * self.labels[rows] - 1, self.row_weights[rows])
-        return Softmax(self.labels[rows], self.row_weights[rows], self.n_classes)
+_LIGHT = 10_000  # scores
 
 
 class Block(NamedTuple):
     layout: Layout
     rows: Integers
+    weights: Floats  # of those rows
     link: Link
 
     def multiply(self, weights: Floats) -> Floats:
@@ -57,13 +29,13 @@ class Block(NamedTuple):
         self.layout.add_transposed(self.rows, factors, total, squared)
 
 
-class FittedBlock(NamedTuple):
-    """A block at given weights."""
+class Outcomes(NamedTuple):
+    """What is known of the labels of all rows together."""
 
-    block: Block
-    scores: Floats
-    residuals: Floats
-    loss: float
+    class_totals: Floats  # of the rows' weights
+    n_scores: int  # 1 for the log-odds of two classes
+    least_count: float  # the smallest weight of a row
+    is_grouped: bool = False  # whether rows compete, as candidates do, instead of labels
 
 
 def padded(weights: Floats) -> Floats:
@@ -78,65 +50,125 @@ class Likelihood:
     """The weighted negative log-likelihood, as a function of padded weights."""
 
     blocks: Blocks[Block]
+    outcomes: Outcomes
+    block_sizes: list[int]
     n_rows: int
     n_columns: int
-    n_scores: int
-    n_classes: int
-    n_values: int  # that the layout stores
-    is_sparse: bool
+    n_values: int  # that the layouts store
+    sparse_share: float  # of the blocks
     is_binary: bool  # every value is 0 or 1
 
     @classmethod
-    def of(cls, layout: Layout, targets: Targets, threads: int) -> "Likelihood":
-        shares = targets.blocks(layout, threads)
-        blocks = [Block(layout, rows, targets.link(rows)) for rows in shares.items]
-        return cls(
-            Blocks(blocks, shares.threads),
-            n_rows=len(targets.rows),
-            n_columns=layout.shape[1],
-            n_scores=targets.n_scores,
-            n_classes=targets.n_classes,
-            n_values=layout.values.size,
-            is_sparse=layout.values.ndim == 1,
-            is_binary=getattr(layout, "is_binary", False),
-        )
+    def of(cls, blocks: Blocks[Block], outcomes: Outcomes) -> "Likelihood":
+        sizes, widths, n_values, sparse, binary = zip(*blocks.gather(_describe), strict=True)
+        facts = sum(sizes), widths[0], sum(n_values), sum(sparse) / len(sparse), all(binary)
+        return cls(blocks, outcomes, list(sizes), *facts)
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return self.n_columns + 1, padded_width(self.n_scores)
+    def n_scores(self) -> int:
+        return self.outcomes.n_scores
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.outcomes.class_totals)
 
     @property
     def is_grouped(self) -> bool:
-        """Whether rows compete with each other, as candidates do, instead of labels."""
-        return self.n_classes == 1
+        return self.outcomes.is_grouped
 
-    def evaluate(self, weights: Floats) -> tuple[float, Floats, Blocks[FittedBlock]]:
-        """The loss, its gradient, and the blocks that higher derivatives start from."""
+    @property
+    def is_sparse(self) -> bool:
+        return self.sparse_share > 0
 
-        is_start = not (weights[0].any() or weights[:-1].any())  # only the intercept counts
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        return self.n_columns + 1, padded_width(self.n_scores)
 
-        def add(block: Block, gradient: Floats) -> FittedBlock:
-            scores = (
-                np.tile(weights[-1], (len(block.rows), 1)) if is_start else block.multiply(weights)
-            )
-            loss, residuals = block.link.evaluate(scores, scores, 0.0)
-            block.add_transposed(residuals, gradient)
-            return FittedBlock(block, scores, residuals, loss)
+    @cached_property
+    def light_blocks(self) -> Blocks[Block]:
+        """For work on the scores alone. With few rows it is quicker than waking a thread."""
+        is_light = self.n_rows * self.shape[1] < _LIGHT
+        return self.blocks.using(1) if is_light else self.blocks
 
-        gradient, fitted = self.blocks.sum_and_map(add, self.shape)
-        return sum(each.loss for each in fitted.items), gradient, fitted
+    def with_layouts(self, change: Callable[..., Layout], *args: Any) -> "Likelihood":
+        """The same labels, on each block's `change(block, *args)`."""
+        blocks = self.blocks.map(_with_layout, change, *args)
+        return Likelihood.of(blocks, self.outcomes)
+
+    def with_columns(self, columns: Integers) -> "Likelihood":
+        chosen = Selection.of(columns, self.n_columns)
+        return self.with_layouts(lambda block, chosen: block.layout.with_columns(chosen), chosen)
+
+    def scores(self, weights: Floats) -> Blocks[Floats]:
+        blocks = self.light_blocks if _is_start(weights) else self.blocks
+        return blocks.map(_scores, weights[-1:] if _is_start(weights) else weights)
+
+    def evaluate(self, weights: Floats) -> tuple[float, Floats]:
+        """The loss and its gradient."""
+        weights = weights[-1:] if _is_start(weights) else weights
+        gradient, losses = self.blocks.sum(_add_gradient, self.shape, np.float64, weights)
+        return sum(losses), gradient
+
+    def gradient_at(self, scores: Blocks[Floats]) -> Floats:
+        return self.blocks.sum(_add_gradient_at, self.shape, np.float64, scores)[0]
+
+    def by_label(self, residuals: Floats) -> Floats:
+        """Residuals, or their sums over rows, with a column for every label."""
+        return by_label(residuals, self.n_classes)
 
     def observed_sums(self) -> Floats:
         """Each column's weighted sum over the rows of each label."""
-        return self._sum_by_label(lambda link: link.observed(), squared=False)
+        return self._sum_by_label(is_plain=False)
 
     def occurrences(self) -> Floats:
         """Each column's plain sum of squares over the rows of each label."""
-        return self._sum_by_label(lambda link: link.observed() > 0, squared=True)
+        return self._sum_by_label(is_plain=True)
 
-    def _sum_by_label(self, factors: Any, squared: bool) -> Floats:
-        sums = self.blocks.sum(
-            lambda block, total: block.add_transposed(padded(factors(block.link)), total, squared),
-            (self.n_columns + 1, padded_width(self.n_classes)),
-        )
-        return sums[:, : self.n_classes]
+    def _sum_by_label(self, is_plain: bool) -> Floats:
+        shape = self.n_columns + 1, padded_width(self.n_classes)
+        return self.blocks.sum(_add_by_label, shape, np.float64, is_plain)[0][:, : self.n_classes]
+
+
+def by_label(residuals: Floats, n_classes: int) -> Floats:
+    if residuals.shape[1] >= n_classes:
+        return residuals[:, :n_classes]
+    both = np.empty((len(residuals), 2))  # the log-odds of two
+    both[:, 1] = residuals[:, 0]
+    np.negative(residuals[:, 0], out=both[:, 0])
+    return both
+
+
+def _describe(block: Block) -> tuple[int, int, int, bool, bool]:
+    layout = block.layout
+    is_sparse, is_binary = layout.values.ndim == 1, getattr(layout, "is_binary", False)
+    return len(block.rows), layout.shape[1], layout.values.size, is_sparse, is_binary
+
+
+def _with_layout(block: Block, change: Callable[..., Layout], *args: Any) -> Block:
+    return block._replace(layout=change(block, *args))
+
+
+def _is_start(weights: Floats) -> bool:
+    """Whether only the intercept counts, so that scores need no pass over the data."""
+    return not (weights[0].any() or weights[:-1].any())
+
+
+def _scores(block: Block, weights: Floats) -> Floats:
+    """`weights` can be the intercept alone."""
+    return np.tile(weights, (len(block.rows), 1)) if len(weights) == 1 else block.multiply(weights)
+
+
+def _add_gradient(block: Block, gradient: Floats, weights: Floats) -> float:
+    scores = _scores(block, weights)
+    loss, residuals = block.link.evaluate(scores, scores, 0.0)
+    block.add_transposed(residuals, gradient)
+    return loss
+
+
+def _add_gradient_at(block: Block, gradient: Floats, scores: Floats) -> None:
+    block.add_transposed(block.link.residuals(scores), gradient)
+
+
+def _add_by_label(block: Block, total: Floats, is_plain: bool) -> None:
+    observed = block.link.observed()
+    block.add_transposed(padded(np.sign(observed) if is_plain else observed), total, is_plain)

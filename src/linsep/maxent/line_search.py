@@ -36,5 +36,4 @@ def search_line(line: Line, longest: float) -> Trial | None:
             step = guess
         else:
             step = (low + high) / 2 if low > 0 else high / 4
-        del trial  # its arrays are as large as the next one's
     return line.trial(low) if low > 0 else None

@@ -1,6 +1,6 @@
 """How scores become probabilities: the per-row arithmetic of the likelihood and its derivatives.
 
-A link keeps one array for each block, the residuals `row_weight * (P(label) - [label is true])`.
+A link turns a block's scores into the residuals `row_weight * (P(label) - [label is true])`.
 They are the loss's gradient in the scores, and its curvature follows from them as well.
 """
 
@@ -15,6 +15,9 @@ class Link(Protocol):
     def evaluate(self, scores: Floats, change: Floats, step: float) -> tuple[float, Floats]:
         """The loss and the residuals at `scores + step * change`."""
 
+    def residuals(self, scores: Floats) -> Floats:
+        """The same residuals, where the loss is not wanted."""
+
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:
         """The loss's first and second derivative along `change`."""
 
@@ -27,11 +30,8 @@ class Link(Protocol):
     def covariances(self, residuals: Floats, firsts: Integers, seconds: Integers) -> Floats:
         """The sizes of that Hessian's entries, a row for each pair of scores."""
 
-    def by_label(self, residuals: Floats) -> Floats:
-        """Residuals, or their sums over rows, with a column for every label."""
-
     def observed(self) -> Floats:
         """Each row's weight under its true label, with a column for every label."""
 
-    def movement(self, residuals: Floats, change: Floats) -> float:
+    def movement(self, scores: Floats, change: Floats) -> float:
         """The most that `change` alters the log-odds of a label that is still possible."""

@@ -7,6 +7,7 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import inline, kernel, reassociating_kernel
 from linsep.matrix.vectors import (
+    UNDERFLOW,
     Lanes,
     exp,
     load,
@@ -27,7 +28,12 @@ class Logistic(NamedTuple):
 
     def evaluate(self, scores: Floats, change: Floats, step: float) -> tuple[float, Floats]:
         residuals = np.empty_like(scores)
-        return _evaluate(*self, scores, change, step, residuals), residuals
+        return _evaluate(*self, scores, change, step, residuals, True), residuals
+
+    def residuals(self, scores: Floats) -> Floats:
+        residuals = np.empty_like(scores)
+        _evaluate(*self, scores, scores, 0.0, residuals, False)
+        return residuals
 
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:
         return _derivatives(self.row_weights, residuals[:, 0], change[:, 0])
@@ -46,14 +52,8 @@ class Logistic(NamedTuple):
     def observed(self) -> Floats:
         return (self.signs[:, None] == [-1, 1]) * self.row_weights[:, None]
 
-    def by_label(self, residuals: Floats) -> Floats:
-        both = np.empty((len(residuals), 2))
-        both[:, 1] = residuals[:, 0]
-        np.negative(residuals[:, 0], out=both[:, 0])
-        return both
-
-    def movement(self, residuals: Floats, change: Floats) -> float:
-        return float(np.abs(change * (residuals != 0)).max())
+    def movement(self, scores: Floats, change: Floats) -> float:
+        return float(abs(change[:, 0] * (self.signs * scores[:, 0] < -UNDERFLOW)).max())
 
 
 @inline
@@ -77,25 +77,36 @@ def _evaluate_rows(
     residuals: Floats,
     row: int,
     lanes: Lanes,
+    wants_loss: bool,
 ) -> float:
     against, weight = load(signs, row, lanes) * -1.0, load(row_weights, row, lanes)
     shortfall = multiply_add(load(change, row, lanes), step, load(scores, row, lanes)) * against
     odds = exp(maximum(shortfall, shortfall * -1.0) * -1.0)  # of the less likely class
     wrong = where_greater(shortfall, 0.0, 1.0, odds) / (odds + 1.0)
     store(residuals, row, weight * wrong * against)
-    return total(weight * (maximum(shortfall, 0.0) + _log1p(odds)))
+    return total(weight * (maximum(shortfall, 0.0) + _log1p(odds))) if wants_loss else 0.0
 
 
 @kernel
 def _evaluate(
-    signs: Floats, weights: Floats, scores: Floats, change: Floats, step: float, residuals: Floats
+    signs: Floats,
+    weights: Floats,
+    scores: Floats,
+    change: Floats,
+    step: float,
+    residuals: Floats,
+    wants_loss: bool,
 ) -> float:
     whole = len(signs) - len(signs) % len(_LANES)
     loss = 0.0
     for row in range(0, whole, len(_LANES)):
-        loss += _evaluate_rows(signs, weights, scores, change, step, residuals, row, _LANES)
+        loss += _evaluate_rows(
+            signs, weights, scores, change, step, residuals, row, _LANES, wants_loss
+        )
     for row in range(whole, len(signs)):
-        loss += _evaluate_rows(signs, weights, scores, change, step, residuals, row, (0,))
+        loss += _evaluate_rows(
+            signs, weights, scores, change, step, residuals, row, (0,), wants_loss
+        )
     return loss
 
 

@@ -58,7 +58,7 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
 
         gain = -line.slope / before.value
         left = preconditioner.apply(
-            in_precision(point.gradient, preconditioner.dtype, threads=problem.threads)
+            in_precision(point.gradient, preconditioner.dtype, threads=objective.threads)
         )
         size, gap = max(left.size, 0.0), left.gap if is_settled else left.proved_gap
         if watch is not None:
@@ -72,10 +72,12 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         if before.value - point.value <= least_gain and size >= size_before / 2:
             stalls += not stepper.is_float32
             stepper.is_float32 = False
-        del before, line, trial, left  # each holds arrays as large as the next step's
+        del before, line, left, direction, preconditioner  # as large as the next step's
 
     monitor.idle_to_the_end(point.value)
     if separating is None and watch is not None and watch.is_obvious:
         separating = watch.obvious_features
     converged = separating is None and monitor.tol > 0 and gap <= monitor.tol * point.value
-    return Solution(reduction.expand(point.weights), point.value, gap, converged, separating)
+    weights, value = point.weights, point.value
+    del point, stepper  # their memory serves for the features' weights
+    return Solution(reduction.expand(weights), value, gap, converged, separating)

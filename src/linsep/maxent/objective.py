@@ -1,6 +1,7 @@
 """The likelihood plus the penalty: all that Newton's method and L-BFGS see of a problem."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,21 @@ import numpy as np
 from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.blocks import Blocks
 from linsep.maxent import updates
-from linsep.maxent.likelihood import FittedBlock, Likelihood
+from linsep.maxent.likelihood import Block, Likelihood
 
 
-class Point(NamedTuple):
+@dataclass
+class Point:
     weights: Floats
     value: float
     gradient: Floats
-    blocks: Blocks[FittedBlock]
+    loss: float
+    likelihood: Likelihood
+
+    @cached_property
+    def scores(self) -> Blocks[Floats]:
+        """All that a point keeps for each row. Higher derivatives follow from it."""
+        return self.likelihood.scores(self.weights)
 
 
 @dataclass(frozen=True)
@@ -25,58 +33,35 @@ class Objective:
     free: Booleans  # the weights that may move. Gradients at the others mean nothing
     is_level: Booleans  # the rows of weights that sum to 0 over the classes at the optimum
 
+    @property
+    def threads(self) -> int:
+        return self.likelihood.blocks.threads
+
     def at(self, weights: Floats) -> Point:
         return self.point(weights, *self.likelihood.evaluate(weights))
 
-    def point(
-        self, weights: Floats, loss: float, gradient: Floats, blocks: Blocks[FittedBlock]
-    ) -> Point:
+    def point(self, weights: Floats, loss: float, gradient: Floats) -> Point:
         """The point with this loss. Its gradient takes over the loss's."""
-        doubled_penalty, _ = updates.add_penalty(self.penalty, weights, gradient, blocks.threads)
-        return Point(weights, loss + doubled_penalty / 2, gradient, blocks)
+        doubled_penalty, _ = updates.add_penalty(self.penalty, weights, gradient, self.threads)
+        return Point(weights, loss + doubled_penalty / 2, gradient, loss, self.likelihood)
 
 
 def restricted(objective: Objective, point: Point, columns: Integers) -> tuple[Objective, Point]:
-    """The same, as a function of the weights of some columns only, for its Hessian's sake."""
-    rows, layouts = np.append(columns, -1), {}
-    fitted = []
-    for each in point.blocks.items:
-        whole = each.block.layout
-        if id(whole) not in layouts:
-            layouts[id(whole)] = whole.with_columns(columns)
-        fitted.append(each._replace(block=each.block._replace(layout=layouts[id(whole)])))
-    n_values = sum(layout.values.size for layout in layouts.values())
-    likelihood = replace(objective.likelihood, n_columns=len(columns), n_values=n_values)
+    """The same, as a function of some columns' weights, which include all that are not 0."""
+    rows, likelihood = np.append(columns, -1), objective.likelihood.with_columns(columns)
     parts = objective.penalty[rows], objective.free[rows], objective.is_level[rows]
-    blocks = Blocks(fitted, point.blocks.threads)
-    return Objective(likelihood, *parts), Point(
-        point.weights[rows], point.value, point.gradient[rows], blocks
-    )
-
-
-class _Tried(NamedTuple):
-    """One block, one step along a line. Its scores are still those of the start."""
-
-    fitted: FittedBlock
-    change: Floats
-    slope: float
-    curvature: float
-
-
-def _try(start: FittedBlock, change: Floats, step: float) -> _Tried:
-    loss, residuals = start.block.link.evaluate(start.scores, change, step)
-    slope, curvature = start.block.link.derivatives(residuals, change)
-    return _Tried(FittedBlock(start.block, start.scores, residuals, loss), change, slope, curvature)
+    at = Point(point.weights[rows], point.value, point.gradient[rows], point.loss, likelihood)
+    return Objective(likelihood, *parts), at
 
 
 class Trial(NamedTuple):
     """The objective and its derivatives, one step along a line."""
 
     step: float
+    loss: float
     value: float
     slope: float
     curvature: float
-    blocks: Blocks[_Tried]
 
 
 class Line:
@@ -86,53 +71,47 @@ class Line:
         self.start = start
         self._objective = objective
         self._direction = direction
-        # The whole step is always tried first, and trying it here saves waking the threads again.
-        self._whole_step: Blocks[_Tried] | None = start.blocks.map(
-            lambda fitted: _try(fitted, fitted.block.multiply(direction), 1.0)
-        )
-        pairs = zip(start.blocks.items, self._whole_step.items, strict=True)
-        self._changes = Blocks(
-            [(fitted, tried.change) for fitted, tried in pairs], start.blocks.threads
-        )
+        self._changes = objective.likelihood.blocks.map(Block.multiply, direction)
         self._penalty_slope, self._penalty_curvature, self.slope = updates.line_products(
-            objective.penalty, start.weights, start.gradient, direction, start.blocks.threads
+            objective.penalty, start.weights, start.gradient, direction, objective.threads
         )
-        self._penalty = start.value - sum(fitted.loss for fitted in start.blocks.items)
 
     def movement(self) -> float:
         """The most that a whole step alters any row's log-odds."""
-
-        def of_block(pair: tuple[FittedBlock, Floats]) -> float:
-            fitted, change = pair
-            return fitted.block.link.movement(fitted.residuals, change)
-
-        return max(self._changes.map(of_block, self._objective.likelihood.n_rows > 100_000).items)
+        blocks = self._objective.likelihood.light_blocks
+        return max(blocks.gather(_movement, self.start.scores, self._changes))
 
     def trial(self, step: float) -> Trial:
-        blocks, self._whole_step = self._whole_step, None
-        if blocks is None or step != 1:
-            del blocks  # frees its memory for the next
-            blocks = self._changes.map(lambda pair: _try(pair[0], pair[1], step))
+        blocks = self._objective.likelihood.light_blocks
+        by_block = blocks.gather(_try, self.start.scores, self._changes, step)
+        loss, slope, curvature = (float(sum(each)) for each in zip(*by_block, strict=True))
         penalty_slope = self._penalty_slope + step * self._penalty_curvature
-        penalty = self._penalty + step * (self._penalty_slope + penalty_slope) / 2
-        return Trial(
-            step,
-            value=penalty + sum(each.fitted.loss for each in blocks.items),
-            slope=penalty_slope + sum(each.slope for each in blocks.items),
-            curvature=self._penalty_curvature + sum(each.curvature for each in blocks.items),
-            blocks=blocks,
-        )
+        penalty = self.start.value - self.start.loss
+        penalty += step * (self._penalty_slope + penalty_slope) / 2
+        curvature += self._penalty_curvature
+        return Trial(step, loss, penalty + loss, penalty_slope + slope, curvature)
 
     def end_at(self, trial: Trial) -> Point:
-        """The point that a trial reached. It takes over the line's arrays, which ends the line."""
+        """The point that a trial reached. It uses up the line, and its start's gradient."""
+        objective, likelihood, step = self._objective, self._objective.likelihood, trial.step
+        scores = likelihood.light_blocks.map(_moved, self.start.scores, self._changes, step)
+        del self._changes, self.start.scores, self.start.gradient  # room for their successors
+        updates.scale_and_add(self._direction, step, self.start.weights, objective.threads)
+        point = objective.point(self._direction, trial.loss, likelihood.gradient_at(scores))
+        point.scores = scores
+        return point
 
-        def add(each: _Tried, gradient: Floats) -> FittedBlock:
-            fitted, change = each.fitted, each.change
-            fitted.block.add_transposed(fitted.residuals, gradient)
-            updates.scale_and_add(change, trial.step, fitted.scores, threads=1)
-            return fitted._replace(scores=change)
 
-        gradient, blocks = trial.blocks.sum_and_map(add, self._direction.shape, np.float64)
-        updates.scale_and_add(self._direction, trial.step, self.start.weights, blocks.threads)
-        loss = sum(fitted.loss for fitted in blocks.items)
-        return self._objective.point(self._direction, loss, gradient, blocks)
+def _movement(block: Block, scores: Floats, change: Floats) -> float:
+    return block.link.movement(scores, change)
+
+
+def _try(block: Block, scores: Floats, change: Floats, step: float) -> tuple[float, float, float]:
+    loss, residuals = block.link.evaluate(scores, change, step)
+    return loss, *block.link.derivatives(residuals, change)
+
+
+def _moved(_: Block, scores: Floats, change: Floats, step: float) -> Floats:
+    moved = change * step
+    moved += scores
+    return moved

@@ -98,9 +98,8 @@ def _iterate(
 
     def newton_step(free: Booleans, gradient: Floats) -> Floats:
         stepper = Stepper(replace(narrow, free=free), wants_float64=True, is_hasty=True)
-        return stepper.direction(
-            at._replace(gradient=gradient), accuracy, 0.0, min(0.1, 10 * damping)
-        )[0]
+        at.gradient = gradient
+        return stepper.direction(at, accuracy, 0.0, min(0.1, 10 * damping))[0]
 
     plain = corrected = newton_step(moving, slopes)
     for _ in range(_CORRECTIONS):

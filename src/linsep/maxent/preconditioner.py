@@ -59,15 +59,15 @@ class Inverse(Protocol):
 
 
 class Preconditioner:
-    def __init__(self, hessian: Hessian) -> None:
+    def __init__(self, hessian: Hessian, sums: Floats, loss_diagonal: Floats) -> None:
+        """The arrays are `hessian.moments()`."""
         objective = hessian.objective
         self.dtype = hessian.dtype
         self._threads = hessian.threads
-        sums, self.loss_diagonal = hessian.moments()
         means = aligned_empty(sums.shape, self.dtype)
-        if self.dtype == np.float32 and not self.loss_diagonal.max() < _LARGEST_FLOAT32_DIAGONAL:
+        if self.dtype == np.float32 and not loss_diagonal.max() < _LARGEST_FLOAT32_DIAGONAL:
             raise NeedsFloat64
-        totals = self.loss_diagonal[-1] * objective.free[-1]
+        totals = loss_diagonal[-1] * objective.free[-1]
         inverse_totals = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 1e-300)
         self.diagonal = Diagonal(
             means,
@@ -77,18 +77,9 @@ class Preconditioner:
         )
         # How far each column's curvature exceeds its penalty's, which is what slows the solve.
         self.heaviness = np.empty(len(means))
-        over_rows(
-            *(
-                _invert,
-                means,
-                self._threads,
-                self.diagonal,
-                sums,
-                self.loss_diagonal,
-                inverse_totals,
-            ),
-            *(objective.penalty, objective.free, objective.likelihood.n_scores, self.heaviness),
-        )
+        arrays = self.diagonal, sums, loss_diagonal, inverse_totals, objective.penalty
+        n_scores = objective.likelihood.n_scores
+        over_rows(_invert, means, self._threads, *arrays, objective.free, n_scores, self.heaviness)
         means[-1], self.diagonal.inverses[-1], self.heaviness[-1] = 0, inverse_totals, 0
         self._is_flat = objective.free[-1] & (inverse_totals == 0)
         self._head: Head | None = None

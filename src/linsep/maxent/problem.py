@@ -7,10 +7,9 @@ import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.columns import ColumnMap
-from linsep.matrix.layout import Layout
 from linsep.matrix.moments import column_moments
 from linsep.matrix.profile import ColumnProfile, profile_columns
-from linsep.maxent.likelihood import Likelihood, Targets, padded
+from linsep.maxent.likelihood import Likelihood, padded
 
 
 @dataclass(frozen=True)
@@ -18,15 +17,13 @@ class Problem:
     """Minimise the loss plus `sum(penalty * weights**2 / 2 + l1_penalty * abs(weights))`.
 
     Weights have a row for each feature and a last row for the intercept, and a column for each of
-    `targets.n_scores`. The features are the layout's columns, or `columns` maps those to them.
+    the scores. The features are the likelihood's columns, or `columns` maps those to them.
     """
 
-    layout: Layout
+    likelihood: Likelihood
     columns: ColumnMap | None
-    targets: Targets
     alpha: float
     scale: str | None
-    threads: int
     l1_ratio: float = 0.0
     fit_intercept: bool = True
     observed_only: bool = False
@@ -34,8 +31,10 @@ class Problem:
 
     @property
     def shape(self) -> tuple[int, int]:
-        n_features = self.layout.shape[1] if self.columns is None else len(self.columns.sources)
-        return n_features + 1, self.targets.n_scores
+        n_features = (
+            self.likelihood.n_columns if self.columns is None else len(self.columns.sources)
+        )
+        return n_features + 1, self.likelihood.n_scores
 
     @cached_property
     def divisors(self) -> Floats:
@@ -70,24 +69,20 @@ class Problem:
     @property
     def is_small(self) -> bool:
         """Whether extra iterations cost next to nothing. The layout must not decide this."""
-        return len(self.targets.rows) * self.shape[0] * self.shape[1] <= 2_000_000
-
-    @cached_property
-    def likelihood(self) -> Likelihood:
-        return Likelihood.of(self.layout, self.targets, self.threads)
+        return self.likelihood.n_rows * self.shape[0] * self.shape[1] <= 2_000_000
 
     @cached_property
     def profile(self) -> ColumnProfile:
-        stored = profile_columns(self.layout, self.targets.rows, self.targets.row_weights)
+        stored = profile_columns(self.likelihood.blocks, self.likelihood.n_columns)
         return stored if self.columns is None else stored.through(self.columns)
 
     @cached_property
     def moments(self) -> tuple[Floats, Floats]:
         """Each feature's mean and standard deviation: quicker than the whole profile."""
-        return column_moments(self.layout, self.columns, self.targets.row_weights, self.threads)
+        return column_moments(self.likelihood.blocks, self.likelihood.n_columns, self.columns)
 
     def stored_weights(self, weights: Floats) -> Floats:
-        """Padded weights for the layout's columns that give the same scores."""
+        """Padded weights for the stored columns that give the same scores."""
         return padded(weights if self.columns is None else self.columns.stored_weights(weights))
 
     def feature_sums(self, stored_sums: Floats) -> Floats:
@@ -108,7 +103,7 @@ class Problem:
     @cached_property
     def weighted_pairs(self) -> Booleans:
         """Which (feature, label) pairs have a weight."""
-        pairs = np.ones((self.shape[0], self.targets.n_classes), bool)
+        pairs = np.ones((self.shape[0], self.likelihood.n_classes), bool)
         if self.observed_only:
             pairs &= self.observed_pairs
         pairs[-1] = self.fit_intercept

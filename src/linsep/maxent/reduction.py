@@ -1,16 +1,19 @@
 """Restates a problem in stored columns that are fewer and better behaved, with the same minimum."""
 
+from typing import Any
+
 import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
+from linsep.matrix.blocks import Blocks
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
-from linsep.matrix.converting import spread_rows
+from linsep.matrix.converting import spread_rows, stacked
 from linsep.matrix.layout import Layout
-from linsep.matrix.merging import merge_columns
-from linsep.matrix.sparse import Sparse
+from linsep.matrix.merging import distinct_columns
 from linsep.matrix.vectors import Lanes, padded_width
-from linsep.maxent.likelihood import Likelihood, padded
+from linsep.maxent.choice import less_favourites
+from linsep.maxent.likelihood import Block, Likelihood, padded
 from linsep.maxent.objective import Objective, Point
 from linsep.maxent.problem import Problem
 from linsep.maxent.updates import over_rows
@@ -27,21 +30,23 @@ class Reduction:
     def __init__(self, problem: Problem, keeps_columns: bool = False) -> None:
         """With `keeps_columns`, each feature stays a stored column of its own."""
         self._problem = problem
-        layout, columns = problem.layout, problem.columns
+        likelihood, columns = problem.likelihood, problem.columns
         # With two classes every feature that occurs has a weight, whichever label it occurs with.
-        is_masked = problem.observed_only and problem.targets.n_scores > 1
+        is_masked = problem.observed_only and problem.likelihood.n_scores > 1
         keeps_columns |= is_masked or problem.has_l1
         if columns is not None and (keeps_columns or not problem.fit_intercept):
-            layout, columns = columns.expand(layout), None
-        columns = columns or ColumnMap.identity(layout.shape[1])
-        layout = problem.targets.simplified(layout)
-        if problem.fit_intercept and not getattr(layout, "is_binary", False):
-            layout, centring = _centred(layout, problem)
+            expand = columns.expand
+            likelihood, columns = likelihood.with_layouts(lambda block: expand(block.layout)), None
+        columns = columns or ColumnMap.identity(likelihood.n_columns)
+        if likelihood.is_grouped:
+            likelihood = likelihood.with_layouts(less_favourites)
+        if problem.fit_intercept and not likelihood.is_binary:
+            likelihood, centring = _centred(likelihood)
             columns = columns.through(centring)
-        n_weights = layout.shape[1] * problem.targets.n_scores
-        if isinstance(layout, Sparse) and not keeps_columns and n_weights >= _WEIGHTS_WORTH_MERGING:
-            layout, merging = merge_columns(layout)
-            columns = columns.through(merging)
+        is_wide = likelihood.n_columns * likelihood.n_scores >= _WEIGHTS_WORTH_MERGING
+        if likelihood.sparse_share == 1 and is_wide and not keeps_columns:
+            kept, merging = distinct_columns(likelihood.blocks, likelihood.n_columns)
+            likelihood, columns = likelihood.with_columns(kept), columns.through(merging)
         self.columns = columns
 
         # Features that share a stored column share its weight so as to pay the least penalty.
@@ -50,7 +55,6 @@ class Reduction:
         stiffness = np.divide(1, stored_ease, out=np.zeros(len(stored_ease)), where=stored_ease > 0)
         self._shares = ease * columns.gains * stiffness[columns.sources]
 
-        likelihood = Likelihood.of(layout, problem.targets, problem.threads)
         free = np.zeros(likelihood.shape, bool)
         free[:, : likelihood.n_scores] = (
             problem.weighted_pairs if is_masked else (stored_ease > 0)[:, None]
@@ -70,7 +74,7 @@ class Reduction:
 
     def contract(self, weights: Floats | None) -> Floats:
         """Stored weights with the same probabilities; for None, those of the classes' shares."""
-        free, n_scores = self.objective.free, self._problem.targets.n_scores
+        free, n_scores = self.objective.free, self._problem.likelihood.n_scores
         if weights is None:
             start = np.zeros((len(free), padded_width(n_scores)))
             if self._problem.fit_intercept:
@@ -83,16 +87,16 @@ class Reduction:
         """The problem's weights, with the same scores and the same penalty."""
         weights = np.empty(self._problem.shape)
         arrays = self.columns.sources, self._shares, stored, weights
-        over_rows(_share_out, weights[:-1], self._problem.threads, *arrays)
+        over_rows(_share_out, weights[:-1], self.objective.threads, *arrays)
         weights[-1] = stored[-1, : weights.shape[1]]
         if self.columns.offsets.any():
             weights[-1] -= self.columns.offsets @ weights[:-1]
         return weights
 
     def _log_shares(self) -> Floats:
-        targets = self._problem.targets
-        logs = np.log(np.bincount(targets.labels.clip(0), targets.row_weights))
-        return np.diff(logs) if targets.n_scores == 1 else logs - logs.mean()
+        outcomes = self._problem.likelihood.outcomes
+        logs = np.log(outcomes.class_totals)
+        return np.diff(logs) if outcomes.n_scores == 1 else logs - logs.mean()
 
 
 @kernel
@@ -114,12 +118,10 @@ def without_shared_part(weights: Floats, is_level: Booleans) -> Floats:
     return weights - (weights.mean(axis=1) * is_level)[:, None] if is_level.any() else weights
 
 
-def _centred(layout: Layout, problem: Problem) -> tuple[Layout, ColumnMap]:
+def _centred(likelihood: Likelihood) -> tuple[Likelihood, ColumnMap]:
     """Move columns near zero. A timestamp's curvature would otherwise drown in its square."""
-    rows = problem.targets.rows
-    sample = layout.subset(rows[spread_rows(len(rows), _SAMPLE_ROWS)]).as_array()
-    origin = np.zeros(layout.shape[1])
-    if isinstance(layout, Sparse):
+    sample, origin = _sample(likelihood), np.zeros(likelihood.n_columns)
+    if likelihood.is_sparse:
         full = np.flatnonzero(np.bincount(sample.indices) >= sample.shape[0] - 1)
         values = np.sort(sample[:, full].toarray(), axis=0)
         # Quartiles, so that an outlier or a missing value does not hide a far column.
@@ -129,5 +131,20 @@ def _centred(layout: Layout, problem: Problem) -> tuple[Layout, ColumnMap]:
         origin = np.sort(sample, axis=0)[len(sample) // 2]
     identity = ColumnMap.identity(len(origin))
     if not origin.any():
-        return layout, identity
-    return layout.shifted(origin), ColumnMap(identity.sources, identity.gains, origin, len(origin))
+        return likelihood, identity
+    shifted = likelihood.with_layouts(lambda block, by: block.layout.shifted(by), origin)
+    return shifted, ColumnMap(identity.sources, identity.gains, origin, len(origin))
+
+
+def _sample(likelihood: Likelihood) -> Any:
+    """A few rows from all over the data, as a NumPy or SciPy array."""
+    starts = np.cumsum([0, *likelihood.block_sizes])
+    rows = spread_rows(likelihood.n_rows, _SAMPLE_ROWS).astype(np.int64)
+    cuts = np.searchsorted(rows, starts)
+    places = [rows[cuts[at] : cuts[at + 1]] - start for at, start in enumerate(starts[:-1])]
+    parts = likelihood.blocks.using(1).gather(_rows_at, Blocks(places))
+    return stacked([part for part in parts if part is not None]).as_array()
+
+
+def _rows_at(block: Block, places: Integers) -> Layout | None:
+    return block.layout.subset(block.rows[places]) if len(places) else None

@@ -18,6 +18,7 @@ import numpy as np
 from linsep.arrays import Booleans, Floats
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.compiling import inline, kernel
+from linsep.maxent.likelihood import Block
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.reduction import level_rows, without_shared_part
@@ -38,8 +39,12 @@ def default_max_iter(problem: Problem) -> int:
 def feature_totals(problem: Problem) -> Blocks[Floats]:
     """For each (row, label), the sum of the features whose pair with that label has a weight."""
     indicators = problem.stored_weights(problem.weighted_pairs.astype(np.float64))
-    n_classes = problem.targets.n_classes
-    return problem.likelihood.blocks.map(lambda block: block.multiply(indicators)[:, :n_classes])
+    n_classes = problem.likelihood.n_classes
+    return problem.likelihood.blocks.map(_totals, indicators, n_classes)
+
+
+def _totals(block: Block, indicators: Floats, n_classes: int) -> Floats:
+    return block.multiply(indicators)[:, :n_classes]
 
 
 def scale_iteratively(
@@ -49,7 +54,7 @@ def scale_iteratively(
     referee, pairs = Referee(problem, monitor), problem.weighted_pairs
     observed = problem.observed_sums
     penalty = np.append(problem.penalty, 0.0)
-    is_many = problem.targets.n_scores > 1
+    is_many = problem.likelihood.n_scores > 1
     is_level = level_rows(pairs) & is_many
     weights = np.zeros(problem.shape) if start is None else start * (pairs if is_many else 1)
     if not problem.fit_intercept:

@@ -23,7 +23,7 @@ _RESPONSIBLE_SHARE = 0.05
 def features_missing_from_a_class(problem: Problem) -> Integers:
     """Features that keep one sign and never occur with some label, the commonest first."""
     labels_seen = problem.observed_pairs[:-1].sum(axis=1)
-    suspects = (labels_seen > 0) & (labels_seen < problem.targets.n_classes)
+    suspects = (labels_seen > 0) & (labels_seen < problem.likelihood.n_classes)
     if not suspects.any():
         return np.flatnonzero(suspects)
     profile = problem.profile
@@ -43,7 +43,9 @@ class SeparationWatch:
         self._tol = tol
         self._tail_steps = 0
         # A row on the wrong side would alone cost more than this.
-        self._all_right_loss = math.log(2) * problem.targets.least_count() * min(1, 100 * tol)
+        self._all_right_loss = (
+            math.log(2) * problem.likelihood.outcomes.least_count * min(1, 100 * tol)
+        )
 
     def inspect(
         self, before: Point, after: Point, size: float, is_settled: bool

@@ -12,6 +12,7 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import kernel
 from linsep.matrix.vectors import (
+    UNDERFLOW,
     Lanes,
     aligned_empty,
     exp,
@@ -33,10 +34,16 @@ class Softmax(NamedTuple):
     row_weights: Floats
     n_classes: int
 
-    def evaluate(self, scores: Floats, change: Floats, step: float) -> tuple[float, Floats]:
+    def evaluate(
+        self, scores: Floats, change: Floats, step: float, wants_loss: bool = True
+    ) -> tuple[float, Floats]:
         residuals = aligned_empty(scores.shape, np.float64)
         masks, lanes = _masks(self.n_classes), lanes_for(self.n_classes)
-        return _evaluate(self, scores, change, step, residuals, *masks, lanes), residuals
+        loss = _evaluate(self, scores, change, step, residuals, *masks, lanes, wants_loss)
+        return loss, residuals
+
+    def residuals(self, scores: Floats) -> Floats:
+        return self.evaluate(scores, scores, 0.0, wants_loss=False)[1]
 
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:
         return _derivatives(self, residuals, change, lanes_for(self.n_classes))
@@ -50,19 +57,17 @@ class Softmax(NamedTuple):
         return variances
 
     def covariances(self, residuals: Floats, firsts: Integers, seconds: Integers) -> Floats:
-        expected = np.maximum(self.observed() + self.by_label(residuals), 0).T
+        expected = np.maximum(self.observed() + residuals[:, : self.n_classes], 0).T
         sizes = np.ascontiguousarray(expected[firsts] * expected[seconds] / self.row_weights)
-        sizes[firsts == seconds] = self.by_label(self.variances(residuals)).T
+        sizes[firsts == seconds] = self.variances(residuals)[:, : self.n_classes].T
         return sizes
 
     def observed(self) -> Floats:
         return (self.labels[:, None] == np.arange(self.n_classes)) * self.row_weights[:, None]
 
-    def by_label(self, residuals: Floats) -> Floats:
-        return residuals[:, : self.n_classes]
-
-    def movement(self, residuals: Floats, change: Floats) -> float:
-        return _movement(self.labels, residuals, change, lanes_for(self.n_classes))
+    def movement(self, scores: Floats, change: Floats) -> float:
+        padding, lanes = _masks(self.n_classes)[0], lanes_for(self.n_classes)
+        return _movement(self.labels, scores, change, padding, lanes)
 
 
 @functools.cache
@@ -86,6 +91,7 @@ def _evaluate(
     padding: Floats,
     strip: Floats,
     lanes: Lanes,
+    wants_loss: bool,
 ) -> float:
     width, loss = scores.shape[1], 0.0
     for row, label in enumerate(link.labels):
@@ -110,7 +116,8 @@ def _evaluate(
         for offset in range(0, width, len(lanes)):
             store(residuals, start + offset, load(residuals, start + offset, lanes) * factor)
         residuals[row, label] = -others * factor
-        loss += weight * (shortfall + np.log1p((own - 1) + others))
+        if wants_loss:
+            loss += weight * (shortfall + np.log1p((own - 1) + others))
     return loss
 
 
@@ -163,12 +170,15 @@ def _fill_variances(
 
 
 @kernel
-def _movement(labels: Integers, residuals: Floats, change: Floats, lanes: Lanes) -> float:
+def _movement(
+    labels: Integers, scores: Floats, change: Floats, padding: Floats, lanes: Lanes
+) -> float:
     width = change.shape[1]
     most = filled(change, 0.0, lanes)
     for row, label in enumerate(labels):
-        for position in range(row * width, (row + 1) * width, len(lanes)):
-            gains = load(change, position, lanes) - change[row, label]
-            squares = where_greater(load(residuals, position, lanes), 0.0, gains * gains, 0.0)
-            most = maximum(squares, most)
+        for offset in range(0, width, len(lanes)):
+            log_odds = load(scores, row * width + offset, lanes) - scores[row, label]
+            gains = load(change, row * width + offset, lanes) - change[row, label]
+            log_odds = log_odds + load(padding, offset, lanes)
+            most = maximum(where_greater(log_odds, UNDERFLOW, gains * gains, 0.0), most)
     return np.sqrt(largest(most))

@@ -91,14 +91,15 @@ class Stepper:
                 return old
         del old
         self._preconditioner = None  # frees its memory for the next
-        self._preconditioner = fresh = Preconditioner(hessian)
+        sums, diagonal = hessian.moments()
+        self._preconditioner = fresh = Preconditioner(hessian, sums, diagonal)
         self._value_at_diagonal = value
         self._plan = plan_head(self._objective.likelihood, fresh.heaviness, self._objective.free)
         if self._is_head_due():
             columns, n_rows, non_zeros, _ = self._plan
             n_rows = self._objective.likelihood.n_rows if self._is_exact else n_rows
             self._head = None
-            self._head = Head.build(hessian, fresh.loss_diagonal, columns, n_rows, non_zeros)
+            self._head = Head.build(hessian, diagonal, columns, n_rows, non_zeros)
             self._products_since_head = 0
         if self._head is not None:
             fresh.use(self._head)

@@ -8,9 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from linsep.arrays import Floats
-from linsep.matrix.blocks import useful_threads
 from linsep.matrix.compiling import kernel
-from linsep.matrix.threads import run_each, split_evenly
+from linsep.matrix.threads import run_each, split_evenly, useful_threads
 from linsep.matrix.vectors import Lanes, filled, lanes_for, load, multiply_add, store, total
 
 

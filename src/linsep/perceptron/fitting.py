@@ -6,9 +6,8 @@ import numpy as np
 
 from linsep import progress
 from linsep.arrays import Floats, Integers
-from linsep.matrix.blocks import useful_threads
 from linsep.matrix.layout import Layout
-from linsep.matrix.threads import run_each, split_evenly
+from linsep.matrix.threads import run_each, split_evenly, useful_threads
 from linsep.perceptron.learning import UPDATES, Learner, Schedule, is_finished, learn, restart
 from linsep.perceptron.pocket import Pocket, replay, start_pocket
 from linsep.perceptron.rule import Rule, apply_updates, count_errors

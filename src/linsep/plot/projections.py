@@ -7,8 +7,9 @@ import scipy.sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from linsep.arrays import Floats
-from linsep.matrix.layout import Layout, all_rows
+from linsep.matrix.layout import Layout
 from linsep.matrix.profile import profile_columns
+from linsep.matrix.rows import weighted_rows
 from linsep.matrix.sparse import Sparse
 
 
@@ -26,7 +27,7 @@ class Centred:
     """`(X - mean) / divisors`. Sparse data stays sparse."""
 
     def __init__(self, layout: Layout, is_standardised: bool) -> None:
-        profile = profile_columns(layout, all_rows(layout), np.ones(layout.shape[0]))
+        profile = profile_columns(weighted_rows(layout), layout.shape[1])
         self.mean, self.n_varying = profile.mean, int((profile.std > 0).sum())
         self.divisors = np.where(is_standardised & (profile.std > 0), profile.std, 1.0)
         self._factors = (profile.std > 0) / self.divisors

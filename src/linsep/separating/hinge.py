@@ -11,13 +11,12 @@ import numpy as np
 
 from linsep import progress
 from linsep.arrays import Floats, Integers
-from linsep.matrix.layout import all_rows
-from linsep.maxent.likelihood import Targets
 from linsep.maxent.line_search import search_line
 from linsep.maxent.objective import Line, Objective, Point
 from linsep.maxent.problem import Problem
 from linsep.maxent.reduction import Reduction
 from linsep.maxent.stepper import Stepper
+from linsep.maxent.targets import Targets
 from linsep.separating.proofs import Separator, TwoClasses, Witness, separator_along
 from linsep.separating.witnesses import sharpened
 
@@ -34,6 +33,9 @@ class SquaredHinge(NamedTuple):
         shortfalls = np.maximum(1 - self.signs * (scores + step * change), 0)
         return float(np.vdot(shortfalls, shortfalls)) / 2, -self.signs * shortfalls
 
+    def residuals(self, scores: Floats) -> Floats:
+        return self.evaluate(scores, scores, 0.0)[1]
+
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:
         return float(np.vdot(residuals, change)), float(np.vdot(change * (residuals != 0), change))
 
@@ -45,29 +47,26 @@ class SquaredHinge(NamedTuple):
 
 
 class _HingeTargets(Targets):
-    def link(self, rows: Integers) -> SquaredHinge:  # type: ignore[override]
-        return SquaredHinge(2.0 * self.labels[rows, None] - 1)
+    def link(self, labels: Integers, weights: Floats) -> SquaredHinge:  # type: ignore[override]
+        return SquaredHinge(2.0 * labels[:, None] - 1)
 
 
 def solve(data: TwoClasses, threads: int) -> tuple[Separator | Witness | None, Floats]:
     """A proof or None, and the last signed scores."""
     labels, ones = (data.signs > 0).astype(np.int32), np.ones(len(data.signs))
-    targets = _HingeTargets(labels, ones, all_rows(data.layout), n_classes=2, n_scores=1)
-    reduction = Reduction(
-        Problem(data.layout, None, targets, alpha=1.0, scale="range", threads=threads)
-    )
+    likelihood = _HingeTargets(labels, ones, 2, n_scores=1).likelihood(data.layout, threads)
+    reduction = Reduction(Problem(likelihood, None, alpha=1.0, scale="range"))
     weights: Floats = np.zeros(reduction.objective.likelihood.shape)
     for ridge in _RIDGES:
         progress.report("Proving", None, f"ridge {ridge:.0e}")
         objective = replace(reduction.objective, penalty=ridge * reduction.objective.penalty)
         point = _minimise(objective, objective.at(weights))
         weights = point.weights
-        margins = data.signs * np.concatenate([each.scores[:, 0] for each in point.blocks.items])
-        loss = sum(each.loss for each in point.blocks.items)
+        margins = data.signs * np.concatenate(point.scores.items)[:, 0]
         proof: Separator | Witness | None = None
         if margins.min() > 0:
             proof = separator_along(data, reduction.expand(weights)[:-1, 0])
-        elif point.value - loss < 1e-4 * loss:
+        elif point.value - point.loss < 1e-4 * point.loss:
             proof = sharpened(data, np.maximum(1 - margins, 0))
         if proof is not None:
             break

@@ -1,0 +1,50 @@
+"""The labels of rows that lie together, and the blocks that they make with their features."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linsep.arrays import Floats, Integers
+from linsep.matrix.blocks import Blocks
+from linsep.matrix.layout import Layout
+from linsep.matrix.rows import cut_rows
+from linsep.matrix.vectors import padded_width
+from linsep.maxent.likelihood import Block, Likelihood, Outcomes
+from linsep.maxent.links import Link
+from linsep.maxent.logistic import Logistic
+from linsep.maxent.softmax import Softmax
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The label and the weight of every row. Only those of positive weight count."""
+
+    labels: Integers
+    row_weights: Floats
+    n_classes: int
+    n_scores: int  # 1 for the log-odds of two classes
+
+    def likelihood(self, layout: Layout, threads: int) -> Likelihood:
+        totals: Any = np.bincount(self.labels.clip(0), self.row_weights, self.n_classes)
+        least = float(self.row_weights.min() or self.row_weights[self.row_weights > 0].min())
+        return Likelihood.of(self.blocks(layout, threads), Outcomes(totals, self.n_scores, least))
+
+    def blocks(self, layout: Layout, threads: int) -> Blocks[Block]:
+        """Each has a view of its own rows, so that it can be changed or moved by itself."""
+        live = np.flatnonzero(self.row_weights > 0).astype(np.uint32)
+        cuts = cut_rows(layout, live, padded_width(self.n_scores), threads)
+        return Blocks([self._block(layout, rows) for rows in cuts.items], cuts.threads)
+
+    def link(self, labels: Integers, weights: Floats) -> Link:
+        if self.n_scores == 1:
+            return Logistic(2.0 * labels - 1, weights)
+        return Softmax(labels, weights, self.n_classes)
+
+    def _block(self, layout: Layout, rows: Integers) -> Block:
+        start, stop = int(rows[0]), int(rows[-1]) + 1
+        chosen = slice(start, stop) if len(rows) == stop - start else rows
+        labels, weights = self.labels[chosen], self.row_weights[chosen]
+        return Block(
+            layout.section(start, stop), rows - rows[0], weights, self.link(labels, weights)
+        )
