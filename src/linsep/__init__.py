@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from linsep import plot
     from linsep.encoding.encoder import Encoder
+    from linsep.encoding.parts import Parts
     from linsep.estimators.averaged import AveragedPerceptron
     from linsep.estimators.choice import MaxEntChoice, candidates
     from linsep.estimators.maxent import MaxEnt
@@ -27,6 +28,7 @@ _HOMES = {
     "Evaluation": "evaluating.evaluation",
     "MaxEnt": "estimators.maxent",
     "MaxEntChoice": "estimators.choice",
+    "Parts": "encoding.parts",
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
     "RandomTarget": "repeated.target",
@@ -49,6 +51,7 @@ __all__ = [
     "Evaluation",
     "MaxEnt",
     "MaxEntChoice",
+    "Parts",
     "Perceptron",
     "Pocket",
     "RandomTarget",

@@ -63,6 +63,11 @@ class RowError(ValueError):
         super().__init__(message)
         self.row = int(row)
 
+    def moved(self, by: int) -> "RowError":
+        """The same error, where so many rows come before those that it counted."""
+        message = re.sub(rf"(?i)(?<=\brow ){self.row}\b", str(self.row + by), str(self), count=1)
+        return RowError(message, self.row + by)
+
     def without_row(self) -> str:
         message = re.sub(rf"(?i)\brow {self.row}( of X)? has", "this row has", str(self), count=1)
         return message.replace(f" in row {self.row}", "", 1)

@@ -1,20 +1,9 @@
 """Seeded, stratified splits that keep rare classes in the training part."""
 
-from typing import Any
-
 import numpy as np
-import scipy.sparse
 
 from linsep.arrays import Array, Integers
 from linsep.checks import check_count, check_number
-
-
-def take_rows(X: Any, rows: Integers) -> Any:
-    if isinstance(X, list | tuple):
-        return [X[row] for row in rows]
-    if hasattr(X, "iloc"):
-        return X.iloc[rows]
-    return (X.tocsr() if scipy.sparse.issparse(X) else X)[rows]
 
 
 def holdout_split(y: Array, share: float, seed: int) -> tuple[Integers, Integers]:

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from linsep import Encoder, MaxEnt, read
 from linsep.files import streams
-from linsep.files.reading import read_in_parts
+from linsep.files.datasets import read_in_parts
 from linsep.files.request import Request
 from linsep.files.template import Template
 

@@ -16,7 +16,7 @@ from linsep import progress
 from linsep.cli.display import StatusDisplay, printable, say
 
 _PARAMETER = re.compile(
-    r"(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold)"
+    r"(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold|memory|scheduler)"
     r"(?==| must)|(max_iter|max_updates|step_bound|learning_rate|min_count|label_case|class_weight"
     r"|n_jobs|l1_ratio|date_order))(?:='?([\w.+-]*\w)'?)?"
 )
@@ -74,7 +74,7 @@ def _run_guarded(run: Callable[[], None]) -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
-        _fail("There is not enough memory for this job.")
+        _fail("There is not enough memory for this job. With --memory, train keeps data on disk.")
     except (ValueError, ImportError) as error:
         _fail(in_option_words(str(error)))
 

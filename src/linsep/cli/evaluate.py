@@ -6,17 +6,27 @@ import typer
 
 from linsep.cli import reports
 from linsep.cli.display import aligned, show, show_json
-from linsep.cli.options import AsJson, Data, FileOptions, ModelFile, Threshold, load_model
+from linsep.cli.options import (
+    AsJson,
+    BatchMemory,
+    FileOptions,
+    ModelFile,
+    SeveralData,
+    Threshold,
+    load_model,
+)
 
 if TYPE_CHECKING:
+    from linsep.evaluating.duplicates import KnownRows
     from linsep.evaluating.evaluation import Evaluation
+    from linsep.files.request import Request
 
 _MOST_CONFUSIONS = 10
 
 
 def evaluate(
     model_file: ModelFile,
-    data: Data,
+    data: SeveralData,
     *,
     train: Annotated[
         str | None,
@@ -24,36 +34,49 @@ def evaluate(
     ] = None,
     threshold: Threshold = None,
     as_json: AsJson = False,
+    memory: BatchMemory = None,
     files: FileOptions,
 ) -> None:
     """Measure a saved model on labelled rows."""
-    import linsep
-    from linsep.files.reading import read_dataset
+    from linsep.evaluating.duplicates import KnownRows
+    from linsep.files.datasets import read_in_parts
 
     model = load_model(model_file, threshold)
-    dataset = read_dataset(data, files.request_like(model))
-    training = (
-        None
-        if train is None
-        else read_dataset(train, files.request_like(model, is_second_file=True)).X
-    )
-    reports.say_notes(dataset)
-    with dataset.naming_lines():
-        result = linsep.evaluate(model, dataset.X, dataset.y, training=training)
+    request, training = files.batches_like(model, memory), None
+    if train is not None:
+        parts = read_in_parts(train, files.batches_like(model, memory, is_second_file=True))
+        training = KnownRows(model.encoder_, (part.X for part in parts))
+    result, name = evaluate_files(model, data, request, training)
     reports.say_unseen(result.unseen_features)
     tables = {"per_class": result.per_class(), "confusions": result.confusions()}
     if len(model.classes_) == 2:
         tables["by_threshold"] = result.by_threshold()
     if as_json:
-        about = {"rows": result.rows, "skipped_rows": sum(dataset.skipped.values())}
+        about = {"rows": result.rows, "skipped_rows": request.skipped.total()}
         rows = {name: table.to_dicts() for name, table in tables.items()}
         show_json(about | reports.model_facts(model) | reports.test_facts(result) | rows)
     else:
-        summary = [("Data", dataset.name), ("Model", reports.model_summary(model))]
+        summary = [("Data", name), ("Model", reports.model_summary(model))]
         show(
             *aligned([*summary, *reports.test_summary("Accuracy", result)], left=2),
             *_tables(result, tables),
         )
+
+
+def evaluate_files(
+    model: Any, data: str | list[str], request: "Request", training: "KnownRows | None"
+) -> tuple["Evaluation", str]:
+    """Batch by batch. Also gives the name of the files."""
+    import linsep
+    from linsep.files.datasets import read_in_parts
+
+    total = None
+    for part in read_in_parts(data, request):
+        with part.naming_lines():
+            result = linsep.evaluate(model, part.X, part.y, training=training)
+        total = result if total is None else total + result
+    reports.say_notes(part, request.skipped)
+    return total or result, part.name
 
 
 def _tables(result: "Evaluation", tables: dict[str, Any]) -> list[str]:

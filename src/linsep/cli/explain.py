@@ -69,7 +69,7 @@ def _strongest(table: Any) -> list[str]:
 def _rows(
     model: Any, data: str, row: int | None, top: int, files: FileOptions
 ) -> tuple[Any, list[str]]:
-    from linsep.files.reading import read_dataset
+    from linsep.files.datasets import read_dataset
 
     dataset = read_dataset(data, files.request_like(model, needs_labels=False, reads_labels=False))
     reports.say_notes(dataset)
@@ -101,7 +101,7 @@ def _rows(
 def _statistics(
     model: Any, data: str | None, reference: str | None, files: FileOptions
 ) -> tuple[Any, list[str]]:
-    from linsep.files.reading import read_dataset
+    from linsep.files.datasets import read_dataset
 
     if data is None or not hasattr(model, "summary"):
         raise ValueError("--stats needs a MaxEnt model, and its training file as DATA.")

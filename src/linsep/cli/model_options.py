@@ -10,7 +10,7 @@ import typer
 from linsep.cli.options import given, option
 
 if TYPE_CHECKING:
-    from linsep.files.reading import Dataset
+    from linsep.files.datasets import Dataset
 
 ModelName = Literal["maxent", "perceptron", "pocket", "averaged"]
 _ESTIMATORS = {

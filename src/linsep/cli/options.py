@@ -10,14 +10,29 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from linsep.files.reading import Dataset
+    from linsep.files.datasets import Dataset
     from linsep.files.request import Request
+
+_BATCH_CHARACTERS = 4 << 20
 
 Data = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
         help="A path, - for standard input, or sample:digits, :iris, :wine or :cancer.",
+    ),
+]
+SeveralData = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="DATA...",
+        help="Paths or patterns, - for standard input, or sample:digits, :iris, :wine or :cancer.",
+    ),
+]
+BatchMemory = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SIZE", help="Read smaller batches, to need about this much memory at most."
     ),
 ]
 TestFile = Annotated[str | None, typer.Option(metavar="FILE", help="Also score on this file.")]
@@ -90,16 +105,25 @@ class FileOptions:
         option("Data", "In events, what stands between a name and its value.", metavar=":|="),
     ] = None
 
-    def paths(self, data: str | None) -> list[Any]:
+    def paths(self, data: str | list[str] | None) -> list[Any]:
         """Every file that reading `data` opens."""
         from linsep.files.idx import labels_path
+        from linsep.files.paths import expand
 
+        names = [] if data is None else expand(data)
         is_labels_file = self.label is not None and Path(self.label).is_file()
-        return (
-            []
-            if data is None
-            else [data, labels_path(data), self.label if is_labels_file else None]
-        )
+        return [*names, *map(labels_path, names), self.label if is_labels_file else None]
+
+    def batches_like(self, model: Any, memory: str | None, **extra: Any) -> "Request":
+        from linsep.files.datasets import batch_size_for
+        from linsep.files.placing import size_in_bytes
+
+        size = min(batch_size_for(size_in_bytes(memory)), _BATCH_CHARACTERS)
+        return self.request_like(model, batch_size=size, **extra)
+
+    def for_second_file(self, training: "Dataset") -> "FileOptions":
+        is_labels_file = training.source.format == "idx"  # of the training images
+        return dataclasses.replace(self, label=None) if is_labels_file else self
 
     def request_like(self, model: Any, **extra: Any) -> "Request":
         from linsep.files.request import Request
@@ -117,14 +141,15 @@ class FileOptions:
         """Read a file as the training file was read. Done before a fit, a bad one costs no time."""
         import numpy as np
 
-        from linsep.files.reading import read_dataset
+        from linsep.files.datasets import read_dataset
         from linsep.files.request import Request
         from linsep.files.template import Template
 
         with training.naming_lines(), warnings.catch_warnings(action="ignore"):
-            encoder, options = features.encoder().fit(training.X), given(self)
-        if training.source.format == "idx":
-            options.pop("label", None)  # it named the training file's labels
+            encoder, options = (
+                features.encoder().fit(training.X),
+                given(self.for_second_file(training)),
+            )
         template = Template.of(encoder, np.unique(training.y), vars(training.source))
         return read_dataset(path, Request(like=template, is_second_file=True, **options))
 
@@ -141,15 +166,23 @@ class TrainingDataOptions:
         Literal["merge", "keep"] | None, option("Data", "For labels such as Yes and yes.")
     ] = None
 
-    def read(self, path: str, files: FileOptions, features: "FeatureOptions") -> "Dataset":
-        from linsep.files.reading import read_dataset
+    def read(
+        self,
+        path: str | list[str],
+        files: FileOptions,
+        features: "FeatureOptions",
+        memory: int | None = None,
+        client: Any = None,
+    ) -> "Dataset":
+        from linsep.files.datasets import read_dataset
         from linsep.files.request import Request
 
         names = split_names(
             [*(features.categorical or []), *(features.text or []), *(features.ignore or [])]
         )
         verbatim = "all" if "all" in split_names(features.categorical) else names
-        return read_dataset(path, Request(verbatim=verbatim, **given(files), **given(self)))
+        request = Request(verbatim=verbatim, **given(files), **given(self))
+        return read_dataset(path, request, memory, client)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from linsep.cli.display import say
 from linsep.output import check_output, replacing
 
 if TYPE_CHECKING:
-    from linsep.files.reading import Dataset
+    from linsep.files.datasets import Dataset
     from linsep.repeated.result import Trials
 
 STILLS = (".png", ".svg", ".pdf")

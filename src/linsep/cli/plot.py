@@ -31,7 +31,7 @@ def plot(
 ) -> None:
     """Draw the data and, with a model, its boundary."""
     from linsep.encoding.encoder import with_roles_fixed
-    from linsep.files.reading import read_dataset
+    from linsep.files.datasets import read_dataset
 
     pictures.check_picture_path(output, [*files.paths(data), model_file])
     if model_file is None:

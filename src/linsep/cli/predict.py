@@ -9,15 +9,21 @@ import typer
 
 from linsep.cli import reports
 from linsep.cli.display import StatusDisplay, printable, say
-from linsep.cli.options import Data, FileOptions, ModelFile, Threshold, load_model, split_names
+from linsep.cli.options import (
+    BatchMemory,
+    FileOptions,
+    ModelFile,
+    SeveralData,
+    Threshold,
+    load_model,
+    split_names,
+)
 from linsep.output import check_output, replacing
-
-_BATCH_CHARACTERS = 4 << 20
 
 
 def predict(
     model_file: ModelFile,
-    data: Data,
+    data: SeveralData,
     *,
     proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
     keep: Annotated[
@@ -28,13 +34,14 @@ def predict(
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
     ] = None,
+    memory: BatchMemory = None,
     files: FileOptions,
 ) -> None:
     """Write CSV with a prediction for each row, in order."""
     from linsep import progress
     from linsep.estimators.maxent import probabilities
+    from linsep.files.datasets import read_in_parts
     from linsep.files.predictions import PredictionWriter
-    from linsep.files.reading import read_in_parts
 
     if output is not None:
         check_output(output, [model_file, *files.paths(data)])
@@ -47,12 +54,12 @@ def predict(
     model = load_model(model_file, threshold)
     if proba and not hasattr(model, "predict_proba"):
         raise ValueError(f"--proba needs MaxEnt. A {type(model).__name__} has no probabilities.")
-    request = files.request_like(
+    request = files.batches_like(
         model,
+        memory,
         needs_labels=False,
         reads_labels=False,
         keep=tuple(split_names(keep)),
-        batch_size=_BATCH_CHARACTERS,
     )
     n_rows = n_unseen = 0
     with ExitStack() as stack:

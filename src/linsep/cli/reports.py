@@ -6,14 +6,14 @@ from linsep.cli.display import aligned, counted, say
 
 if TYPE_CHECKING:
     from linsep.evaluating.evaluation import Evaluation
-    from linsep.files.reading import Dataset
+    from linsep.files.datasets import Dataset
 
 MOST_WEIGHTS_SHOWN = 50
 _MOST_NAMES_SHOWN = 12
 
 
 def say_notes(dataset: "Dataset", skipped: dict[str, int] | None = None) -> None:
-    from linsep.files.reading import describe_skipped
+    from linsep.files.datasets import describe_skipped
 
     for note in dataset.notes:
         say(note)
@@ -101,6 +101,9 @@ def data_summary(dataset: "Dataset", n_features: int, classes: Any) -> list[tupl
         by_place = not source.has_header and source.label in ("first", "last")
         column = f"the {source.label} column; " if by_place else f"column {source.label!r}; "
     label = f"{column}{len(classes):,} classes: {shown}"
+    if dataset.is_in_parts:
+        place = "in temporary files" if dataset.X.is_local else "on the cluster"
+        size += f"; {counted(len(dataset.X.sizes), 'part')} {place}"
     return [("Data", f"{dataset.name}: {size}"), ("Label", label)]
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,12 +11,13 @@ import typer
 
 from linsep.cli import pictures, reports
 from linsep.cli.display import aligned, say, show, show_json
+from linsep.cli.evaluate import evaluate_files
 from linsep.cli.model_options import ModelOptions
 from linsep.cli.options import (
     AsJson,
-    Data,
     FeatureOptions,
     FileOptions,
+    SeveralData,
     TestFile,
     TrainingDataOptions,
 )
@@ -24,11 +26,11 @@ from linsep.output import check_output
 
 if TYPE_CHECKING:
     from linsep.evaluating.evaluation import Evaluation
-    from linsep.files.reading import Dataset
+    from linsep.files.datasets import Dataset
 
 
 def train(
-    data: Data,
+    data: SeveralData,
     *,
     output: Annotated[
         Path | None,
@@ -50,6 +52,18 @@ def train(
             help="Draw the fit: PNG, SVG or PDF; or a GIF of a perceptron's updates.",
         ),
     ] = None,
+    memory: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SIZE", help="Keep data that needs more, such as 2GB, in temporary files."
+        ),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Have this Dask cluster read the files and keep the data."
+        ),
+    ] = None,
     as_json: AsJson = False,
     model_options: ModelOptions,
     files: FileOptions,
@@ -58,10 +72,12 @@ def train(
 ) -> None:
     """Fit a model, and report how well it does. The default model is maxent."""
     from linsep import evaluate
+    from linsep.files.placing import connected, size_in_bytes
 
     if sum(each is not None for each in (test, holdout, cv)) > 1:
         raise ValueError("--test, --holdout and --cv contradict each other. Give one of them.")
     model = model_options.estimator(features.encoder(), "maxent")
+    _check_placing(model, memory, scheduler, plot)
     inputs = [*files.paths(data), *files.paths(test)]
     if output is not None:
         check_output(output, inputs)
@@ -71,35 +87,51 @@ def train(
             plot, [*inputs, output], pictures.STILLS + (".gif",) * can_record
         )
         model.set_params(**{"record": True} if can_record else {})
-    dataset = selection.read(data, files, features)
-    model_options.scale_for(model, dataset)
-    reports.say_notes(dataset)
-    later = None if test is None else files.read_test(test, dataset, features)
-    if later is not None:
-        reports.say_notes(later)
+    with connected(scheduler) as client:
+        dataset = selection.read(data, files, features, size_in_bytes(memory), client)
+        model_options.scale_for(model, dataset)
+        reports.say_notes(dataset)
+        on_test = None if test is None else _test_on(test, dataset, files, features, memory, client)
 
-    # Standard output is for the result, so --verbose goes to standard error.
-    with dataset.naming_lines(), contextlib.redirect_stdout(sys.stderr):
-        held_out = _held_out(model, dataset, holdout, cv, model_options.seed)
-        started = time.perf_counter()
-        model.fit(dataset.X, dataset.y)
-        seconds = time.perf_counter() - started
-    if output is not None:
-        model.save(output)
-        say(f"Saved the model to {output}.")
-    if not model.converged_:
-        say_verdict_if_quick(model, dataset)
+        # Standard output is for the result, so --verbose goes to standard error.
+        with dataset.naming_lines(), contextlib.redirect_stdout(sys.stderr):
+            held_out = _held_out(model, dataset, holdout, cv, model_options.seed)
+            started = time.perf_counter()
+            model.fit(dataset.X, dataset.y)
+            seconds = time.perf_counter() - started
+        if output is not None:
+            model.save(output)
+            say(f"Saved the model to {output}.")
+        if not model.converged_:
+            say_verdict_if_quick(model, dataset)
+        own = evaluate(model, dataset.X, dataset.y, keep_scores=False)
+        tested, last = held_out if on_test is None else on_test(model)
 
-    own = evaluate(model, dataset.X, dataset.y)
-    tested, last = held_out if later is None else _on_test_file(model, later, dataset)
     if as_json:
         show_json(_facts(model, dataset, own, tested, last) | {"seconds": seconds})
     else:
-        title = "Test" if later else "Held out" if cv is None else f"{cv} folds"
+        title = "Test" if test else "Held out" if cv is None else f"{cv} folds"
         show(*_report(model, dataset, seconds, own, (title, tested, last)))
     if plot is not None:
         pictures.save_training(
             plot, model, dataset, tested or own, "Held out" if tested else "Training"
+        )
+
+
+def _check_placing(
+    model: Any, memory: str | None, scheduler: str | None, plot: Path | None
+) -> None:
+    if memory is not None and scheduler is not None:
+        raise ValueError("--memory cannot go with --scheduler: the workers have their own limits.")
+    if scheduler is not None and not hasattr(model, "predict_proba"):
+        raise ValueError(
+            "--scheduler needs --model maxent. A perceptron visits one row after another."
+        )
+    if memory is not None and hasattr(model, "pick"):
+        raise ValueError("--memory needs --model maxent or averaged. This one jumps between rows.")
+    if plot is not None and (memory is not None or scheduler is not None):
+        raise ValueError(
+            "--plot needs the rows in memory. Afterwards, linsep plot DATA MODEL can draw one file."
         )
 
 
@@ -118,15 +150,40 @@ def _held_out(
     return result, None
 
 
-def _on_test_file(model: Any, test: "Dataset", training: "Dataset") -> tuple[Any, Any]:
-    """The model's results and, for a pocket, those of its last weights."""
+def _test_on(
+    path: str,
+    training: "Dataset",
+    files: FileOptions,
+    features: FeatureOptions,
+    memory: str | None,
+    client: Any,
+) -> Callable[[Any], tuple[Any, Any]]:
+    """What gives a fitted model's results and, for a pocket, those of its last weights."""
     from linsep import evaluate
     from linsep.estimators.perceptron import with_last_weights
+    from linsep.evaluating.duplicates import KnownRows
+    from linsep.files.paths import expand
 
-    with test.naming_lines():
-        result = evaluate(model, test.X, test.y, training=training.X)
-    last = with_last_weights(model)
-    return result, None if last is model else evaluate(last, test.X, test.y)
+    def batch_by_batch(model: Any) -> tuple[Any, Any]:
+        request = files.for_second_file(training).batches_like(model, memory, is_second_file=True)
+        known = KnownRows(model.encoder_, [training.X]) if client is None else None
+        return evaluate_files(model, path, request, known)[0], None
+
+    if memory is not None or client is not None:
+        for name in expand(path):
+            if name != "-" and not name.startswith("sample:"):
+                Path(name).stat()  # a slip in its name must not wait for the fit
+        return batch_by_batch
+    test = files.read_test(path, training, features)
+    reports.say_notes(test)
+
+    def at_once(model: Any) -> tuple[Any, Any]:
+        with test.naming_lines():
+            result = evaluate(model, test.X, test.y, training=training.X)
+        last = with_last_weights(model)
+        return result, None if last is model else evaluate(last, test.X, test.y)
+
+    return at_once
 
 
 def _facts(

@@ -48,7 +48,6 @@ class Options:
     min_count: int = 1
     date_order: str | None = None
     has_gaps: bool = False  # whether a missing number is filled in, as in a frame
-    row_weights: Any = None  # for the means that fill gaps
 
     def is_all(self, option: str) -> bool:
         given = getattr(self, option)

@@ -14,10 +14,17 @@ from linsep.arrays import Array, Floats
 from linsep.encoding import dates
 from linsep.encoding.base import Feature, Options
 from linsep.encoding.inputs import as_floats, not_finite
+from linsep.encoding.tallies import Tally, exact_sum
 
 
 class ColumnEncoding(Protocol):
+    """Learnt in three steps: `draft(name, options)`, a `tally` of each part, and `fitted`."""
+
     role: ClassVar[str]
+
+    def tally(self, cells: Array, row_weights: Floats) -> Tally: ...
+
+    def fitted(self, tally: Tally, options: Options) -> "ColumnEncoding": ...
 
     def features(self) -> list[Feature]: ...
 
@@ -37,12 +44,19 @@ class NumberColumn:
     date_order: str | None = None
 
     @classmethod
-    def fit(cls, name: Hashable, cells: Array, options: Options) -> Self:
-        return (
-            cls(name, options.binarize)._measured(cells, options.row_weights)
-            if options.has_gaps
-            else cls(name, options.binarize)
-        )
+    def draft(cls, name: Hashable, options: Options) -> Self:
+        return cls(name, options.binarize, mean=0.0 if options.has_gaps else None)
+
+    def tally(self, cells: Array, row_weights: Floats) -> Tally:
+        values = self._values(cells)
+        is_filled = ~np.isnan(values)
+        values, weights = values[is_filled], row_weights[is_filled]
+        sums = {"sum": exact_sum(values * weights), "weight": exact_sum(weights)}
+        return Tally(sums, gaps=len(cells) - len(values))
+
+    def fitted(self, tally: Tally, options: Options) -> Self:
+        mean = None if self.mean is None else float(tally["sum"] / (tally["weight"] or 1))
+        return replace(self, mean=mean, flags_missing=tally["gaps"] > 0)
 
     def features(self) -> list[Feature]:
         return [(self.name,), (self.name, " is ", "missing")][: 1 + self.flags_missing]
@@ -56,12 +70,6 @@ class NumberColumn:
     def grown(self, cells: Array) -> Self:
         is_new = not self.flags_missing and np.isnan(self._values(cells)).any()
         return replace(self, flags_missing=True) if is_new else self
-
-    def _measured(self, cells: Array, row_weights: Floats | None) -> Self:
-        values = replace(self, mean=0.0)._values(cells)
-        weights = ~np.isnan(values) * (1.0 if row_weights is None else row_weights)
-        mean = float(np.average(np.nan_to_num(values), weights=weights)) if weights.any() else 0.0
-        return replace(self, mean=mean, flags_missing=bool(np.isnan(values).any()))
 
     def _values(self, cells: Array) -> Floats:
         values = as_floats(cells, self.name)
@@ -77,10 +85,8 @@ class DateColumn(NumberColumn):
     role: ClassVar[str] = "date"
 
     @classmethod
-    def fit(cls, name: Hashable, cells: Array, options: Options) -> Self:
-        return cls(name, date_order=options.date_order or dates.find_order(name, cells))._measured(
-            cells, options.row_weights
-        )
+    def draft(cls, name: Hashable, options: Options) -> Self:
+        return cls(name, mean=0.0, date_order=options.date_order)
 
     def _values(self, cells: Array) -> Floats:
         return dates.to_days(self.name, cells, self.date_order)
@@ -94,10 +100,15 @@ class CategoryColumn:
     categories: list[Hashable]
 
     @classmethod
-    def fit(cls, name: Hashable, cells: Array, options: Options) -> Self:
-        counts = Counter(_as_categories(cells, options.binarize))
-        common = [value for value, count in counts.items() if count >= options.min_count]
-        return cls(name, options.binarize, _in_order(common))
+    def draft(cls, name: Hashable, options: Options) -> Self:
+        return cls(name, options.binarize, [])
+
+    def tally(self, cells: Array, row_weights: Floats) -> Tally:
+        return Tally(Counter(_as_categories(cells, self.binarize)))
+
+    def fitted(self, tally: Tally, options: Options) -> Self:
+        common = [value for value, count in tally.items() if count >= options.min_count]
+        return replace(self, categories=_in_order(common))
 
     def features(self) -> list[Feature]:
         return [(self.name, category) for category in self.categories]

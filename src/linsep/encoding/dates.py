@@ -1,5 +1,6 @@
 """Dates as days since 1970. Which way round a column writes them is decided once, in training."""
 
+import contextlib
 import re
 from collections.abc import Hashable
 from datetime import UTC, datetime, timedelta
@@ -86,6 +87,13 @@ def find_order(name: Hashable, cells: Array) -> str | None:
             "which with date_order='dmy' or date_order='mdy'.",
             unsure,
         )
+    return None
+
+
+def shown_order(cells: Array) -> str | None:
+    """`find_order`, for a part of a column: other parts may show what this one does not."""
+    with contextlib.suppress(RowError):
+        return find_order("", cells)
     return None
 
 

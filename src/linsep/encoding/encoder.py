@@ -1,7 +1,6 @@
 """`Encoder`, which picks an encoding for the kind of input."""
 
 import copy
-import dataclasses
 import warnings
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
@@ -12,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from linsep import progress
 from linsep.arrays import Array, Integers
 from linsep.checks import check_choice, check_count, check_number, listed
 from linsep.encoding.base import Encoded, Encoding, Options, as_list, feature_names
@@ -19,7 +19,10 @@ from linsep.encoding.choosing import fit_table
 from linsep.encoding.dates import DATE_ORDERS
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import Table, as_records, materialised
+from linsep.encoding.parted_table import AnyTable, PartedTable
+from linsep.encoding.parts import Parts
 from linsep.encoding.records import RecordEncoding
+from linsep.encoding.tallies import Tally
 from linsep.matrix.sparse import Sparse
 from linsep.matrix.threads import thread_count
 
@@ -91,16 +94,20 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn the features of X."""
-        fit_and_encode(self, X, thread_count(None))
+        (fit_parts if isinstance(X, Parts) else fit_and_encode)(self, X, thread_count(None))
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
         """Learn the features of X and return them."""
+        if isinstance(X, Parts):
+            return self.fit(X).transform(X)
         return _as_array(fit_and_encode(self, X, thread_count(None)))
 
     def transform(self, X: Any) -> Any:
         """The features of X, as a NumPy or SciPy array of shape (n_rows, n_features)."""
         check_is_fitted(self)
+        if isinstance(X, Parts):
+            return X.map(self.transform)
         return _as_array(encode(self, X, thread_count(None)))
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
@@ -132,17 +139,39 @@ def fit_and_encode(
     """Fit `encoder`, and give X in the form that learners take."""
     options, X = options_of(encoder), materialised(X)
     encoding: Encoding
-    identifiers = []
     if (records := as_records(X)) is not None:
         encoding, encoded = RecordEncoding.fit(records, options)
-    elif scipy.sparse.issparse(X) and (hasattr(X, "first_index") or X.shape[-1] > _WIDEST_ARRAY):
-        encoding, encoded = IndexEncoding.fit(X, options)
+        adopt(encoder, encoding, [])
+        return encoded
+    if _is_indexed(X):
+        adopt(encoder, IndexEncoding.fit(X, options), [])
     else:
-        table = Table(X)
-        if row_weights is not None and row_weights.shape == (table.n_rows,) and row_weights.any():
-            options = dataclasses.replace(options, row_weights=row_weights)
-        encoding, encoded, positions = fit_table(table, options, threads)
-        identifiers = [table.columns.labels[position] for position in positions]
+        _fit_table(encoder, X := Table(X, row_weights), threads)
+    return encoder.encoding_.encode(X, threads)
+
+
+def fit_parts(encoder: Encoder, X: Parts, threads: int, row_weights: Parts | None = None) -> None:
+    progress.report("Encoding", None, "finding the features")
+    kinds = X.total(_kind_of)
+    if kinds["records"]:
+        adopt(encoder, RecordEncoding.fit_parts(X, options_of(encoder)), [])
+    elif kinds["indexed"]:
+        adopt(encoder, IndexEncoding.fit(X, options_of(encoder)), [])
+    else:
+        _fit_table(encoder, PartedTable(X, row_weights), threads if X.is_local else 1)
+
+
+def _is_indexed(X: Any) -> bool:
+    return scipy.sparse.issparse(X) and (hasattr(X, "first_index") or X.shape[-1] > _WIDEST_ARRAY)
+
+
+def _kind_of(part: Any) -> Tally:
+    return Tally(records=as_records(part) is not None, indexed=_is_indexed(part))
+
+
+def _fit_table(encoder: Encoder, table: AnyTable, threads: int) -> None:
+    encoding, positions = fit_table(table, options_of(encoder), threads)
+    identifiers = [table.columns.labels[position] for position in positions]
     if identifiers:
         warnings.warn(
             f"Left out {listed(identifiers)}: nearly every row has a value of its own, as with an "
@@ -150,7 +179,6 @@ def fit_and_encode(
             stacklevel=2,
         )
     adopt(encoder, encoding, identifiers)
-    return encoded
 
 
 def options_of(encoder: Encoder) -> Options:

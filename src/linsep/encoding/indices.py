@@ -6,14 +6,15 @@ narrower or wider.
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
 
-from linsep.arrays import Integers
+from linsep.arrays import Array, Integers
 from linsep.encoding.base import Encoded, Feature, Options, as_list
 from linsep.encoding.inputs import Table
+from linsep.encoding.parts import Parts
 from linsep.matrix.sparse import Sparse
 
 
@@ -34,17 +35,18 @@ class IndexEncoding:
     binarize: float | None
 
     @classmethod
-    def fit(cls, X: Any, options: Options) -> tuple["IndexEncoding", Encoded]:
+    def fit(cls, X: Any, options: Options) -> "IndexEncoding":
         if options.categorical or options.text or (options.binarize or 0) < 0:
             raise ValueError(
                 "Features known by index are numbers that are mostly 0, so categorical, text and "
                 "a negative binarize do not apply."
             )
-        draft = cls(np.empty(0, np.int64), getattr(X, "first_index", 0), options.binarize)
-        indices, counts = np.unique(draft._entries(X)[1], return_counts=True)
+        draft = cls(np.empty(0, np.int64), 0, options.binarize)
+        indices, counts, first_index = (
+            X.total(_count, draft) if isinstance(X, Parts) else _count(X, draft)
+        )
         ignored = np.isin(indices.astype(str), list(map(str, as_list(options.ignore))))
-        encoding = replace(draft, indices=indices[(counts >= options.min_count) & ~ignored])
-        return encoding, encoding.encode(X, threads=1)
+        return cls(indices[(counts >= options.min_count) & ~ignored], first_index, options.binarize)
 
     def features(self) -> list[Feature]:
         return [(index,) for index in self.indices.tolist()]
@@ -71,3 +73,19 @@ class IndexEncoding:
         table = Table(scipy.sparse.csr_array(X))
         matrix: Any = table.numbers(range(table.columns.count), threads=1)
         return matrix, matrix.columns.astype(np.int64) + getattr(X, "first_index", self.first_index)
+
+
+class _Counts(NamedTuple):
+    indices: Integers
+    counts: Array
+    first_index: int
+
+    def __add__(self, other: Any) -> "_Counts":
+        indices, places = np.unique(np.append(self.indices, other.indices), return_inverse=True)
+        counts = np.bincount(places, np.append(self.counts, other.counts))
+        return _Counts(indices, counts, min(self.first_index, other.first_index))
+
+
+def _count(X: Any, draft: IndexEncoding) -> _Counts:
+    indices, counts = np.unique(draft._entries(X)[1], return_counts=True)
+    return _Counts(indices, counts, getattr(X, "first_index", 0))

@@ -4,10 +4,10 @@ The kind is chosen before scikit-learn's validation, which would turn everything
 """
 
 import datetime
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -20,6 +20,8 @@ from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
 from linsep.matrix.profile import all_finite, locate
 from linsep.matrix.sparse import Sparse
+
+Result = TypeVar("Result")
 
 _TOKEN_CONTAINERS = (list, tuple, set, frozenset)
 
@@ -78,7 +80,9 @@ class Columns:
 class Table:
     """An array, a sparse array, a frame or a list of texts, seen as columns."""
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Any, row_weights: Floats | None = None) -> None:
+        self._row_weights = row_weights
+        self._last_numbers: tuple[Sequence[int], Layout] | None = None
         frame = (
             nw.from_native(X, eager_only=True, pass_through=True) if hasattr(X, "columns") else None
         )
@@ -94,6 +98,20 @@ class Table:
         self.is_text = texts is not None
         self._array: Any = _checked_array(X) if texts is None else texts[:, None]
         self.n_rows, self.columns = self._array.shape[0], Columns(self._array.shape[1], None)
+
+    @property
+    def row_weights(self) -> Floats:
+        """For the means that fill gaps. Whoever gave weights that do not fit will be told later."""
+        weights = self._row_weights
+        return (
+            weights
+            if weights is not None and weights.shape == (self.n_rows,)
+            else np.ones(self.n_rows)
+        )
+
+    def total(self, compute: Callable[..., Result], *args: Any) -> Result:
+        """`compute(self, *args)`. A table in parts adds up the results of all of them."""
+        return compute(self, *args)
 
     def holds_numbers(self, positions: Sequence[int]) -> bool:
         if self._frame is None:
@@ -128,6 +146,8 @@ class Table:
 
         `fill` has a value for each, which stands in for those missing from a frame.
         """
+        if self._last_numbers and self._last_numbers[0] == positions:  # fitting has made them
+            return self._last_numbers[1]
         is_all = positions == range(self.columns.count)
         if self._frame is None:
             values = self._array if is_all else self._array[:, list(positions)]
@@ -146,6 +166,7 @@ class Table:
                 row,
                 self.columns.labels[positions[column]] if is_named else f"x{positions[column]}",
             )
+        self._last_numbers = (positions, layout) if fill is None else None
         return layout
 
 

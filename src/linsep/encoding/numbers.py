@@ -9,6 +9,7 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.encoding.base import Encoded, Feature, Options
 from linsep.encoding.inputs import Columns, Table
+from linsep.encoding.parted_table import AnyTable
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
@@ -32,16 +33,15 @@ class NumberEncoding:
     @classmethod
     def fit(
         cls,
-        table: Table,
+        table: AnyTable,
         kept: Sequence[int],
         categorical: set[int],
         options: Options,
         threads: int,
-    ) -> tuple["NumberEncoding", Encoded]:
+    ) -> "NumberEncoding":
         encoding = cls(table.columns, kept, options.binarize)
-        layout = encoding._layout(table, threads)
         if categorical:
-            ones = _count_non_zeros(layout)
+            ones = table.total(_count_rows_with, encoding, threads)
             counts = {QUANTITY: ones, 0: table.n_rows - ones, 1: ones}
             bits = [
                 (place, value)
@@ -52,18 +52,12 @@ class NumberEncoding:
             ]
             encoding = replace(encoding, bits=np.array(bits, np.int64).reshape(-1, 2))
         elif options.min_count > 1:
-            common = np.asarray(kept)[_count_non_zeros(layout) >= options.min_count]
-            encoding = replace(encoding, kept=common.tolist())
-            layout = encoding._layout(table, threads)
+            is_common = table.total(_count_rows_with, encoding, threads) >= options.min_count
+            encoding = replace(encoding, kept=np.asarray(kept)[is_common].tolist())
         if table.is_frame:
-            raw = layout if options.binarize is None else table.numbers(encoding.kept, threads)
-            encoding = replace(
-                encoding,
-                means=column_moments(
-                    weighted_rows(raw, options.row_weights, threads), raw.shape[1]
-                )[0],
-            )
-        return encoding, Encoded(layout, encoding.column_map())
+            *sums, weight = table.total(_weighted_sums, encoding.kept, threads)
+            encoding = replace(encoding, means=np.array(sums) / (weight or 1))
+        return encoding
 
     def features(self) -> list[Feature]:
         labels = self.columns.labels
@@ -79,13 +73,14 @@ class NumberEncoding:
         return {label: used.get(label, "ignored") for label in self.columns.labels}
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        return Encoded(self._layout(Table(X), threads), self.column_map())
+        table = X if isinstance(X, Table) else Table(X)
+        return Encoded(self._layout(table, threads), self.column_map())
 
     def grown(self, X: Any) -> "NumberEncoding":
         if self.bits is None:
             return self
         table = Table(X)
-        ones = _count_non_zeros(self._layout(table, threads=1))
+        ones = _count_rows_with(table, self, threads=1)
         known = set(map(tuple, self.bits.tolist()))
         new = [
             (place, 1 - value)
@@ -119,7 +114,18 @@ class NumberEncoding:
         return ColumnMap(self.bits[:, 0], gains, offsets, len(self.kept))
 
 
-def _count_non_zeros(layout: Layout) -> Integers:
+def _weighted_sums(table: Table, kept: Sequence[int], threads: int) -> Floats:
+    """Of each column, and then of the weights."""
+    layout, weights = table.numbers(kept, threads), table.row_weights
+    if not weights.any():
+        return np.zeros(len(kept) + 1)
+    means, _ = column_moments(weighted_rows(layout, weights, threads), len(kept))
+    return np.append(means, 1) * weights.sum()
+
+
+def _count_rows_with(table: Table, encoding: NumberEncoding, threads: int) -> Integers:
+    """For each column, the rows in which it is not 0."""
+    layout = encoding._layout(table, threads)
     if isinstance(layout, Sparse):
         return np.bincount(layout.columns[layout.values != 0], minlength=layout.n_columns)
     return np.count_nonzero(layout.values, axis=0)

@@ -11,6 +11,8 @@ import scipy.sparse
 from linsep.checks import listed
 from linsep.encoding.base import Encoded, Feature, Options, as_list, feature_names
 from linsep.encoding.inputs import as_records, not_finite
+from linsep.encoding.parts import Parts
+from linsep.encoding.tallies import Tally
 from linsep.matrix.sparse import Sparse
 
 _NUMBER_TYPES = (float, int, np.bool_, Real)
@@ -28,26 +30,20 @@ class RecordEncoding:
     def fit(
         cls, records: Sequence[Any], options: Options, is_first: bool = True
     ) -> tuple["RecordEncoding", Encoded]:
-        if options.text is not None or options.numeric is not None:
-            raise ValueError("text and numeric name a table's columns. Dicts and tokens have none.")
         draft = cls(options)
-        values, columns, starts, _ = draft._gather(records, may_grow=True)
+        tally, matrix = draft._tally(records)
         features = draft.features()
-        for option, keys in (("categorical", draft._categorical), ("ignore", draft._ignored)):
-            unknown = [key for key in keys if not any(key in record for record in records)]
-            if unknown and is_first:
-                raise ValueError(f"{option} names keys that no row has: {listed(unknown)}.")
-
-        # Sorted by name, so that the order of rows and keys does not matter.
-        order = sorted(range(len(features)), key=feature_names(features).__getitem__)
-        matrix = scipy.sparse.csr_array((values, columns, starts), (len(records), len(features)))
-        if options.min_count > 1:
-            counts = np.bincount(columns[values != 0], minlength=len(features))
-            order = [column for column in order if counts[column] >= options.min_count]
+        order = draft._chosen(features, tally, is_first)
         matrix = matrix[:, np.array(order, np.int64)]
         matrix.sort_indices()
         layout = Sparse.of(matrix.data, matrix.indices.astype(np.uint32), matrix.indptr, len(order))
         return cls(options, [features[column] for column in order]), Encoded(layout)
+
+    @classmethod
+    def fit_parts(cls, parts: Parts, options: Options) -> "RecordEncoding":
+        tally = parts.total(lambda part: cls(options)._tally(_records_of(part))[0])
+        features = list(tally["features"])
+        return cls(options, [features[at] for at in cls(options)._chosen(features, tally, True)])
 
     def features(self) -> list[Feature]:
         return list(self._columns)
@@ -67,6 +63,29 @@ class RecordEncoding:
             if each not in known
         ]
         return RecordEncoding(self.options, [*known, *new]) if new else self
+
+    def _tally(self, records: Sequence[Any]) -> tuple[Tally, Any]:
+        """Grow by these rows' features, count them, and also give the rows in those features."""
+        if self.options.text is not None or self.options.numeric is not None:
+            raise ValueError("text and numeric name a table's columns. Dicts and tokens have none.")
+        values, columns, starts, _ = self._gather(records, may_grow=True)
+        counts = np.bincount(columns[values != 0], minlength=len(self._columns)).tolist()
+        named = self._categorical | self._ignored
+        tally = Tally(
+            features=Tally(zip(self._columns, counts, strict=True)),
+            keys=Tally({key: any(key in record for record in records) for key in named}),
+        )
+        return tally, scipy.sparse.csr_array((values, columns, starts), (len(records), len(counts)))
+
+    def _chosen(self, features: list[Feature], tally: Tally, checks_keys: bool) -> list[int]:
+        """The places of the features to keep, sorted by name so that row order does not matter."""
+        for option, keys in (("categorical", self._categorical), ("ignore", self._ignored)):
+            if checks_keys and (unknown := [key for key in keys if not tally["keys"][key]]):
+                raise ValueError(f"{option} names keys that no row has: {listed(unknown)}.")
+        order = sorted(range(len(features)), key=feature_names(features).__getitem__)
+        if (least := self.options.min_count) == 1:
+            return order
+        return [at for at in order if tally["features"][features[at]] >= least]
 
     def _gather(self, records: Sequence[Any], may_grow: bool) -> tuple[Any, Any, Any, int]:
         """The values, columns and row starts of a sparse matrix, and the unknown features."""

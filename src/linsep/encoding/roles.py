@@ -11,10 +11,9 @@ import numpy as np
 from linsep.arrays import Array
 from linsep.checks import RowError
 from linsep.encoding.dates import are_dates, is_blank
+from linsep.encoding.survey import Survey
 from linsep.encoding.words import UNSPACED, words_of
-from linsep.matrix.converting import spread_rows
 
-_SAMPLE = 300
 _MANY = 20
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|idx|index|key|no|nr|number|row|rowid|serial|guid|uuid)\.?"
@@ -33,49 +32,47 @@ def may_identify(name: Hashable, position: int) -> bool:
     return is_first or bool(_IDENTIFIER_NAME.fullmatch(str(name)))
 
 
-def find_role(name: Hashable, cells: Array, position: int) -> str:
-    if cells.dtype.kind == "c":
+def find_role(name: Hashable, survey: Survey, position: int) -> str:
+    if "c" in survey.kinds:
         raise ValueError(f"Complex data not supported, in column {name!r}.")
-    if cells.dtype.kind == "M":
-        return "date"
-    if cells.dtype.kind not in "OUS":
-        return (
-            "identifier"
-            if may_identify(name, position) and _numbers_identify(name, cells)
-            else "number"
-        )
-
-    filled = [cell for cell in cells.tolist() if cell is not None and cell == cell and cell != ""]
-    if not filled:
+    if not survey.kinds:
         return "ignored"
-    _refuse_words_among_numbers(name, cells, filled)
-    sample = [filled[at] for at in spread_rows(len(filled), _SAMPLE)]
-    if sample and all(isinstance(cell, datetime.date) for cell in sample):
+    if "M" in survey.kinds:
         return "date"
-    if not (sample and all(isinstance(cell, str) for cell in sample)):
-        return "category" if holds_categories(cells) else "number"
+    if "O" not in survey.kinds:
+        is_identifier = may_identify(name, position) and _numbers_identify(name, survey)
+        return "identifier" if is_identifier else "number"
+
+    sample, n_filled = survey.sample, survey.n_filled
+    if all(isinstance(cell, datetime.date) for cell in sample):
+        return "date"
+    if not all(isinstance(cell, str) for cell in sample):
+        return "category" if survey.has_categories else "number"
     if are_dates(sample):
         return "date"
 
-    n_distinct = len(set(filled))
+    n_distinct = float(survey.distinct)
     if 2 * sum(bool(_HAS_WORDS.search(text)) for text in sample) >= len(sample):
         length = np.mean([len(words_of(text)) for text in sample])
-        is_varied = n_distinct > min(len(filled) / 2, 1000) and (length >= 3 or n_distinct >= _MANY)
+        is_varied = n_distinct > min(n_filled / 2, 1000) and (length >= 3 or n_distinct >= _MANY)
         is_long = length >= (5 if any(" " in text for text in sample) else 7)
         if is_varied or is_long or _TEXT_NAME.fullmatch(str(name)):
             return "text"
     if _TEXT_NAME.fullmatch(str(name)) and n_distinct >= _MANY:
         return "text"
     is_named = bool(_IDENTIFIER_NAME.fullmatch(str(name)))
-    is_unique = n_distinct >= 0.95 * len(filled) and len(filled) >= (2 if is_named else _MANY)
+    is_unique = n_distinct >= 0.95 * n_filled and n_filled >= (2 if is_named else _MANY)
     return "identifier" if is_unique else "category"
 
 
-def _refuse_words_among_numbers(name: Hashable, cells: Array, filled: list[Any]) -> None:
+def seems_numeric(survey: Survey) -> bool:
+    """Whether nearly all the objects that a column starts with are numbers, or spell them."""
+    distinct = {cell for cell in survey.leading if not is_blank(cell)}
+    return len(distinct) >= 10 and 10 * sum(map(_is_number, distinct)) >= 9 * len(distinct)
+
+
+def refuse_words(name: Hashable, cells: Array) -> None:
     """One slip must not turn a column of measurements into categories."""
-    distinct = {cell for cell in filled[:2000] if not is_blank(cell)}
-    if len(distinct) < 10 or 10 * sum(map(_is_number, distinct)) < 9 * len(distinct):
-        return
     for row, cell in enumerate(cells.tolist()):
         if not (is_blank(cell) or _is_number(cell) or str(cell).isdecimal()):
             raise RowError(
@@ -89,16 +86,12 @@ def _is_number(cell: Any) -> bool:
     return isinstance(cell, Real) or (isinstance(cell, str) and bool(_NUMBER.fullmatch(cell)))
 
 
-def holds_categories(cells: Array) -> bool:
-    if cells.dtype.kind == "O":
-        return any(isinstance(cell, str | tuple | bytes) for cell in cells)
-    return cells.dtype.kind in "US"
-
-
-def _numbers_identify(name: Hashable, numbers: Array) -> bool:
-    if numbers.dtype.kind == "b" or len(numbers) < 3 or (numbers != np.floor(numbers)).any():
+def _numbers_identify(name: Hashable, survey: Survey) -> bool:
+    count = survey.n_filled
+    if count < 3 or not survey.is_whole:
         return False
     if _IDENTIFIER_NAME.fullmatch(str(name)):
-        return len(np.unique(numbers)) >= 0.95 * len(numbers)
+        return float(survey.distinct) >= 0.95 * count
     # A row counter gives away the labels of a sorted file.
-    return len(numbers) >= _MANY and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+    is_counter = survey.is_counting and survey.most - survey.least == count - 1
+    return count >= _MANY and survey.least in (0, 1) and is_counter

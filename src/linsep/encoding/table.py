@@ -9,7 +9,10 @@ import scipy.sparse
 
 from linsep.encoding.base import Encoded, Feature, Options
 from linsep.encoding.columns import CategoryColumn, ColumnEncoding, DateColumn, NumberColumn
+from linsep.encoding.dates import shown_order
 from linsep.encoding.inputs import Columns, Table
+from linsep.encoding.parted_table import AnyTable
+from linsep.encoding.tallies import Tally
 from linsep.encoding.words import TextColumn
 from linsep.matrix.sparse import Sparse
 
@@ -24,16 +27,16 @@ class TableEncoding:
     parts: dict[int, ColumnEncoding]  # by the column's position
 
     @classmethod
-    def fit(
-        cls, table: Table, roles: dict[int, str], options: Options
-    ) -> tuple["TableEncoding", Encoded]:
-        labels = table.columns.labels
-        parts = {
-            position: COLUMN_KINDS[role].fit(labels[position], table.column(position), options)
-            for position, role in roles.items()
+    def fit(cls, table: AnyTable, roles: dict[int, str], options: Options) -> "TableEncoding":
+        labels, orders = table.columns.labels, Tally()
+        if options.date_order is None and "date" in roles.values():
+            orders = table.total(_date_orders, [at for at in roles if roles[at] == "date"])
+        drafts = {
+            at: COLUMN_KINDS[role].draft(labels[at], _with_order(options, orders.get(at)))
+            for at, role in roles.items()
         }
-        encoding = cls(table.columns, parts)
-        return encoding, encoding._encode(table)
+        tallies = table.total(_tally, drafts)
+        return cls(table.columns, {at: drafts[at].fitted(tallies[at], options) for at in drafts})
 
     def features(self) -> list[Feature]:
         features = [feature for part in self.parts.values() for feature in part.features()]
@@ -48,7 +51,7 @@ class TableEncoding:
         }
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        return self._encode(Table(X))
+        return self._encode(X if isinstance(X, Table) else Table(X))
 
     def grown(self, X: Any) -> "TableEncoding":
         grown = [part.grown(cells) for part, cells in self._with_cells(Table(X))]
@@ -67,3 +70,17 @@ class TableEncoding:
         return Encoded(
             Sparse.from_scipy(scipy.sparse.hstack(pieces, "csr", np.float64)), None, sum(unseen)
         )
+
+
+def _date_orders(table: Table, positions: list[int]) -> Tally:
+    return Tally({at: Tally({shown_order(table.column(at)): 1}) for at in positions})
+
+
+def _with_order(options: Options, shown: Tally | None) -> Options:
+    orders = [order for order in shown or () if order is not None]
+    return replace(options, date_order=orders[0]) if orders else options
+
+
+def _tally(table: Table, drafts: dict[int, ColumnEncoding]) -> Tally:
+    weights = table.row_weights
+    return Tally({at: part.tally(table.column(at), weights) for at, part in drafts.items()})

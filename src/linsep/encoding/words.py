@@ -12,8 +12,9 @@ import numpy as np
 import scipy.sparse
 
 from linsep import progress
-from linsep.arrays import Array
+from linsep.arrays import Array, Floats
 from linsep.encoding.base import Feature, Options
+from linsep.encoding.tallies import Tally
 
 # Chinese and Japanese are written without spaces, so each character counts as a word.
 UNSPACED = (
@@ -55,10 +56,15 @@ class TextColumn:
     terms: list[str]
 
     @classmethod
-    def fit(cls, name: Hashable, cells: Array, options: Options) -> "TextColumn":
-        counts = Counter(term for terms in _terms(cells, options.ngrams) for term in terms)
-        common = (term for term, count in counts.items() if count >= options.min_count)
-        return cls(name, options.ngrams, sorted(common))
+    def draft(cls, name: Hashable, options: Options) -> "TextColumn":
+        return cls(name, options.ngrams, [])
+
+    def tally(self, cells: Array, row_weights: Floats) -> Tally:
+        return Tally(Counter(term for terms in _terms(cells, self.ngrams) for term in terms))
+
+    def fitted(self, tally: Tally, options: Options) -> "TextColumn":
+        common = (term for term, count in tally.items() if count >= options.min_count)
+        return replace(self, terms=sorted(common))
 
     def features(self) -> list[Feature]:
         return [(self.name, ": ", term) for term in self.terms]

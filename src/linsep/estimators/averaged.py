@@ -1,6 +1,7 @@
 """`AveragedPerceptron`."""
 
 import copy
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +12,19 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_choice, check_count
 from linsep.encoding.encoder import Encoder, encode, grown
 from linsep.encoding.inputs import materialised
-from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
+from linsep.encoding.parts import Parts
+from linsep.estimators.base import LinearClassifier, draw_seed
 from linsep.estimators.labels import find_classes, merge_classes, require_two_classes
 from linsep.estimators.perceptron import perceptron_layout, require_finite
-from linsep.matrix.layout import all_rows
+from linsep.estimators.training import PartedSet, TrainingSet
+from linsep.matrix.blocks import Blocks
 from linsep.matrix.moments import column_moments
 from linsep.matrix.profile import SCALES, profile_columns
-from linsep.matrix.rows import weighted_rows
-from linsep.matrix.threads import thread_count
+from linsep.matrix.rows import Rows, weighted_rows
+from linsep.matrix.threads import thread_count, useful_threads
 from linsep.perceptron.averaging import Averager
 from linsep.perceptron.learning import SHUFFLES
+from linsep.perceptron.streaming import Labelled, Shuffled
 
 
 class AveragedPerceptron(LinearClassifier):
@@ -78,7 +82,8 @@ class AveragedPerceptron(LinearClassifier):
 
     def fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
-        training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
+        kind = PartedSet if isinstance(X, Parts) else TrainingSet
+        training = kind.of(X, y, classes, self.encoder, self.n_jobs)
         require_two_classes(training.classes)
         return self._train(training, self._new_averager(training), self.epochs)
 
@@ -104,12 +109,12 @@ class AveragedPerceptron(LinearClassifier):
             averager.add_classes(np.searchsorted(all_classes, self.classes_), len(all_classes))
         return self._train(training.checked(), averager, epochs=1, known_columns=places)
 
-    def _new_averager(self, training: TrainingSet) -> Averager:
+    def _new_averager(self, training: TrainingSet | PartedSet) -> Averager:
         return Averager.empty(len(training.classes), draw_seed(self.random_state))
 
     def _train(
         self,
-        training: TrainingSet,
+        training: TrainingSet | PartedSet,
         averager: Averager,
         epochs: int,
         known_columns: Integers | None = None,
@@ -117,31 +122,27 @@ class AveragedPerceptron(LinearClassifier):
         check_count("epochs", self.epochs, least=1)
         check_choice("shuffle", self.shuffle, SHUFFLES)
         check_choice("scale", self.scale, SCALES)
-        layout = perceptron_layout(training)
-        order = all_rows(layout)
-        if layout.shape[1] > len(averager.column_rates):
-            divisors: Floats = np.ones(layout.shape[1])
+        blocks, n_rows = _labelled_blocks(training), int(training.class_counts.sum())
+        rows, n_columns = blocks.flat_map(_all_rows), blocks.items[0].layout.shape[1]
+        if n_columns > len(averager.column_rates):
+            divisors: Floats = np.ones(n_columns)
             if self.scale is not None:
-                divisors = profile_columns(weighted_rows(layout), layout.shape[1]).divisors(
-                    self.scale
-                )
+                divisors = profile_columns(rows, n_columns).divisors(self.scale)
             averager.add_columns(known_columns, divisors)
 
-        mistakes, earlier = [], np.zeros(len(training.classes), np.int64)
+        earlier = np.zeros(len(training.classes), np.int64)
         if averager.visits:
             earlier[np.searchsorted(training.classes, self.classes_)] = self.class_counts_
         earlier_rows = earlier.sum()
-        for epoch in range(epochs):
-            if self.shuffle == "epoch" or (self.shuffle == "once" and epoch == 0):
-                averager.shuffle(order)
-            mistakes.append(averager.visit(layout, training.labels, order))
-            progress.report("Fitting", (epoch + 1) / epochs, f"epoch {epoch + 1} of {epochs}")
+        mistakes = list(self._run_epochs(averager, blocks, n_rows, epochs))
         require_finite(mean := averager.mean())
 
-        moments = column_moments(weighted_rows(layout, None, training.threads), layout.shape[1])
+        moments = column_moments(
+            rows.using(useful_threads(n_rows * n_columns, training.threads)), n_columns
+        )
         if earlier_rows:
             places = slice(None) if known_columns is None else known_columns
-            moments = self._pooled(moments, places, earlier_rows / (earlier_rows + len(order)))
+            moments = self._pooled(moments, places, earlier_rows / (earlier_rows + n_rows))
         self._keep(training, *averager.rule.coef_and_intercept(mean), moments)
         self.class_counts_ += earlier
         self.averager_ = averager
@@ -149,6 +150,25 @@ class AveragedPerceptron(LinearClassifier):
         self.converged_ = mistakes[-1] == 0
         self.history_ = Bunch(mistakes=np.array(mistakes))
         return self
+
+    def _run_epochs(
+        self, averager: Averager, blocks: Blocks[Labelled], n_rows: int, epochs: int
+    ) -> Iterator[int]:
+        """The mistakes in each."""
+        order, windows = np.arange(n_rows, dtype=np.uint32), Shuffled(blocks, None)
+        for epoch in range(epochs):
+            if self.shuffle == "epoch" or (self.shuffle == "once" and epoch == 0):
+                averager.shuffle(order)
+                del windows  # its copy of the data makes room for the next
+                windows = Shuffled(blocks, order)
+            mistakes, n_visits = 0, epoch * n_rows
+            for layout, labels, rows in windows:
+                mistakes += averager.visit(layout, labels, rows)
+                n_visits += len(rows)
+                progress.report(
+                    "Fitting", n_visits / (epochs * n_rows), f"epoch {epoch + 1} of {epochs}"
+                )
+            yield mistakes
 
     def _pooled(
         self, moments: tuple[Floats, Floats], places: Any, earlier_share: float
@@ -167,3 +187,23 @@ class AveragedPerceptron(LinearClassifier):
 
     def _is_second_class(self, scores: Floats) -> Array:
         return scores >= 0
+
+
+def _labelled_blocks(training: TrainingSet | PartedSet) -> Blocks[Labelled]:
+    if isinstance(training, TrainingSet):
+        return Blocks(
+            [Labelled(perceptron_layout(training.encoded, training.threads), training.labels)]
+        )
+    if not training.X.is_local:
+        raise ValueError("A perceptron visits one row after another, so it cannot use a cluster.")
+
+    def encoded(X: Any, y: Any) -> list[Labelled]:
+        layout = perceptron_layout(encode(training.encoder, X, training.threads), training.threads)
+        return [Labelled(layout, find_classes(y, training.classes)[1])]
+
+    progress.report("Encoding", None, f"{len(training.X):,} rows")
+    return training.X.flat_map(encoded, training.y)
+
+
+def _all_rows(block: Labelled) -> Sequence[Rows]:
+    return weighted_rows(block.layout).items

@@ -2,72 +2,26 @@
 
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.checks import check_n_jobs
 from linsep.encoding.base import Encoded
-from linsep.encoding.encoder import Encoder, encode, fit_and_encode
-from linsep.estimators.labels import checked_weights, find_classes
-from linsep.limits import check_model_size
+from linsep.encoding.encoder import Encoder, encode
+from linsep.encoding.from_device import in_main_memory
+from linsep.estimators import predicting
+from linsep.estimators.training import PartedSet, TrainingSet
 from linsep.matrix.layout import Layout
 from linsep.matrix.scoring import score_rows
 from linsep.matrix.threads import thread_count
 
 if TYPE_CHECKING:
     import polars as pl
-
-# `read` puts how a file was read under this key in the metadata of y's dtype.
-SOURCE_KEY = "linsep_source"
-
-
-def encode_for_training(
-    X: Any, encoder: Encoder | None, n_jobs: int | None, sample_weight: Any = None
-) -> tuple[Encoder, Encoded, int]:
-    """A fitted copy of the encoder, what it makes of X, and the number of threads."""
-    check_n_jobs(n_jobs)
-    if not isinstance(encoder, Encoder | None):
-        raise ValueError(f"encoder must be None or a linsep.Encoder; got {encoder!r}.")
-    threads, fitted = thread_count(n_jobs), Encoder() if encoder is None else clone(encoder)
-    weights = None if sample_weight is None else checked_weights(sample_weight, "sample_weight")
-    return fitted, fit_and_encode(fitted, X, threads, weights), threads
-
-
-class TrainingSet(NamedTuple):
-    encoder: Encoder
-    encoded: Encoded
-    classes: Array
-    labels: Integers
-    threads: int
-    source: dict[str, Any] | None
-
-    @classmethod
-    def of(
-        cls,
-        X: Any,
-        y: Any,
-        classes: Any,
-        encoder: Encoder | None,
-        n_jobs: int | None,
-        sample_weight: Any = None,
-    ) -> "TrainingSet":
-        encoder, encoded, threads = encode_for_training(X, encoder, n_jobs, sample_weight)
-        source = (getattr(getattr(y, "dtype", None), "metadata", None) or {}).get(SOURCE_KEY)
-        return cls(encoder, encoded, *find_classes(y, classes), threads, source).checked()
-
-    def checked(self) -> "TrainingSet":
-        if (n_rows := self.encoded.layout.shape[0]) != len(self.labels):
-            raise ValueError(f"X has {n_rows:,} rows, but y has {len(self.labels):,} labels.")
-        layout, columns, _ = self.encoded
-        check_model_size(
-            layout.shape[1] if columns is None else len(columns.sources), len(self.classes)
-        )
-        return self
 
 
 def draw_seed(random_state: Any) -> int:
@@ -87,10 +41,6 @@ def draw_seed(random_state: Any) -> int:
 class LinearModel(BaseEstimator):
     encoder: Encoder | None
     n_jobs: int | None
-
-    def decision_function(self, X: Any) -> Floats:
-        """Scores of shape (n_rows, n_classes), or (n_rows,) for `classes_[1]` out of two."""
-        return self._scores(self._encode(X))
 
     def explain(self, X: Any = None, top: int = 10) -> "pl.DataFrame":
         """The strongest features, of the model or of each row's score.
@@ -134,10 +84,13 @@ class LinearModel(BaseEstimator):
         """`coef_` with a row for each score, and their intercepts."""
         raise NotImplementedError
 
-    def _encode(self, X: Any) -> Encoded:
+    def _fitted(self) -> Self:
         if "coef_" not in vars(self):  # the full check takes as long as scoring a row
             check_is_fitted(self)
-        return encode(self.encoder_, X, self._threads)
+        return self
+
+    def _encode(self, X: Any) -> Encoded:
+        return encode(self._fitted().encoder_, X, self._threads)
 
     def _scores(self, encoded: Encoded) -> Floats:
         scores = score_rows(*self._layout_and_weights(encoded), self._threads)
@@ -155,8 +108,18 @@ class LinearModel(BaseEstimator):
 class LinearClassifier(ClassifierMixin, LinearModel):
     def predict(self, X: Any) -> Array:
         """The label of each row, of shape (n_rows,). The first of the best scores wins."""
-        places = self._choose(self.decision_function(X))
-        return self.classes_[places]
+        return predicting.predict(
+            self, X, lambda model, scores: model.classes_[model._choose(scores)]
+        )
+
+    def decision_function(self, X: Any) -> Floats:
+        """Scores of shape (n_rows, n_classes), or (n_rows,) for `classes_[1]` out of two."""
+        return predicting.predict(self, X, lambda _, scores: scores)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows that `predict` gets right."""
+        predicted, y, weights = map(in_main_memory, (self.predict(X), y, sample_weight))
+        return float(accuracy_score(y, predicted, sample_weight=weights))
 
     def _weights(self) -> tuple[Floats, Floats]:
         return self.coef_, self.intercept_
@@ -171,12 +134,16 @@ class LinearClassifier(ClassifierMixin, LinearModel):
         return scores > 0
 
     def _keep(
-        self, training: TrainingSet, coef: Floats, intercept: Floats, moments: tuple[Floats, Floats]
+        self,
+        training: TrainingSet | PartedSet,
+        coef: Floats,
+        intercept: Floats,
+        moments: tuple[Floats, Floats],
     ) -> None:
         """Called only once a fit has worked, so that a failed one leaves the old model whole."""
         self.encoder_ = training.encoder
         self.classes_ = training.classes
-        self.class_counts_ = np.bincount(training.labels, minlength=len(training.classes))
+        self.class_counts_ = training.class_counts
         self.source_ = training.source
         self.coef_ = coef
         self.intercept_ = intercept

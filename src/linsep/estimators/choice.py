@@ -10,10 +10,12 @@ from sklearn.utils.validation import column_or_1d
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_count, listed
-from linsep.encoding.encoder import Encoder
+from linsep.encoding.encoder import Encoder, fit_and_encode
 from linsep.estimators import solving, tuning
-from linsep.estimators.base import LinearModel, draw_seed, encode_for_training
+from linsep.estimators.base import LinearModel, draw_seed
 from linsep.estimators.labels import checked_weights
+from linsep.estimators.likelihoods import layout_to_solve
+from linsep.estimators.training import fresh_encoder
 from linsep.limits import check_model_size
 from linsep.matrix.layout import Layout
 from linsep.maxent.choice import ChoiceTargets, Runs
@@ -89,8 +91,8 @@ class MaxEntChoice(LinearModel):
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """y, `groups` and `sample_weight`, which multiplies y, have shape (n_rows,)."""
         solving.check_parameters(self)
-        encoder, encoded, threads = encode_for_training(X, self.encoder, self.n_jobs)
-        layout = encoded.expanded()
+        encoder, threads = fresh_encoder(self.encoder, self.n_jobs)
+        layout = fit_and_encode(encoder, X, threads).expanded()
         check_model_size(layout.shape[1], n_classes=1)
         targets = _targets(layout.shape[0], y, groups, sample_weight)
         problem = self._problem(layout, encoder, targets, threads)
@@ -110,6 +112,10 @@ class MaxEntChoice(LinearModel):
         self.feature_mean_, self.feature_std_ = problem.moments
         solving.keep_outcome(self, problem, solution, monitor, curve)
         return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """A score for each row, of shape (n_rows,)."""
+        return self._scores(self._encode(X))
 
     def predict_log_proba(self, X: Any, groups: Any = None) -> Floats:
         """The logarithm of `predict_proba`."""
@@ -168,7 +174,7 @@ class MaxEntChoice(LinearModel):
     def _problem(
         self, layout: Layout, encoder: Encoder, targets: ChoiceTargets, threads: int
     ) -> Problem:
-        layout = solving.layout_to_solve(layout, encoder, self.solver, threads)
+        layout = layout_to_solve(layout, encoder, self.solver, threads)
         return solving.problem_of(self, targets.likelihood(layout, threads), None)
 
     def _tuned(

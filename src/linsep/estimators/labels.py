@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import column_or_1d
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.checks import listed
+from linsep.checks import RowError, listed
 
 
 def find_classes(y: Any, declared: Any = None) -> tuple[Array, Integers]:
@@ -67,9 +67,10 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
     if not all(isinstance(each, str) for each in distinct):
         if not all(isinstance(each, int | float | np.number | np.bool_) for each in distinct):
             row = next(row for row, each in enumerate(values) if not isinstance(each, str))
-            raise ValueError(
+            raise RowError(
                 f"Unknown label type: {name} has {values[row]!r} in row {row}. Labels must be "
-                "all strings, all booleans or all whole numbers, with none missing."
+                "all strings, all booleans or all whole numbers, with none missing.",
+                row,
             )
         return _factorise(values, name)
     places = {label: place for place, label in enumerate(sorted(distinct))}
@@ -83,41 +84,40 @@ def _check_numbers(y: Array, name: str) -> None:
     if y.dtype.kind != "f":
         return
     for row in np.flatnonzero(~np.isfinite(y))[:1]:
-        raise ValueError(
-            f"{name} contains {'NaN' if np.isnan(y[row]) else 'infinity'} in row {row}."
-        )
+        what = "NaN" if np.isnan(y[row]) else "infinity"
+        raise RowError(f"{name} contains {what} in row {row}.", row)
     for row in np.flatnonzero(y != np.floor(y))[:1]:
-        raise ValueError(
+        raise RowError(
             f"Unknown label type: continuous. {name} has {y[row]} in row {row}, but a label must "
-            "be a string, a boolean or a whole number."
+            "be a string, a boolean or a whole number.",
+            row,
         )
 
 
-def weigh_rows(labels: Integers, classes: Array, sample_weight: Any, class_weight: Any) -> Floats:
-    """Each row's sample weight times its class's weight."""
-    weights: Floats = np.ones(len(labels))
-    if sample_weight is not None:
-        weights = checked_weights(sample_weight, "sample_weight")
-        weights = np.full(len(labels), weights) if weights.ndim == 0 else weights
-        if weights.shape != labels.shape:
-            raise ValueError(f"sample_weight has shape {weights.shape}; expected {labels.shape}.")
+def weights_for(n_rows: int, sample_weight: Any) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = checked_weights(sample_weight, "sample_weight")
+    if weights.shape not in ((), (n_rows,)):
+        raise ValueError(f"sample_weight has shape {weights.shape}; expected {(n_rows,)}.")
+    return weights if weights.ndim else np.full(n_rows, weights)
 
+
+def class_factors(classes: Array, totals: Floats, class_weight: Any) -> Floats:
+    """What `class_weight` multiplies each class's rows by. `totals` are of their sample weights."""
+    factors: Floats = np.ones(len(classes))
     if isinstance(class_weight, Mapping):
         if unknown := set(class_weight) - set(classes.tolist()):
             raise ValueError(f"class_weight names labels that y lacks: {listed(unknown)}.")
         given = [class_weight.get(label, 1.0) for label in classes.tolist()]
-        weights = weights * checked_weights(given, "class_weight")[labels]
+        factors = checked_weights(given, "class_weight")
     elif isinstance(class_weight, str) and class_weight == "balanced":
-        totals = np.bincount(labels, weights)
-        factors = np.divide(
-            totals.sum(), totals * np.count_nonzero(totals), where=totals > 0, out=totals * 0
-        )
-        weights = weights * factors[labels]
+        np.divide(totals.sum(), totals * np.count_nonzero(totals), where=totals > 0, out=factors)
     elif class_weight is not None:
         raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")
-    if not weights.any():
+    if not (totals * factors).any():
         raise ValueError("Every row's weight is zero; at least one must be above zero.")
-    return weights
+    return factors
 
 
 def checked_weights(given: Any, name: str) -> Floats:

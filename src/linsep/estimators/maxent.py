@@ -11,13 +11,15 @@ from linsep.arrays import Array, Booleans, Floats
 from linsep.checks import check_choice, check_flag, check_number, listed
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder
+from linsep.encoding.from_device import in_main_memory
 from linsep.encoding.inputs import materialised
-from linsep.estimators import solving, tuning
-from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
-from linsep.estimators.labels import places_among, require_two_classes, weigh_rows
+from linsep.estimators import predicting, solving, tuning
+from linsep.estimators.base import LinearClassifier, draw_seed
+from linsep.estimators.labels import class_factors, find_classes, places_among, require_two_classes
+from linsep.estimators.likelihoods import ClassWeights, likelihood_of, training_data
+from linsep.estimators.training import PartedSet, TrainingSet
 from linsep.matrix.layout import Layout
 from linsep.maxent.problem import Problem
-from linsep.maxent.targets import Targets
 from linsep.splits import fold_splits
 
 if TYPE_CHECKING:
@@ -148,18 +150,15 @@ class MaxEnt(LinearClassifier):
         solving.check_parameters(self)
         check_choice("pairs", self.pairs, ("all", "observed"))
         check_flag("fit_intercept", self.fit_intercept)
-        training = TrainingSet.of(
-            X := materialised(X), y, classes, self.encoder, self.n_jobs, sample_weight
-        )
+        training = training_data(self, X := materialised(X), y, sample_weight, classes)
         require_two_classes(training.classes)
         self._check_threshold(len(training.classes))
-        weights = weigh_rows(training.labels, training.classes, sample_weight, self.class_weight)
         # A class without rows has probability 0 at the optimum, so the solver never sees it.
-        present = np.bincount(training.labels, weights, len(training.classes)) > 0
+        present = (weights := self._class_weights(training)).present
         if classes is None:
             require_two_classes(training.classes[present])
 
-        problem, curve = self._problem(training, weights, present), None
+        problem, curve = self._problem(training, weights), None
         alpha = self.alpha
         if alpha == "cv":
             alpha, curve = self._tuned(X, training, weights, problem)
@@ -176,11 +175,11 @@ class MaxEnt(LinearClassifier):
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, of shape (n_rows, n_classes)."""
-        return probabilities(self.decision_function(X))
+        return predicting.predict(self, X, lambda _, scores: probabilities(scores))
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, accurate even where that rounds to 0."""
-        return log_probabilities(self.decision_function(X))
+        return predicting.predict(self, X, lambda _, scores: log_probabilities(scores))
 
     def summary(
         self, X: Any, y: Any, sample_weight: Any = None, reference: Any = None
@@ -193,8 +192,8 @@ class MaxEnt(LinearClassifier):
         """
         from linsep.estimators.tables import summary_table
 
-        training, weights = self._as_training_set(X, y, sample_weight)
-        present = np.bincount(training.labels, weights, len(self.classes_)) > 0
+        training = self._as_training_set(X, y, sample_weight)
+        present = (weights := self._class_weights(training)).present
         classes, place = self.classes_[present], 0
         if reference is not None:
             if reference not in classes.tolist()[: 1 if len(present) == 2 else None]:
@@ -202,7 +201,7 @@ class MaxEnt(LinearClassifier):
                 raise ValueError(f"reference must be one of {listed(allowed)}; got {reference!r}.")
             place = classes.tolist().index(reference)
         require_two_classes(classes)
-        problem = self._problem(training, weights, present)
+        problem = self._problem(training, weights)
         return summary_table(
             self,
             problem,
@@ -219,12 +218,16 @@ class MaxEnt(LinearClassifier):
         """
         from linsep.estimators.tables import INTERCEPT, constraint_table
 
-        training, weights = self._as_training_set(X, y, sample_weight)
+        training = self._as_training_set(X, y, sample_weight)
+        weights = self._class_weights(training).row_weights(training.labels, sample_weight)
         features = self.encoder_.transform(X)
         seen = training.labels[:, None] == np.arange(len(self.classes_))
         observed, expected = (
             np.vstack([each.sum(axis=0), features.T @ each])
-            for each in (seen * weights[:, None], self.predict_proba(X) * weights[:, None])
+            for each in (
+                seen * weights[:, None],
+                probabilities(self._scores(training.encoded)) * weights[:, None],
+            )
         )
         has_weight = np.ones(observed.shape, bool)
         if self.pairs == "observed":
@@ -234,43 +237,39 @@ class MaxEnt(LinearClassifier):
             [INTERCEPT, *self.feature_names_], self.classes_, has_weight, observed, expected
         )
 
-    def _as_training_set(self, X: Any, y: Any, sample_weight: Any) -> tuple[TrainingSet, Floats]:
+    def _as_training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         encoded, labels = self._encode(X), places_among(self.classes_, y)
         if (labels < 0).any():
             raise ValueError("y has labels that the model lacks. Give its training data.")
-        training = TrainingSet(self.encoder_, encoded, self.classes_, labels, self._threads, None)
-        return training.checked(), weigh_rows(
-            labels, self.classes_, sample_weight, self.class_weight
-        )
+        about = self._threads, None, sample_weight
+        return TrainingSet(self.encoder_, encoded, self.classes_, labels, *about).checked()
+
+    def _class_weights(self, training: TrainingSet | PartedSet) -> ClassWeights:
+        totals = training.class_totals
+        factors = class_factors(training.classes, totals, self.class_weight)
+        return ClassWeights(factors, totals * factors > 0)
 
     def _check_threshold(self, n_classes: int) -> None:
         check_number("threshold", self.threshold, least=0, most=1)
         if self.threshold != 0.5 and n_classes > 2:
             raise ValueError(f"threshold needs two classes, but there are {n_classes}.")
 
-    def _problem(self, training: TrainingSet, row_weights: Floats, present: Booleans) -> Problem:
-        n_present = int(present.sum())
-        targets = Targets(
-            labels=(np.cumsum(present, dtype=np.int32) - 1)[training.labels],
-            row_weights=row_weights,
-            n_classes=n_present,
-            n_scores=1 if len(present) == 2 else n_present,
-        )
-        layout = solving.layout_to_solve(
-            training.encoded.layout, training.encoder, self.solver, training.threads
-        )
-        return solving.problem_of(
-            self, targets.likelihood(layout, training.threads), training.encoded.columns
-        )
+    def _problem(self, training: TrainingSet | PartedSet, weights: ClassWeights) -> Problem:
+        return solving.problem_of(self, *likelihood_of(training, weights, self.solver))
 
     def _solver_weights(self, present: Booleans) -> Floats:
         weights = np.vstack([self.coef_.T, self.intercept_])
         return np.ascontiguousarray(weights[:, present] if len(present) > 2 else weights)
 
     def _tuned(
-        self, X: Any, training: TrainingSet, weights: Floats, problem: Problem
+        self, X: Any, training: TrainingSet | PartedSet, by_class: ClassWeights, problem: Problem
     ) -> tuple[float, Any]:
-        labels, live = training.labels, np.flatnonzero(weights)
+        if isinstance(training, PartedSet):  # the folds are drawn from all the labels
+            X, labels = training.X, find_classes(training.y, training.classes)[1]
+        else:
+            labels = training.labels
+        weights = by_class.row_weights(labels, training.sample_weight)
+        live = np.flatnonzero(weights)
 
         def stratified(n_folds: int) -> list[tuning.Split]:
             splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))
@@ -282,7 +281,7 @@ class MaxEnt(LinearClassifier):
             kept, held = split
             model.set_params(class_weight=None)  # already in the weights
             model.fit(train, labels[kept], weights[kept], classes=np.arange(len(training.classes)))
-            logs = model.predict_log_proba(test)[np.arange(len(held)), labels[held]]
+            logs = in_main_memory(model.predict_log_proba(test))[np.arange(len(held)), labels[held]]
             is_known = np.isfinite(logs)  # a class that this fold's training lacks is left out
             return -float(weights[held][is_known] @ logs[is_known]), float(
                 weights[held][is_known].sum()

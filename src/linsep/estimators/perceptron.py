@@ -9,9 +9,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from linsep.arrays import Array, Floats
 from linsep.checks import check_choice, check_count, check_flag, check_number
+from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder
-from linsep.estimators.base import LinearClassifier, TrainingSet, draw_seed
+from linsep.estimators.base import LinearClassifier, draw_seed
 from linsep.estimators.labels import require_two_classes
+from linsep.estimators.training import TrainingSet
 from linsep.matrix.converting import fastest_layout
 from linsep.matrix.layout import Layout
 from linsep.matrix.moments import column_moments
@@ -22,9 +24,9 @@ from linsep.perceptron.learning import PICKS, SHUFFLES, Schedule
 from linsep.perceptron.rule import TIES, Rule
 
 
-def perceptron_layout(training: TrainingSet) -> Layout:
+def perceptron_layout(encoded: Encoded, threads: int) -> Layout:
     """Sums in a fixed order gain little from dense rows, so zeros are soon worth skipping."""
-    return fastest_layout(training.encoded.expanded(), 0.5, training.threads)
+    return fastest_layout(encoded.expanded(), 0.5, threads)
 
 
 def require_finite(weights: Floats) -> None:
@@ -139,7 +141,7 @@ class Perceptron(LinearClassifier):
         training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
         require_two_classes(training.classes)
         rule, schedule = self._conventions(len(training.classes))
-        layout, labels = perceptron_layout(training), training.labels
+        layout, labels = perceptron_layout(training.encoded, training.threads), training.labels
         # A fit that draws nothing leaves NumPy's global generator alone.
         seed = draw_seed(self.random_state if schedule.is_random or self.random_state else 0)
         fit = fitting.fit(

@@ -10,12 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Bunch
 
 from linsep.arrays import Floats
-from linsep.checks import RowError, check_choice, check_count, check_flag, check_number, listed
+from linsep.checks import check_choice, check_count, check_flag, check_number, listed
 from linsep.encoding.encoder import Encoder
 from linsep.matrix.columns import ColumnMap
-from linsep.matrix.converting import fastest_layout
-from linsep.matrix.layout import Layout
-from linsep.matrix.profile import SCALES, locate
+from linsep.matrix.profile import SCALES
 from linsep.matrix.threads import single_threaded_blas
 from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.monitor import Monitor
@@ -48,21 +46,6 @@ def check_parameters(model: Any) -> None:
                 f"step_bound belongs to iterative scaling, but solver={model.solver!r}. Use "
                 "solver='gis' or solver='iis', or leave step_bound unset."
             )
-
-
-def layout_to_solve(layout: Layout, encoder: Encoder, solver: str, threads: int) -> Layout:
-    """The quickest layout, if that solver can take its values."""
-    is_scaling = solver != "auto" and SOLVERS[solver].is_iterative_scaling
-    layout = fastest_layout(layout, 0.4, threads, is_exact=is_scaling)
-    if is_scaling and layout.values.min(initial=0) < 0:
-        row, column, value = locate(layout, layout.values < 0)
-        raise RowError(
-            f"Negative values in data: solver={solver!r} needs values of at least 0, but row "
-            f"{row} has {value:g} in column {encoder.get_feature_names_out()[column]!r}. The "
-            "default solver takes any values.",
-            row,
-        )
-    return layout
 
 
 def problem_of(model: Any, likelihood: Likelihood, columns: ColumnMap | None) -> Problem:

@@ -15,8 +15,10 @@ from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_number
 from linsep.encoding.encoder import Encoder, with_roles_fixed
+from linsep.encoding.from_device import encode_on_device
+from linsep.encoding.parts import take_rows
+from linsep.matrix.device import beside, is_on_device, namespace
 from linsep.maxent.problem import Problem
-from linsep.splits import take_rows
 
 DEFAULT_FOLDS = 5
 _MOST_STEPS = 80
@@ -55,11 +57,9 @@ def choose_alpha(
     }
     tol = model.tol and max(model.tol, _FOLD_TOL)
     folds = []
-    for split in splits:
-        own = with_roles_fixed(encoder)  # it learns its features inside the fold
-        parts = own.fit_transform(take_rows(X, split[0])), own.transform(take_rows(X, split[1]))
-        if parts[0].shape[1] == 0:  # no feature survived, which leaves the intercept
-            parts = np.zeros((len(split[0]), 1)), np.zeros((len(split[1]), 1))
+    for kept, held in splits:
+        split = np.sort(kept), np.sort(held)  # as parts need
+        parts = _fold_features(encoder, X, split)
         folds.append((clone(model).set_params(tol=tol, **settings), *parts, split))
 
     alphas: list[float] = []
@@ -89,6 +89,18 @@ def choose_alpha(
         **dict(zip(("log_loss", "std_error"), np.array(losses)[order].T, strict=True)),
     )
     return float(curve.alpha[curve.log_loss.argmin()]), curve
+
+
+def _fold_features(encoder: Encoder, X: Any, split: Split) -> tuple[Any, Any]:
+    if is_on_device(X):
+        values = encode_on_device(encoder, X).layout.values
+        kept, held = (namespace(X).take(values, beside(X, rows), axis=0) for rows in split)
+        return kept, held
+    own = with_roles_fixed(encoder)  # it learns its features inside the fold
+    features = own.fit_transform(take_rows(X, split[0])), own.transform(take_rows(X, split[1]))
+    if own.encoding_.features():
+        return features
+    return np.zeros((len(split[0]), 1)), np.zeros((len(split[1]), 1))  # only the intercept is left
 
 
 def _path(given: Any, problem: Problem, losses: list[Floats]) -> Iterator[float]:

@@ -1,6 +1,6 @@
 """Counts held-out rows that also occur in training, where they flatter a score."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,31 @@ import scipy.sparse
 from linsep.arrays import Array
 from linsep.encoding.encoder import Encoder
 from linsep.encoding.inputs import Table, as_records
+from linsep.encoding.parts import Parts
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def count_duplicates(encoder: Encoder, X: Any, training: Any) -> int:
-    """Rows are compared as given, in the columns that the encoder uses."""
-    known = set(_fingerprints(encoder, training))
-    return sum(each in known for each in _fingerprints(encoder, X))
+class KnownRows:
+    """Eight bytes for each training row. They are compared as given, in the columns in use."""
+
+    def __init__(self, encoder: Encoder, batches: Iterable[Any]) -> None:
+        self._encoder = encoder
+        pieces = [
+            piece
+            for X in batches
+            for piece in (X.gather(self._of) if isinstance(X, Parts) else [self._of(X)])
+        ]
+        self._known = np.concatenate(pieces)
+        self._known.sort()
+
+    def count_in(self, X: Any) -> int:
+        wanted = self._of(X)
+        places = np.searchsorted(self._known, wanted).clip(max=len(self._known) - 1)
+        return int((self._known[places] == wanted).sum())
+
+    def _of(self, X: Any) -> Array:
+        return np.fromiter(_fingerprints(self._encoder, X), np.int64)
 
 
 def _fingerprints(encoder: Encoder, X: Any) -> Iterator[int]:
@@ -47,7 +64,7 @@ def _fingerprints(encoder: Encoder, X: Any) -> Iterator[int]:
     for position in positions:
         mixed = (mixed ^ _bits(table.column(position))) * _ODD
         mixed ^= mixed >> np.uint64(32)
-    return iter(mixed.tolist())
+    return iter(mixed.view(np.int64).tolist())
 
 
 def _bits(cells: Array) -> Array:

@@ -4,21 +4,26 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from linsep import progress
 from linsep.encoding.encoder import Encoder, with_roles_fixed
+from linsep.encoding.from_dask import from_dask, is_dask
+from linsep.encoding.parts import Parts, take_rows
 from linsep.estimators.labels import find_classes, places_among
-from linsep.evaluating.duplicates import count_duplicates
+from linsep.evaluating.duplicates import KnownRows
 from linsep.evaluating.evaluation import Evaluation
-from linsep.splits import fold_splits, holdout_split, take_rows
+from linsep.splits import fold_splits, holdout_split
 
 
-def evaluate(model: Any, X: Any, y: Any, *, training: Any = None) -> Evaluation:
+def evaluate(
+    model: Any, X: Any, y: Any, *, training: Any = None, keep_scores: bool = True
+) -> Evaluation:
     """Measure a fitted model on labelled rows.
 
-    Give the training rows as `training` to count those of X that also occur there.
+    Give the training rows as `training` to count those of X that also occur there. With two
+    classes, `roc_auc` and `by_threshold` need every row's score: `keep_scores=False` saves those
+    eight bytes a row.
 
     Examples
     --------
@@ -28,20 +33,36 @@ def evaluate(model: Any, X: Any, y: Any, *, training: Any = None) -> Evaluation:
     >>> result.errors, result.unknown_labels
     (1, 1)
     """
+    if is_dask(X):
+        X, y = from_dask(X, y=y)
+    if any(isinstance(each, Parts) and not each.is_local for each in (X, training)):
+        training = None  # rows on a cluster stay there
+    if not isinstance(training, KnownRows | None):
+        training = KnownRows(model._fitted().encoder_, [training])
+    if isinstance(X, Parts):
+        progress.report("Evaluating", None, f"{len(X):,} rows")
+        return X.total(_evaluate, X.align(y, "y"), model, training, keep_scores)
+    return _evaluate(X, y, model, training, keep_scores)
+
+
+def _evaluate(
+    X: Any, y: Any, model: Any, training: KnownRows | None, keep_scores: bool
+) -> Evaluation:
     encoded = model._encode(X)
     scores, true = model._scores(encoded), places_among(model.classes_, y)
     if len(true) != len(scores):
         raise ValueError(f"X has {len(scores):,} rows, but y has {len(true):,} labels.")
-    return Evaluation(
+    result = Evaluation.of(
         model.classes_,
         true,
         model._choose(scores),
         scores,
         has_probabilities=hasattr(model, "predict_proba"),
+        keeps_scores=keep_scores,
         majority=int(model.class_counts_.argmax()),
         unseen_features=encoded.n_unseen,
-        duplicates=None if training is None else count_duplicates(model.encoder_, X, training),
     )
+    return result if training is None else replace(result, duplicates=training.count_in(X))
 
 
 def evaluate_held_out(
@@ -67,6 +88,8 @@ def evaluate_held_out(
     """
     if (holdout is None) == (cv is None):
         raise ValueError("Give either holdout or cv.")
+    if is_dask(X):
+        X, y = from_dask(X, y=y)
     classes, labels = find_classes(y)
     splits = (
         [holdout_split(labels, holdout, random_state)]
@@ -83,16 +106,4 @@ def evaluate_held_out(
         training = take_rows(X, kept)
         model = clone(estimator).set_params(encoder=encoder).fit(training, classes[labels[kept]])
         parts.append(evaluate(model, take_rows(X, held), classes[labels[held]], training=training))
-    return _pooled(parts)
-
-
-def _pooled(results: list[Evaluation]) -> Evaluation:
-    arrays: dict[str, Any] = {
-        name: np.concatenate([getattr(each, name) for each in results])
-        for name in ("true", "predicted", "scores")
-    }
-    counts: dict[str, Any] = {
-        name: sum(getattr(each, name) for each in results)
-        for name in ("unseen_features", "duplicates")
-    }
-    return replace(results[0], **arrays, **counts)
+    return sum(parts[1:], parts[0])

@@ -40,13 +40,12 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
-def commonest_spellings(cells: pl.Series) -> dict[str, str]:
+def commonest_spellings(counts: dict[str, int]) -> dict[str, str]:
     """For each value that is another's but for case and spaces, the commonest of those."""
-    counts = cells.alias("cell").value_counts().sort(["count", "cell"], descending=[True, False])
     commonest: dict[str, str] = {}
     spellings = {
         each: commonest.setdefault(fold(each).removesuffix(".") or each, each)
-        for each in counts["cell"]
+        for each in sorted(counts, key=lambda each: (-counts[each], each))
     }
     return {each: common for each, common in spellings.items() if each != common}
 

@@ -25,7 +25,8 @@ def reader_for(
 ) -> Callable[[InputFile, Request], Iterator[Batch]]:
     check_choice("format", request.format, [None, *dict.fromkeys(name for _, name, _ in _FORMATS)])
     wanted = request.format or ("events" if request.values else None)
-    if wanted is None and request.like and request.like.source.format == "events":
+    known = request.like.source if request.like else request.first
+    if wanted is None and known and known.format == "events":
         wanted = None if jsonl.recognises(file) else "events"
     candidates = [each for each in _FORMATS if wanted in (None, each[1])]
     module, name, options = next(
@@ -44,5 +45,7 @@ def reader_for(
         raise file.error("the model takes named features, so give it events or JSON Lines.")
     if request.like and not request.like.is_records and name == "events":
         raise file.error("the model takes columns, not named features.")
+    if request.first and not request.like and name != request.first.format:
+        raise file.error(f"its format is {name}, but the first file's is {request.first.format}.")
     request.source.format = name
     return module.read

@@ -20,7 +20,7 @@ from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
 
 _MEND = "Mend the cell"
-_MOST_CATEGORIES = 10_000  # more are text or identifiers, whose spelling is left alone
+MOST_CATEGORIES = 10_000  # more are text or identifiers, whose spelling is left alone
 
 
 class Grid(NamedTuple):
@@ -44,7 +44,7 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
         return lambda text, index: file.error(f"in column {name!r}, {text}", grid.lines[index])
 
     texts = [grid.columns[position].alias(name) for name, position in heading.features.items()]
-    kinds = request.like.kinds if request.like else {}
+    kinds = request.like.kinds if request.like else dict.fromkeys(request.as_text, "string")
     marks = {
         cells.name: request.decimal or shown_decimal_mark(cells)
         for cells in texts
@@ -79,7 +79,7 @@ def _typed(
 ) -> pl.Series:
     """`kind` is what a model expects, or None in training."""
     if kind is None and is_missing(cells).all():
-        return cells.clear(len(cells))
+        return tidy_strings(cells, request) if request.is_in_parts else cells.clear(len(cells))
     if kind in (None, "number"):
         words = cells.str.to_lowercase()
         if (words.is_in(["true", "false"]) | is_missing(cells)).all():
@@ -103,17 +103,26 @@ def _typed(
 def tidy_strings(cells: pl.Series, request: Request) -> pl.Series:
     """Empty cells as nulls and, in training, each category in its commonest spelling."""
     cells = cells.replace("", None)
-    is_free_text = cells.n_unique() > min(max(100, len(cells) / 2), _MOST_CATEGORIES)
-    if request.like or request.is_verbatim(cells.name) or is_free_text:
+    if request.like or request.is_in_parts or cells.n_unique() > MOST_CATEGORIES:
         return cells
-    merges = commonest_spellings(cells.drop_nulls())
+    counts = dict(cells.drop_nulls().alias("cell").value_counts().rows())
+    return cells.replace(spelling_merges(cells.name, counts, len(cells), request))
+
+
+def spelling_merges(
+    column: str, counts: dict[str, int], n_rows: int, request: Request
+) -> dict[str, str]:
+    is_free_text = len(counts) > min(max(100, n_rows / 2), MOST_CATEGORIES)
+    if is_free_text or request.is_verbatim(column):
+        return {}
+    merges = commonest_spellings(counts)
     for rare, common in list(merges.items())[:1]:
         if len(rare) < 40:  # not worth a note in running text
             request.note(
-                f"In column {cells.name!r}, {rare!r} is taken to be {common!r}, and so on. "
+                f"In column {column!r}, {rare!r} is taken to be {common!r}, and so on. "
                 "--categorical keeps such spellings apart."
             )
-    return cells.replace(merges)
+    return merges
 
 
 def feature_input(values: Array, heading: Heading, request: Request) -> Any:

@@ -11,7 +11,7 @@ from linsep.checks import listed
 from linsep.files.cells import MISSING, fold, looks_like_number
 from linsep.files.request import Request
 from linsep.files.streams import InputFile
-from linsep.files.template import Template
+from linsep.files.template import Source, Template
 
 LABEL_NAMES = ("label", "class", "target", "y")
 
@@ -62,6 +62,10 @@ def has_header(rows: list[list[str]], request: Request, file: InputFile, line: i
     known = {fold(request.label or "")} - {"", "first", "last"}
     if request.like is not None and request.like.source.has_header:
         known |= set(map(fold, request.like.source.columns))
+    elif request.like is None and request.first is not None:
+        if not request.first.has_header or first == request.first.columns:
+            return request.first.has_header
+        known |= set(map(fold, request.first.columns))
     if any(fold(cell) in known and not looks_like_number(cell) for cell in first):
         return True
 
@@ -125,6 +129,8 @@ def arrange(names: list[str] | None, width: int, request: Request, file: InputFi
             raise file.error(f"the header has {listed(repeated)} more than once. Rename one.")
     if request.like is not None:
         return _arrange_like(names, width, request, request.like, file)
+    if request.first is not None:
+        return _arrange_as_first(names, width, request.first, file)
     if width < 2:
         raise file.error(
             "found one column, but a table needs features and a label. If the columns have an "
@@ -138,6 +144,21 @@ def arrange(names: list[str] | None, width: int, request: Request, file: InputFi
     source.columns, source.label, source.has_header = columns, columns[label], names is not None
     features = {name: position for position, name in enumerate(columns) if position != label}
     return Heading(width, features, label, source.has_header)
+
+
+def _arrange_as_first(
+    names: list[str] | None, width: int, first: Source, file: InputFile
+) -> Heading:
+    found = {name: position_of(name, names or first.columns) for name in first.columns}
+    features = {name: position for name, position in found.items() if position is not None}
+    if missing := [name for name in found if name not in features]:
+        raise file.error(f"it lacks columns that the first file has: {listed(missing)}.")
+    if extra := [name for at, name in enumerate(names or ()) if at not in features.values()]:
+        raise file.error(f"it has columns that the first file lacks: {listed(extra)}.")
+    if width != len(features):
+        raise file.error(f"found {width} columns, but the first file has {len(features)}.")
+    label = features.pop(first.label or "")
+    return Heading(width, features, label, first.has_header)
 
 
 def position_of(name: str, names: Sequence[str]) -> int | None:

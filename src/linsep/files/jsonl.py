@@ -12,6 +12,7 @@ from linsep.files.frames import Grid, read_grid
 from linsep.files.heading import Heading, arrange, find_label, position_of
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile, Lines
+from linsep.files.template import Source
 
 
 def recognises(file: InputFile) -> bool:
@@ -21,21 +22,34 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile, request: Request) -> Iterator[Batch]:
-    heading, names = None, list[str]()
+    heading, names, known = None, list[str](), request.first
     for chunk in file.lines(request.batch_size):
         objects, lines = _parse(chunk, request, file)
         keys = list(dict.fromkeys(key for each in objects for key in each))
         if not objects:
             continue
-        if request.like.is_records if request.like else _holds_named_features(objects, keys):
-            yield _as_records(objects, keys, lines, request, file)
-            continue
-        if heading is None:
-            # A key that some training rows lacked may be absent from all of these.
-            optional = sorted(request.like.optional) if request.like else []
-            names = [*(key for key in optional if position_of(key, keys) is None), *keys]
-            heading = arrange(names, len(names), request, file)
-        yield _as_table(objects, names, lines, heading, request, file)
+        if request.like:
+            is_records = request.like.is_records
+        else:
+            is_records = (
+                _holds_named_features(objects, keys) if known is None else not known.columns
+            )
+        if is_records:
+            yield _as_records(objects, keys, lines, known, request, file)
+        elif request.like is None and known is not None:  # later rows may bring new keys
+            names = list(dict.fromkeys([*known.columns, *keys]))
+            later = replace(request, first=replace(known, columns=names))
+            yield _as_table(
+                objects, names, lines, arrange(names, len(names), later, file), request, file
+            )
+        else:
+            if heading is None:
+                # A key that some training rows lacked may be absent from all of these.
+                optional = sorted(request.like.optional) if request.like else []
+                names = [*(key for key in optional if position_of(key, keys) is None), *keys]
+                heading = arrange(names, len(names), request, file)
+            yield _as_table(objects, names, lines, heading, request, file)
+        known = request.source
 
 
 def _parse(chunk: Lines, request: Request, file: InputFile) -> tuple[list[dict[str, Any]], Any]:
@@ -97,9 +111,15 @@ def _as_table(
 
 
 def _as_records(
-    objects: list[dict[str, Any]], keys: list[str], lines: Any, request: Request, file: InputFile
+    objects: list[dict[str, Any]],
+    keys: list[str],
+    lines: Any,
+    known: Source | None,
+    request: Request,
+    file: InputFile,
 ) -> Batch:
-    wanted = request.label or (request.like and request.like.source.label) or None
+    known = request.like.source if request.like else known
+    wanted = request.label or (known and known.label) or None
     label = None
     if request.needs_labels or position_of(wanted or "label", keys) is not None:
         names = keys if wanted not in (None, "first", "last") else list(objects[0])

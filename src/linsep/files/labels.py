@@ -127,7 +127,7 @@ def _decimal_mark(labels: pl.Series) -> str:
 
 
 def _merge_spellings(labels: pl.Series, label_case: str | None, complain: Complaint) -> pl.Series:
-    merges = commonest_spellings(labels)
+    merges = commonest_spellings(dict(labels.alias("label").value_counts().rows()))
     if merges and label_case is None:
         rare, common = next(iter(merges.items()))
         raise complain(

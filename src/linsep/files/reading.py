@@ -1,52 +1,18 @@
 """`read`: from a path to X and y, in any format."""
 
-import dataclasses
-import io
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from linsep.arrays import Array, Integers
-from linsep.checks import RowError
-from linsep.estimators.base import SOURCE_KEY
-from linsep.files import samples
-from linsep.files.formats import reader_for
-from linsep.files.labels import later_labels, training_labels
-from linsep.files.request import Batch, Request
-from linsep.files.streams import InputFile, open_input
-from linsep.files.template import Source, Template
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """X and y, with all that a report should say about how they were read."""
-
-    name: str
-    X: Any
-    y: Any
-    lines: Integers | None
-    source: Source
-    notes: list[str]
-    skipped: dict[str, int]
-    kept: Sequence[Any] = ()
-
-    @contextmanager
-    def naming_lines(self) -> Iterator[None]:
-        """Errors about a row of X name its line in the file."""
-        try:
-            yield
-        except RowError as error:
-            line = "" if self.lines is None else f", line {self.lines[error.row]}"
-            raise ValueError(f"{self.name}{line}: {error.without_row()}") from None
+from linsep.files.datasets import describe_skipped, read_dataset
+from linsep.files.paths import Paths
+from linsep.files.placing import client_for, size_in_bytes
+from linsep.files.request import Request
+from linsep.files.template import Template
 
 
 def read(
-    path: str | Path,
+    path: Paths,
     label: str | None = None,
     format: str | None = None,
     like: Any = None,
@@ -61,16 +27,20 @@ def read(
     values: str | None = None,
     label_case: str | None = None,
     verbatim: Sequence[str] | str = (),
-) -> tuple[Any, Array | None]:
-    """Read a file as `X, y`. Rows that had to be skipped give a warning.
+    memory: int | str | None = None,
+    scheduler: Any = None,
+) -> tuple[Any, Any]:
+    """Read files as `X, y`. Rows that had to be skipped give a warning.
 
     X is a Polars frame for a table, a NumPy array for IDX or bare numbers, a SciPy array for
-    svmlight, and a list for named features.
+    svmlight, and a list for named features. y has the shape (n_rows,). Data past `memory`, or on a
+    cluster, comes as two `Parts`.
 
     Parameters
     ----------
-    path : str
+    path : str or list of them
         A file, which may be compressed; "-" for standard input; or a sample, such as "sample:iris".
+        Several files, or a pattern such as "logs/*.csv", are read as one.
     label : str, optional
         A column's name, "first" or "last". By default, the one called label, class, target or y,
         else the last.
@@ -91,6 +61,10 @@ def read(
         For labels such as Yes and yes.
     verbatim : list of columns or "all", optional
         Columns in which numbers may mix with words, and letter case matters.
+    memory : size such as "2GB", or bytes, optional
+        Keep data that would need more than this in temporary files.
+    scheduler : address or Dask client, optional
+        Have that cluster's workers read the files, and keep the data.
 
     Examples
     --------
@@ -98,6 +72,8 @@ def read(
     >>> X.shape, y[0]
     ((150, 4), 'setosa')
     """
+    if memory is not None and scheduler is not None:
+        raise ValueError("memory cannot go with scheduler: the workers have their own limits.")
     template = None if like is None else Template.of(like.encoder_, like.classes_, like.source_)
     dataset = read_dataset(
         path,
@@ -117,61 +93,10 @@ def read(
             label_case=label_case,
             verbatim=verbatim,
         ),
+        size_in_bytes(memory),
+        client_for(scheduler),
     )
     lost = {reason: count for reason, count in dataset.skipped.items() if "empty" not in reason}
     for note in [*dataset.notes, *[describe_skipped(dataset.name, lost)] * bool(lost)]:
         warnings.warn(note, stacklevel=2)
     return dataset.X, dataset.y
-
-
-def describe_skipped(name: str, skipped: dict[str, int]) -> str:
-    count = sum(skipped.values())
-    reasons = ", ".join(f"{each:,} {reason}" for reason, each in skipped.items())
-    return f"{name}: skipped {count:,} {'row' if count == 1 else 'rows'} ({reasons})."
-
-
-def read_dataset(path: str | Path, request: Request) -> Dataset:
-    (dataset,) = read_in_parts(path, request)
-    return dataset
-
-
-def read_in_parts(path: str | Path, request: Request) -> Iterator[Dataset]:
-    """Parts of about `request.batch_size`. Each one's notes cover the file so far."""
-    with _opened(path, request.encoding) as file:
-        reader = samples.read if file.name.startswith(samples.PREFIX) else reader_for(file, request)
-        n_rows = 0
-        for batch in reader(file, request):
-            batch = batch if request.rows is None else batch.head(request.rows - n_rows)
-            if len(batch):
-                n_rows += len(batch)
-                yield _dataset(batch, request, file)
-            if n_rows == request.rows:
-                break
-        if n_rows == 0:
-            raise file.error("the file has no rows.")
-
-
-def _dataset(batch: Batch, request: Request, file: InputFile) -> Dataset:
-    def complain(text: str, index: int | None) -> ValueError:
-        return file.error(
-            text, None if index is None or batch.lines is None else batch.lines[index]
-        )
-
-    y = None
-    if batch.labels is not None and request.like is not None:
-        y = later_labels(batch.labels, request, request.like) if request.reads_labels else None
-    elif batch.labels is not None:
-        y = training_labels(batch.labels, request, complain)
-        # The labels carry how they were read, so that a model fitted on them can remember it.
-        y = y.astype(np.dtype(y.dtype, metadata={SOURCE_KEY: dataclasses.asdict(request.source)}))
-    about = request.source, request.notes, dict(request.skipped)
-    return Dataset(file.name, batch.X, y, batch.lines, *about, batch.kept)
-
-
-@contextmanager
-def _opened(path: str | Path, encoding: str) -> Iterator[InputFile]:
-    if str(path).startswith(samples.PREFIX):
-        yield InputFile(str(path), io.BytesIO(), encoding)
-    else:
-        with open_input(path, encoding) as file:
-            yield file

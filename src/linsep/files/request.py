@@ -9,6 +9,7 @@ import polars as pl
 
 from linsep.arrays import Integers
 from linsep.checks import check_choice, check_count
+from linsep.files.streams import located_error
 from linsep.files.template import Source, Template
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -37,6 +38,9 @@ class Request:
     keep: Sequence[str] = ()  # columns to hand back as they stand
     batch_size: int | None = None  # in characters; None reads everything as one batch
     is_second_file: bool = False  # the options were meant for another, so may not all apply
+    is_in_parts: bool = False  # training data, whose batches will be made to agree afterwards
+    first: Source | None = None  # of the first of several files, if this is a later one
+    as_text: frozenset[str] = frozenset()  # columns that other batches have shown to hold words
 
     # Filled in by the reader.
     has_semicolons: bool = False  # as where the decimal mark is a comma
@@ -60,6 +64,11 @@ class Request:
         self.label = None if self.label is None else str(self.label)
         self.source.positive = None if self.positive is None else str(self.positive)
 
+    def start_again(self, as_text: frozenset[str], keeps_source: bool = False) -> None:
+        """Forget what reading has found, before the same files are read once more."""
+        self.as_text, self.notes, self.skipped = as_text, [], Counter()
+        self.source = self.source if keeps_source else Source(positive=self.source.positive)
+
     def is_verbatim(self, column: str) -> bool:
         given = [self.verbatim] if isinstance(self.verbatim, str) else self.verbatim
         return self.verbatim == "all" or column.casefold() in map(str.casefold, given)
@@ -79,6 +88,7 @@ class Batch:
     labels: pl.Series | None  # as the file spells them
     lines: Integers | None = None  # where each row starts
     kept: Sequence[pl.Series] = ()
+    name: str = ""  # of the file
 
     def __len__(self) -> int:
         return len(self.X) if isinstance(self.X, list) else self.X.shape[0]
@@ -86,4 +96,9 @@ class Batch:
     def head(self, count: int) -> "Batch":
         labels = None if self.labels is None else self.labels[:count]
         lines = None if self.lines is None else self.lines[:count]
-        return Batch(self.X[:count], labels, lines, [column[:count] for column in self.kept])
+        kept = [column[:count] for column in self.kept]
+        return Batch(self.X[:count], labels, lines, kept, self.name)
+
+    def error(self, message: str, index: int | None) -> ValueError:
+        line = None if index is None or self.lines is None else int(self.lines[index])
+        return located_error(self.name, message, line)

@@ -30,6 +30,10 @@ class Lines(NamedTuple):
     texts: list[str]
 
 
+def located_error(name: str, message: str, line: int | None) -> ValueError:
+    return ValueError(f"{name}{'' if line is None else f', line {line}'}: {message}")
+
+
 class InputFile:
     def __init__(
         self, name: str, stream: IO[bytes], encoding: str, path: Path | None = None
@@ -53,7 +57,7 @@ class InputFile:
         return [line for line in text.splitlines() if line.strip()][:20]
 
     def error(self, message: str, line: int | None = None) -> ValueError:
-        return ValueError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
+        return located_error(self.name, message, line)
 
     def chunks(self) -> Iterator[bytes]:
         chunk, size = self.head, 0

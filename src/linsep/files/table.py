@@ -163,6 +163,7 @@ def _read_plain_numbers(
         or "," in marks
         or dialect.separator in (ONE_COLUMN, ";")
         or request.keep
+        or request.as_text
     ):
         return None
     numbers = [index for index, text in enumerate(lines.texts) if text and not text.isspace()]

@@ -79,7 +79,7 @@ class Blocks(Generic[Item]):
         return self.fold(add, start, merge, *args)
 
     def total(self, compute: Callable[..., Result], *args: Any) -> Result:
-        """The results of `compute(item, *args)`, joined with `+=` as they come."""
+        """The results of `compute(item, *args)` but None, joined with `+=` as they come."""
         return self.fold(functools.partial(_add_result, compute), list, _join, *args)[0][0]
 
     def _gather(self, compute: Callable[..., Result], args: Sequence[Any]) -> list[Result]:
@@ -121,7 +121,8 @@ def _add_into(total: Floats, other: Floats, threads: int) -> None:
 
 
 def _add_result(compute: Callable[..., Any], item: Any, total: list[Any], *args: Any) -> None:
-    _join(total, [compute(item, *args)])
+    if (result := compute(item, *args)) is not None:
+        _join(total, [result])
 
 
 def _join(total: list[Any], other: list[Any]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.matrix import lapack
 from linsep.matrix.compiling import inline, kernel
+from linsep.matrix.device import OnDevice
 from linsep.matrix.layout import Layout, Selection, entry, prefetch_row, row_span
 from linsep.matrix.rows import Rows
 
@@ -34,6 +35,10 @@ def add_gram(samples: Sequence[Rows], chosen: Selection, non_zeros: float, gram:
 
     `non_zeros` is the number that a typical row has among those.
     """
+    for layout, rows, weights in samples:
+        if isinstance(layout, OnDevice):
+            gram += np.triu(layout.gram(rows, weights, chosen, gram.dtype))
+    samples = [each for each in samples if len(each.rows) and not isinstance(each.layout, OnDevice)]
     size, n_rows = len(gram), sum(len(each.rows) for each in samples)
     if n_rows * (_pairs_cost(non_zeros) - _blas_cost(size)) < _BLAS_CALL_COST:
         scratch = np.empty(size + 1, np.uint32), np.empty(size + 1, gram.dtype)

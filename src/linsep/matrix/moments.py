@@ -9,6 +9,7 @@ from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
+from linsep.matrix.device import OnDevice
 from linsep.matrix.layout import Layout, entry, row_span
 from linsep.matrix.rows import WeightedRows
 
@@ -49,8 +50,11 @@ class _Sums:
 def _add_block(block: WeightedRows, sums: _Sums) -> None:
     layout, rows, weights = block.layout, block.rows, block.weights
     if not sums.weight:
-        _read_row(layout, int(rows[weights.argmax()]), sums.origin)
-    if getattr(layout, "is_binary", False):  # every power follows from the ones' weight
+        _read_row(layout.subset(rows[[weights.argmax()]]), sums.origin)
+    if isinstance(layout, OnDevice):
+        sums.sums[0] += weights.sum()
+        sums.sums[1:] += layout.column_sums(rows, weights, sums.origin)
+    elif getattr(layout, "is_binary", False):  # every power follows from the ones' weight
         ones = np.zeros((len(sums.origin) + 1, 1))
         layout.add_transposed(rows, weights[:, None], ones)
         counts, shift = ones[:-1, 0], 1 - sums.origin
@@ -61,10 +65,10 @@ def _add_block(block: WeightedRows, sums: _Sums) -> None:
 
 
 @kernel
-def _read_row(layout: Layout, row: int, values: Floats) -> None:
-    start, stop = row_span(layout, row)
+def _read_row(layout: Layout, values: Floats) -> None:
+    start, stop = row_span(layout, 0)
     for position in range(start, stop):
-        column, value = entry(layout, row, position)
+        column, value = entry(layout, 0, position)
         values[column] = value
 
 

@@ -9,6 +9,7 @@ from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
+from linsep.matrix.device import OnDevice
 from linsep.matrix.layout import Layout, entry, row_span
 from linsep.matrix.rows import WeightedRows
 from linsep.matrix.sparse import Sparse
@@ -61,8 +62,16 @@ def profile_columns(blocks: Blocks[Any], n_columns: int) -> ColumnProfile:
 
 
 def _add_block(block: WeightedRows, sums: Floats) -> tuple[int, float]:
-    _add_non_zeros(block.layout, block.rows, block.weights, sums)
-    return len(block.rows), block.weights.sum()
+    layout, rows, weights = block.layout, block.rows, block.weights
+    if isinstance(layout, OnDevice):  # there, zeros are summed like any other value
+        own, first = np.empty_like(sums).T, layout.subset(rows[:1]).values[0]
+        own[_COUNT], own[_WEIGHT], own[_FIRST] = len(rows), weights.sum(), first
+        own[[_SUM, _SQUARES]] = layout.column_sums(rows, weights, first)
+        own[[_LOW, _HIGH, _OTHERS]] = layout.column_ranges(rows)
+        _merge(sums, own.T)
+    else:
+        _add_non_zeros(layout, rows, weights, sums)
+    return len(rows), weights.sum()
 
 
 def _merge(sums: Floats, others: Floats) -> None:

@@ -15,6 +15,7 @@ _CALL_COST = 100_000  # of the Python around one product
 _DEAREST_WHOLE = 10_000_000  # with more rows, a sample of them is good enough
 _HEAD_ENTRIES = 32_000_000
 _ROWS_PER_COLUMN = 3
+_MOST_EXTRA_ROWS = 10_000
 # A column whose curvature is less than this many times its penalty's does little harm in the tail.
 LIGHT = 1.0
 
@@ -65,6 +66,8 @@ def plan_head(likelihood: Likelihood, heaviness: Floats, free: Booleans) -> Head
     non_zeros *= size / (len(columns) + 1)
     row_cost = n_scores * (gram_row_cost(size, min(size, non_zeros)) + row_length)
     n_rows = int(max(_ROWS_PER_COLUMN * size, 2.5 * product / row_cost))
+    if not likelihood.blocks.is_local:  # the sample has to travel
+        n_rows = min(n_rows, _ROWS_PER_COLUMN * size + _MOST_EXTRA_ROWS)
     if n_rows > likelihood.n_rows / 2 and n_scores == 1:
         n_rows = likelihood.n_rows
     fixed_cost = n_scores * (size**3 / 100 + 3 * size**2 + 150_000)

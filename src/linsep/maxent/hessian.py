@@ -8,6 +8,7 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks import Blocks
+from linsep.matrix.device import OnDevice, beside
 from linsep.matrix.gram import add_gram
 from linsep.matrix.layout import Selection
 from linsep.matrix.rows import Rows
@@ -87,7 +88,8 @@ def _residuals(block: Block, scores: Floats, dtype: Any, factor: float) -> Float
     residuals = block.link.residuals(scores)
     if factor != 1:
         residuals *= factor
-    return in_precision(residuals, dtype)
+    is_on_device = isinstance(block.layout, OnDevice)
+    return beside(residuals, residuals, dtype) if is_on_device else in_precision(residuals, dtype)
 
 
 def _add_product(block: Block, total: Floats, residuals: Floats, vector: Floats) -> None:

@@ -24,6 +24,8 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     if problem.step_bound is not None:
         return gis.solve(problem, start, monitor)  # with equal totals the two are one algorithm
     likelihood, n_classes = problem.likelihood, problem.likelihood.n_classes
+    if likelihood.is_on_device:
+        raise ValueError("solver='iis' does not run on a device. Every other solver does.")
     totals = feature_totals(problem)
     most_levels = max(_FEWEST_LEVELS, _MOST_SUMS // (problem.shape[0] * n_classes))
     levels = _levels(totals, most_levels)

@@ -1,5 +1,6 @@
 """The loss and its gradient, each a statistic of one block that is summed over all blocks."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks import Blocks
+from linsep.matrix.device import OnDevice
 from linsep.matrix.layout import Layout, Selection
 from linsep.matrix.vectors import padded_width
 from linsep.maxent.links import Link
@@ -57,12 +59,15 @@ class Likelihood:
     n_values: int  # that the layouts store
     sparse_share: float  # of the blocks
     is_binary: bool  # every value is 0 or 1
+    is_on_device: bool
 
     @classmethod
     def of(cls, blocks: Blocks[Block], outcomes: Outcomes) -> "Likelihood":
-        sizes, widths, n_values, sparse, binary = zip(*blocks.gather(_describe), strict=True)
+        sizes, widths, n_values, sparse, binary, device = zip(
+            *blocks.gather(_describe), strict=True
+        )
         facts = sum(sizes), widths[0], sum(n_values), sum(sparse) / len(sparse), all(binary)
-        return cls(blocks, outcomes, list(sizes), *facts)
+        return cls(blocks, outcomes, list(sizes), *facts, any(device))
 
     @property
     def n_scores(self) -> int:
@@ -100,12 +105,11 @@ class Likelihood:
         return self.with_layouts(lambda block, chosen: block.layout.with_columns(chosen), chosen)
 
     def scores(self, weights: Floats) -> Blocks[Floats]:
-        blocks = self.light_blocks if _is_start(weights) else self.blocks
-        return blocks.map(_scores, weights[-1:] if _is_start(weights) else weights)
+        return self.blocks.map(_scores, self._shortened(weights))
 
     def evaluate(self, weights: Floats) -> tuple[float, Floats]:
         """The loss and its gradient."""
-        weights = weights[-1:] if _is_start(weights) else weights
+        weights = self._shortened(weights)
         gradient, losses = self.blocks.sum(_add_gradient, self.shape, np.float64, weights)
         return sum(losses), gradient
 
@@ -124,6 +128,11 @@ class Likelihood:
         """Each column's plain sum of squares over the rows of each label."""
         return self._sum_by_label(is_plain=True)
 
+    def _shortened(self, weights: Floats) -> Floats:
+        """Only the intercept if the rest is 0, so that scores need no pass over the data."""
+        is_start = not (self.is_on_device or weights[0].any() or weights[:-1].any())
+        return weights[-1:] if is_start else weights
+
     def _sum_by_label(self, is_plain: bool) -> Floats:
         shape = self.n_columns + 1, padded_width(self.n_classes)
         return self.blocks.sum(_add_by_label, shape, np.float64, is_plain)[0][:, : self.n_classes]
@@ -138,19 +147,14 @@ def by_label(residuals: Floats, n_classes: int) -> Floats:
     return both
 
 
-def _describe(block: Block) -> tuple[int, int, int, bool, bool]:
-    layout = block.layout
-    is_sparse, is_binary = layout.values.ndim == 1, getattr(layout, "is_binary", False)
-    return len(block.rows), layout.shape[1], layout.values.size, is_sparse, is_binary
+def _describe(block: Block) -> tuple[int, int, int, bool, bool, bool]:
+    layout, shape = block.layout, block.layout.values.shape
+    kind = len(shape) == 1, getattr(layout, "is_binary", False), isinstance(layout, OnDevice)
+    return len(block.rows), layout.shape[1], math.prod(shape), *kind
 
 
 def _with_layout(block: Block, change: Callable[..., Layout], *args: Any) -> Block:
     return block._replace(layout=change(block, *args))
-
-
-def _is_start(weights: Floats) -> bool:
-    """Whether only the intercept counts, so that scores need no pass over the data."""
-    return not (weights[0].any() or weights[:-1].any())
 
 
 def _scores(block: Block, weights: Floats) -> Floats:

@@ -112,6 +112,6 @@ def _try(block: Block, scores: Floats, change: Floats, step: float) -> tuple[flo
 
 
 def _moved(_: Block, scores: Floats, change: Floats, step: float) -> Floats:
-    moved = change * step
+    moved = change * float(step)
     moved += scores
     return moved

@@ -1,10 +1,13 @@
 """Draws the rows from which each class's block of the Hessian is estimated."""
 
+from typing import Any
+
 import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import kernel
 from linsep.matrix.converting import GOLDEN_RATIO
+from linsep.matrix.device import OnDevice, namespace, to_host
 from linsep.matrix.layout import Selection
 from linsep.matrix.rows import Rows
 from linsep.maxent.likelihood import Block
@@ -13,10 +16,15 @@ from linsep.maxent.likelihood import Block
 def draw_rows(block: Block, residuals: Floats, quanta: Floats, number: int) -> list[Rows]:
     """For each class, one row for each quantum of variance, weighted to stand for those skipped."""
     variances = block.link.variances(residuals)
-    rows = np.empty((len(quanta), len(block.rows)), np.uint32)
-    weights, counts = np.empty(rows.shape, variances.dtype), np.zeros(len(quanta), np.int64)
     # Blocks start at different parts of a quantum, as each may hold less than one.
     owed = quanta * ((0.5 + number * GOLDEN_RATIO) % 1)
+    if isinstance(block.layout, OnDevice):
+        return [
+            _draw_on_device(block, variances[:, label], float(quantum), float(owed[label]))
+            for label, quantum in enumerate(quanta)
+        ]
+    rows = np.empty((len(quanta), len(block.rows)), np.uint32)
+    weights, counts = np.empty(rows.shape, variances.dtype), np.zeros(len(quanta), np.int64)
     _draw(block.rows, variances, quanta, owed, rows, weights, counts)
     return [
         Rows(block.layout, rows[label, :count].copy(), weights[label, :count].astype(np.float64))
@@ -35,6 +43,19 @@ def draw_copies(
         Rows(layout, np.searchsorted(drawn, rows).astype(np.uint32), weights)
         for _, rows, weights in samples
     ]
+
+
+def _draw_on_device(block: Block, variances: Any, quantum: float, owed: float) -> Rows:
+    """`_draw` for one class, by a running sum."""
+    xp = namespace(variances)
+    variances = xp.astype(variances, xp.float64)
+    is_drawn = variances > 0
+    if quantum > 0:
+        passed = xp.cumulative_sum(xp.clip(variances, max=quantum), include_initial=True)
+        quanta = xp.floor((passed + owed) / quantum)
+        is_drawn = is_drawn & (quanta[1:] > quanta[:-1])
+    rows = block.rows[to_host(xp.nonzero(is_drawn)[0])]
+    return Rows(block.layout, rows, xp.clip(variances[is_drawn], min=quantum))
 
 
 @kernel

@@ -18,6 +18,7 @@ import numpy as np
 from linsep.arrays import Booleans, Floats
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.compiling import inline, kernel
+from linsep.matrix.device import to_host
 from linsep.maxent.likelihood import Block
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
@@ -44,7 +45,7 @@ def feature_totals(problem: Problem) -> Blocks[Floats]:
 
 
 def _totals(block: Block, indicators: Floats, n_classes: int) -> Floats:
-    return block.multiply(indicators)[:, :n_classes]
+    return to_host(block.multiply(indicators))[:, :n_classes]
 
 
 def scale_iteratively(

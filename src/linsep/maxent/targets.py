@@ -36,7 +36,7 @@ class Targets:
         cuts = cut_rows(layout, live, padded_width(self.n_scores), threads)
         return Blocks([self._block(layout, rows) for rows in cuts.items], cuts.threads)
 
-    def link(self, labels: Integers, weights: Floats) -> Link:
+    def link(self, labels: Integers, weights: Floats, layout: Layout) -> Link:
         if self.n_scores == 1:
             return Logistic(2.0 * labels - 1, weights)
         return Softmax(labels, weights, self.n_classes)
@@ -46,5 +46,5 @@ class Targets:
         chosen = slice(start, stop) if len(rows) == stop - start else rows
         labels, weights = self.labels[chosen], self.row_weights[chosen]
         return Block(
-            layout.section(start, stop), rows - rows[0], weights, self.link(labels, weights)
+            layout.section(start, stop), rows - rows[0], weights, self.link(labels, weights, layout)
         )

@@ -25,9 +25,10 @@ def confusion(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = Non
     '100.00% of 4 rows right'
     """
     result = model if isinstance(model, Evaluation) else evaluate(model, X, y)
-    classes, true, predicted = result.classes, result.true, result.predicted
-    counts = np.zeros((len(classes) + int((true < 0).any()), len(classes)), int)
-    np.add.at(counts, (true, predicted), 1)  # labels that the model lacks go in an extra last row
+    classes = result.classes
+    counts = np.zeros((len(classes) + bool(result.unknown_labels), len(classes)), int)
+    for places, count in result.outcomes.items():
+        counts[places] = count  # labels that the model lacks go in an extra last row
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     side = float(np.clip(3.5 + 0.3 * len(classes), 4.5, 12.5))
@@ -60,6 +61,6 @@ def confusion(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = Non
     ax.set_xticks(range(len(names)), names, rotation=90 * (sum(map(len, names)) > 36), **text)
     ax.set_yticks(range(len(counts)), [*names, "(other)"][: len(counts)], **text)
     ax.spines[:].set_visible(False)
-    title = f"{np.mean(true == predicted):.2%} of {len(true):,} rows right"
+    title = f"{result.accuracy:.2%} of {result.rows:,} rows right"
     ax.set(xlabel="Predicted", ylabel="True", title=title)
     return ax

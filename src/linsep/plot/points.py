@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_choice
 from linsep.encoding.encoder import Encoder, encode
-from linsep.estimators.base import TrainingSet
 from linsep.estimators.labels import places_among
+from linsep.estimators.training import TrainingSet
 from linsep.matrix.converting import fastest_layout
 from linsep.matrix.layout import Layout
 from linsep.plot import style

@@ -6,9 +6,9 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.encoding.encoder import encode
-from linsep.estimators.base import TrainingSet
 from linsep.estimators.labels import places_among, require_two_classes
 from linsep.estimators.perceptron import Perceptron, Pocket, perceptron_layout, require_finite
+from linsep.estimators.training import TrainingSet
 from linsep.matrix.threads import run_all, split_evenly
 from linsep.perceptron.pocket import errors_of_each
 from linsep.perceptron.repeating import generated_data, repeat
@@ -31,7 +31,9 @@ def run(model: Perceptron, X: Any, y: Any, test: Any, seeds: Integers, threads: 
         require_two_classes(training.classes)
         rule, schedule = model._conventions(len(training.classes))
         tester = _Tester(training, test, rule)
-        data = [(perceptron_layout(training), training.labels, None)] * threads
+        data = [
+            (perceptron_layout(training.encoded, training.threads), training.labels, None)
+        ] * threads
         runs = repeat(data, rule, schedule, keeps_pocket, seeds)
         test_error = tester.error(runs.weights)
         last_test_error = tester.error(runs.last_weights) if keeps_pocket else test_error.copy()
@@ -63,7 +65,10 @@ class _Tester:
     def error(self, weights: Floats) -> Floats:
         if self._test is None:
             return np.full(len(weights), np.nan)
-        layout, labels = perceptron_layout(self._test), self._test.labels
+        layout, labels = (
+            perceptron_layout(self._test.encoded, self._test.threads),
+            self._test.labels,
+        )
         is_known = labels >= 0
         if not is_known.all():  # a label that training lacks is always wrong
             layout, labels = layout.subset(np.flatnonzero(is_known)), labels[is_known]

@@ -11,6 +11,7 @@ import numpy as np
 
 from linsep import progress
 from linsep.arrays import Floats, Integers
+from linsep.matrix.layout import Layout
 from linsep.maxent.line_search import search_line
 from linsep.maxent.objective import Line, Objective, Point
 from linsep.maxent.problem import Problem
@@ -47,7 +48,7 @@ class SquaredHinge(NamedTuple):
 
 
 class _HingeTargets(Targets):
-    def link(self, labels: Integers, weights: Floats) -> SquaredHinge:  # type: ignore[override]
+    def link(self, labels: Integers, weights: Floats, layout: Layout) -> SquaredHinge:  # type: ignore[override]
         return SquaredHinge(2.0 * labels[:, None] - 1)
 
 

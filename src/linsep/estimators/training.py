@@ -1,0 +1,139 @@
+"""Training data, checked and ready for a learner: in memory, or in parts."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from linsep.arrays import Array, Floats, Integers
+from linsep.checks import check_n_jobs
+from linsep.encoding.base import Encoded
+from linsep.encoding.encoder import Encoder, fit_and_encode, fit_parts
+from linsep.encoding.parts import Parts
+from linsep.estimators.labels import checked_weights, find_classes, weights_for
+from linsep.limits import MOST_CLASSES, check_model_size
+from linsep.matrix.threads import thread_count
+
+# `read` puts how a file was read under this key in the metadata of y's dtype.
+SOURCE_KEY = "linsep_source"
+
+
+def fresh_encoder(encoder: Encoder | None, n_jobs: int | None) -> tuple[Encoder, int]:
+    """An unfitted copy of the encoder, and the number of threads."""
+    check_n_jobs(n_jobs)
+    if not isinstance(encoder, Encoder | None):
+        raise ValueError(f"encoder must be None or a linsep.Encoder; got {encoder!r}.")
+    return Encoder() if encoder is None else clone(encoder), thread_count(n_jobs)
+
+
+def _source_of(y: Any) -> dict[str, Any] | None:
+    if isinstance(y, Parts):
+        return y.source
+    return (getattr(getattr(y, "dtype", None), "metadata", None) or {}).get(SOURCE_KEY)
+
+
+class TrainingSet(NamedTuple):
+    encoder: Encoder
+    encoded: Encoded
+    classes: Array
+    labels: Integers
+    threads: int
+    source: dict[str, Any] | None
+    sample_weight: Any = None
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        classes: Any,
+        encoder: Encoder | None,
+        n_jobs: int | None,
+        sample_weight: Any = None,
+    ) -> "TrainingSet":
+        encoder, threads = fresh_encoder(encoder, n_jobs)
+        weights = None if sample_weight is None else checked_weights(sample_weight, "sample_weight")
+        encoded = fit_and_encode(encoder, X, threads, weights)
+        classes, labels = find_classes(y, classes)
+        return cls(encoder, encoded, classes, labels, threads, _source_of(y), weights).checked()
+
+    def checked(self) -> "TrainingSet":
+        if (n_rows := self.encoded.layout.shape[0]) != len(self.labels):
+            raise ValueError(f"X has {n_rows:,} rows, but y has {len(self.labels):,} labels.")
+        layout, columns, _ = self.encoded
+        check_model_size(
+            layout.shape[1] if columns is None else len(columns.sources), len(self.classes)
+        )
+        return self
+
+    @property
+    def class_counts(self) -> Integers:
+        return np.bincount(self.labels, minlength=len(self.classes))
+
+    @property
+    def class_totals(self) -> Floats:
+        """Of the sample weights."""
+        if self.sample_weight is None:
+            return self.class_counts.astype(np.float64)
+        weights = weights_for(len(self.labels), self.sample_weight)
+        return np.bincount(self.labels, weights, len(self.classes)).astype(np.float64)
+
+
+class PartedSet(NamedTuple):
+    """The same for `Parts`, which are encoded only as a learner goes through them."""
+
+    encoder: Encoder
+    X: Parts
+    y: Parts
+    sample_weight: Parts | None
+    classes: Array
+    class_counts: Integers
+    class_totals: Floats
+    least_weights: Floats  # of each class's rows, but for those of 0
+    threads: int
+    source: dict[str, Any] | None
+
+    @classmethod
+    def of(
+        cls,
+        X: Parts,
+        y: Any,
+        classes: Any,
+        encoder: Encoder | None,
+        n_jobs: int | None,
+        sample_weight: Any = None,
+    ) -> "PartedSet":
+        encoder, threads = fresh_encoder(encoder, n_jobs)
+        if y is None:
+            find_classes(y)  # which says so
+        source, y, weights = _source_of(y), X.align(y, "y"), None
+        if sample_weight is not None:
+            given = (
+                sample_weight
+                if isinstance(sample_weight, Parts)
+                else weights_for(len(X), sample_weight)
+            )
+            weights = X.align(given, "sample_weight").map(checked_weights, "sample_weight")
+
+        found, *sums = map(
+            np.concatenate, zip(*X.gather(_describe_labels, y, weights), strict=True)
+        )
+        classes, places = find_classes(found, classes)
+        counts, totals = (np.bincount(places, each, len(classes)) for each in sums[:2])
+        least = np.full(len(classes), np.inf)
+        np.minimum.at(least, places, sums[2])
+
+        fit_parts(encoder, X, threads, weights)
+        check_model_size(len(encoder.encoding_.features()), len(classes))
+        by_class = counts.astype(np.int64), totals.astype(np.float64), least
+        return cls(encoder, X, y, weights, classes, *by_class, threads, source)
+
+
+def _describe_labels(X: Any, y: Any, sample_weight: Any) -> tuple[Array, ...]:
+    """One part's classes, and for each the number, the sum and the least of its weights."""
+    classes, labels = find_classes(y)
+    if len(classes) > MOST_CLASSES:
+        check_model_size(1, len(classes))
+    weights, least = weights_for(len(labels), sample_weight), np.full(len(classes), np.inf)
+    np.minimum.at(least, labels, np.where(weights > 0, weights, np.inf))
+    return classes, np.bincount(labels), np.bincount(labels, weights), least

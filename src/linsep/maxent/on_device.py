@@ -1,0 +1,106 @@
+"""The link, and the blocks, for arrays on a device. The arithmetic is that of `softmax`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linsep.arrays import Floats, Integers
+from linsep.matrix.blocks import Blocks
+from linsep.matrix.device import beside, namespace
+from linsep.matrix.layout import Layout
+from linsep.matrix.vectors import UNDERFLOW, padded_width
+from linsep.maxent.likelihood import Block
+from linsep.maxent.targets import Targets
+
+_BLOCK_VALUES = 2**26  # few blocks keep a device busy, and each needs room for a float64 copy
+
+
+@dataclass(frozen=True)
+class DeviceTargets(Targets):
+    def blocks(self, layout: Layout, threads: int) -> Blocks[Block]:
+        live = np.flatnonzero(self.row_weights > 0).astype(np.uint32)
+        n_blocks = 1 + len(live) * (layout.shape[1] + 8 * self.n_scores) // _BLOCK_VALUES
+        cuts = np.array_split(live, min(n_blocks, len(live)))
+        return Blocks([self._block(layout, rows) for rows in cuts])
+
+    def link(self, labels: Integers, weights: Floats, layout: Layout) -> "DeviceLink":
+        return DeviceLink(labels, weights, self.n_classes, self.n_scores, layout.values)
+
+
+class DeviceLink:
+    """One score, the log-odds of two classes, is taken as two: 0 and itself."""
+
+    def __init__(
+        self, labels: Integers, weights: Floats, n_classes: int, n_scores: int, like: Any
+    ) -> None:
+        self._xp = namespace(like)
+        self._labels, self._row_weights, self._n_classes = labels, weights, n_classes
+        self._has_one_score = n_scores == 1
+        places = np.arange(2 if n_scores == 1 else padded_width(n_scores))
+        self._is_true = beside(like, labels[:, None]) == beside(like, places)
+        self._padding = beside(like, np.where(places < n_classes, 0.0, -np.inf))
+        self._weights = beside(like, weights[:, None])
+
+    def evaluate(self, scores: Any, change: Any, step: float) -> tuple[float, Any]:
+        xp = self._xp
+        log_odds = self._gains(scores + step * change) + self._padding
+        shortfall = xp.max(log_odds, axis=1, keepdims=True)
+        odds = xp.exp(log_odds - shortfall)
+        own, others = xp.exp(-shortfall), self._row_sums(xp.where(self._is_true, 0.0, odds))
+        loss = xp.sum(self._weights * (shortfall + xp.log1p((own - 1) + others)))
+        residuals = xp.where(self._is_true, -others, odds) * (self._weights / (own + others))
+        return float(loss), residuals[:, 1:] if self._has_one_score else residuals
+
+    def residuals(self, scores: Any) -> Any:
+        return self.evaluate(scores, scores, 0.0)[1]
+
+    def derivatives(self, residuals: Any, change: Any) -> tuple[float, float]:
+        curved = self._curved(residuals, change)
+        return float(self._xp.sum(residuals * change)), float(self._xp.sum(curved * change))
+
+    def apply_curvature(self, residuals: Any, change: Any) -> None:
+        change[...] = self._curved(residuals, change)
+
+    def variances(self, residuals: Any) -> Any:
+        sizes = abs(residuals)
+        shares = sizes / beside(sizes, self._weights, sizes.dtype)
+        return self._xp.clip(sizes * (1 - shares), 0.0)
+
+    def covariances(self, residuals: Any, firsts: Integers, seconds: Integers) -> Any:
+        xp, variances = self._xp, self.variances(residuals)
+        if self._has_one_score:
+            return variances.T
+        expected = xp.clip(residuals + xp.where(self._is_true, self._weights, 0.0), 0.0)
+        sizes = [
+            variances[:, one]
+            if one == other
+            else expected[:, one] * expected[:, other] / self._weights[:, 0]
+            for one, other in zip(firsts.tolist(), seconds.tolist(), strict=True)
+        ]
+        return xp.stack(sizes)
+
+    def observed(self) -> Floats:
+        return (self._labels[:, None] == np.arange(self._n_classes)) * self._row_weights[:, None]
+
+    def movement(self, scores: Any, change: Any) -> float:
+        is_possible = self._gains(scores) + self._padding > UNDERFLOW
+        return float(self._xp.max(self._xp.where(is_possible, abs(self._gains(change)), 0.0)))
+
+    def _curved(self, residuals: Any, change: Any) -> Any:
+        if self._has_one_score:
+            return self.variances(residuals) * change
+        gains = self._gains(change)
+        weighted_mean = self._row_sums(residuals * gains)
+        mean = weighted_mean / beside(gains, self._weights, gains.dtype)
+        return residuals * (gains - mean) - self._xp.where(self._is_true, weighted_mean, 0.0)
+
+    def _gains(self, scores: Any) -> Any:
+        """Each label's score less the true label's."""
+        xp = self._xp
+        if self._has_one_score:
+            scores = xp.concat([xp.zeros_like(scores), scores], axis=1)
+        return scores - self._row_sums(xp.where(self._is_true, scores, 0.0))
+
+    def _row_sums(self, values: Any) -> Any:
+        return self._xp.sum(values, axis=1, keepdims=True)

@@ -1,0 +1,155 @@
+import os
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+import scaling_cases as cases
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from typer.testing import CliRunner
+
+from linsep import Encoder, MaxEnt, evaluate, load, progress, read
+from linsep.cli import app
+
+pytestmark = pytest.mark.filterwarnings("ignore:Left out")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    settings = {"n_workers": 2, "threads_per_worker": 3}  # enough shares for a tree of sums
+    with LocalCluster(host="127.0.0.1", dashboard_address=None, **settings) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as client:
+        client.wait_for_workers(2)
+        yield client
+
+
+def chunked(values):
+    pieces = cases.pieces(values)
+    if hasattr(values, "iloc"):
+        return dd.from_delayed(
+            [dask.delayed(each) for each in pieces], values[:0], verify_meta=False
+        )
+    return da.from_array(values, (cases.SIZES, *values.shape[1:]), asarray=False)
+
+
+@pytest.mark.parametrize("name", ["default", "scaled and balanced", "l1"])
+def test_dense_blocks(client, name):
+    X, y = cases.numbers()
+    weights, settings = (
+        np.arange(len(y)) % 3 * (np.arange(len(y)) < cases.STARTS[-2]),
+        cases.SETTINGS[name],
+    )
+    model = MaxEnt(**settings).fit(chunked(X), chunked(y), da.from_array(weights, 500))
+    cases.assert_same_model(model, MaxEnt(**settings).fit(X, y, weights))
+
+
+def test_sparse_blocks_that_are_already_on_the_workers(client):
+    X, y = cases.words()
+    cases.assert_same_model(MaxEnt().fit(chunked(X).persist(), y), MaxEnt().fit(X, y))
+
+
+def test_frames_and_lazy_predictions(client):
+    X, y = cases.table()
+    frame = chunked(X.assign(label=y))
+    model, expected = MaxEnt().fit(frame.drop(columns="label"), frame["label"]), MaxEnt().fit(X, y)
+    cases.assert_same_model(model, expected)
+    assert model.encoder_.roles_ == expected.encoder_.roles_
+    labels, shares = model.predict(frame), model.predict_proba(frame)
+    assert isinstance(labels, da.Array)
+    assert_array_equal(labels.compute(), model.predict(X))
+    assert_allclose(shares.compute(), model.predict_proba(X))
+    assert model.score(frame, frame["label"]) == model.score(X, y)
+    assert evaluate(model, frame, frame["label"]).errors == evaluate(model, X, y).errors
+
+
+def test_rows_stay_on_the_workers(client, monkeypatch):
+    def largest_array(value):
+        if isinstance(value, list | tuple):
+            return max(map(largest_array, value), default=0)
+        return value.size if isinstance(value, np.ndarray) else 0
+
+    def gather(futures):
+        results = Client.gather(client, futures)
+        sizes.append(largest_array(results))
+        return results
+
+    sizes, X = [], da.random.default_rng(0).normal(size=(300_000, 20), chunks=(150_000, 20))
+    monkeypatch.setattr(client, "gather", gather)
+    assert MaxEnt().fit(X, X[:, 0] + X[:, 1] ** 2 > X[:, 2] ** 2).converged_
+    assert 21 <= max(sizes) < X.size / 40
+
+
+def test_an_error_names_the_row_among_all(client):
+    X, y = cases.numbers()
+    X[2500, 2] = np.nan
+    with pytest.raises(ValueError, match="NaN in row 2500, column 'x2'"):
+        MaxEnt().fit(chunked(X), chunked(y))
+    with pytest.raises(ValueError, match="X has 3,000 rows, but y has 2,999"):
+        MaxEnt().fit(chunked(X), da.from_array(y[1:], 1000))
+
+
+def test_the_command_line(cluster, tmp_path):
+    X, y = cases.table()
+    for number, piece in enumerate(cases.pieces(X.assign(label=y))):
+        piece.to_csv(tmp_path / f"{number}.csv", index=False)
+    pattern, output = str(tmp_path / "*.csv"), str(tmp_path / "model.linsep")
+    words = ["train", pattern, "--scheduler", cluster.scheduler_address, "-o", output]
+    result = CliRunner().invoke(
+        app, [*words, "--test", str(tmp_path / "0.csv")], catch_exceptions=False
+    )
+    assert "3,000 rows" in result.stdout
+    assert "5 parts on the cluster" in result.stdout
+    cases.assert_same_model(load(output), MaxEnt(scale="std").fit(*read(pattern)))
+
+
+def test_losing_a_worker_changes_nothing(client):
+    class Saboteur:
+        def compiling(self):
+            pass
+
+        def advanced(self, task, fraction, detail):
+            if detail.startswith("iteration 2,"):
+                with pytest.raises(OSError):  # noqa: PT011 (it cannot answer)
+                    client.run(os._exit, 1, workers=[victim])
+
+    X, y = map(chunked, cases.numbers())
+    expected, victim = MaxEnt().fit(X, y), min(client.nthreads())
+    with progress.listening(Saboteur()):
+        model = MaxEnt().fit(X, y)
+    assert victim not in client.nthreads()
+    assert_array_equal(model.coef_, expected.coef_)
+
+
+@pytest.mark.parametrize("name", cases.SETTINGS)
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_without_a_client_the_parts_go_to_disk(name, n_classes):
+    X, y = cases.numbers(n_classes)
+    X[:, 3] %= 1000
+    model = MaxEnt(**cases.SETTINGS[name])
+    expected = MaxEnt(**cases.SETTINGS[name]).fit(X, y)
+    cases.assert_same_model(model.fit(chunked(X).rechunk({1: 5}), pd.Series(y)), expected)
+    assert_array_equal(model.predict(chunked(X)).compute(), model.predict(X))
+
+
+@pytest.mark.parametrize("solver", ["gis", "iis"])
+def test_iterative_scaling_takes_the_same_steps(solver):
+    X, y = cases.numbers()
+    settings = {"solver": solver, "tol": 0, "max_iter": 20, "pairs": "observed"}
+    model = MaxEnt(encoder=Encoder(binarize=0.5, categorical="all"), **settings)
+    expected = model.fit(X, y).history_.objective
+    assert_allclose(model.fit(chunked(X), y).history_.objective, expected)
+
+
+def test_tuning_draws_the_same_folds():
+    X, y = cases.numbers(2)
+    model = MaxEnt(alpha="cv", alphas=[1, 100, 10_000], folds=3)
+    expected = model.fit(X, y).cv_curve_.log_loss
+    assert_allclose(model.fit(chunked(X), chunked(y)).cv_curve_.log_loss, expected, rtol=1e-5)
