@@ -12,6 +12,7 @@ from importlib.metadata import version
 
 import maxent_jobs
 import resource_jobs
+import scaling_jobs
 import textbook_jobs
 import toolkit_jobs
 from joblib import cpu_count
@@ -22,6 +23,7 @@ TABLES = {
     "textbook": textbook_jobs.textbook,
     "teaching": textbook_jobs.teaching,
     "toolkit": toolkit_jobs.toolkit,
+    "scaling": scaling_jobs.scaling,
     "resources": resource_jobs.resources,
 }
 

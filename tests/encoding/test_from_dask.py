@@ -20,7 +20,11 @@ pytestmark = pytest.mark.filterwarnings("ignore:Left out")
 @pytest.fixture(scope="module")
 def cluster():
     settings = {"n_workers": 2, "threads_per_worker": 3}  # enough shares for a tree of sums
-    with LocalCluster(host="127.0.0.1", dashboard_address=None, **settings) as cluster:
+    # Even without a dashboard the scheduler listens for HTTP, by default on every interface.
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(
+        host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet, **settings
+    ) as cluster:
         yield cluster
 
 
@@ -34,9 +38,7 @@ def client(cluster):
 def chunked(values):
     pieces = cases.pieces(values)
     if hasattr(values, "iloc"):
-        return dd.from_delayed(
-            [dask.delayed(each) for each in pieces], values[:0], verify_meta=False
-        )
+        return dd.from_delayed([dask.delayed(each) for each in pieces], values[:0])
     return da.from_array(values, (cases.SIZES, *values.shape[1:]), asarray=False)
 
 

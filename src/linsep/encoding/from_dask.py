@@ -26,16 +26,16 @@ def from_dask(X: Any, **columns: Any) -> list[Any]:
     """
     client = _client_for(X)
     placement = _Disk() if client is None else _Cluster(client, X)
-    rows = _as_parts(placement.compute(X))
+    rows = _as_parts(X, placement)
     if not len(rows):
         raise ValueError("X has no rows.")
     others = []
     for name, values in columns.items():
         if is_dask(values):
             is_alike = len(_partitions(values)) == len(rows.sizes)
-            parts = _as_parts(placement.compute(values)) if is_alike else None
+            parts = _as_parts(values, placement) if is_alike else None
             if parts is None or parts.sizes != rows.sizes:
-                parts = _as_parts(placement.compute(_in_chunks(values, rows.sizes, name)))
+                parts = _as_parts(_in_chunks(values, rows.sizes, name), placement)
             values = parts
         others.append(values)
     return [rows, *others]
@@ -46,11 +46,12 @@ def map_partitions(X: Any, compute: Callable[[Any], Any], empty: Any) -> Any:
     import dask
     import dask.array
 
+    if _is_frame(X):
+        return X.map_partitions(_Job(compute, empty), meta=empty, enforce_metadata=False)
     job = dask.delayed(_Job(compute, empty), traverse=False)
-    sizes = X.chunks[0] if hasattr(X, "chunks") else [np.nan] * X.npartitions
     pieces = [
         dask.array.from_delayed(job(partition), (size, *empty.shape[1:]), meta=empty)
-        for partition, size in zip(_partitions(X), sizes, strict=True)
+        for partition, size in zip(_partitions(X), X.chunks[0], strict=True)
     ]
     return dask.array.concatenate(pieces)
 
@@ -75,16 +76,20 @@ def _client_for(X: Any) -> Any:
     return None
 
 
+def _is_frame(collection: Any) -> bool:
+    """Or a series. The class is asked, as a frame's columns are attributes too."""
+    return hasattr(type(collection), "map_partitions")
+
+
 def _partitions(collection: Any) -> list[Any]:
-    if getattr(collection, "numblocks", ())[1:] not in ((), (1,)):
-        collection = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
-    return list(
-        np.ravel(delayed) if hasattr(delayed := collection.to_delayed(), "flat") else delayed
-    )
+    if _is_frame(collection):
+        return collection.to_delayed()
+    whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
+    return list(whole_rows.to_delayed().flat)
 
 
 def _in_chunks(values: Any, sizes: list[int], name: str) -> Any:
-    array = values.to_dask_array(lengths=True) if hasattr(values, "to_dask_array") else values
+    array = values.to_dask_array(lengths=True) if _is_frame(values) else values
     if np.isnan(array.shape[0]):
         array = array.copy().compute_chunk_sizes()
     if array.shape[0] != sum(sizes):
@@ -92,8 +97,11 @@ def _in_chunks(values: Any, sizes: list[int], name: str) -> Any:
     return array.rechunk({0: tuple(sizes)})
 
 
-def _as_parts(blocks: Blocks[Any]) -> Parts:
-    return Parts(blocks, blocks.gather(count_rows), finish=_plain)
+def _as_parts(collection: Any, placement: "_Disk | _Cluster") -> Parts:
+    blocks = placement.compute(collection)
+    sizes: Any = [np.nan] if _is_frame(collection) else collection.chunks[0]
+    is_known = not np.isnan(sizes).any()
+    return Parts(blocks, list(sizes) if is_known else blocks.gather(count_rows), finish=_plain)
 
 
 def _plain(partition: Any) -> Any:
@@ -125,19 +133,25 @@ class _Cluster:
         self._client, self._threads = client, worker_threads(client)
         self._is_persisted = bool(futures_of(X))
         self._places: list[Sequence[int]] = []
+        self._last: ClusterBlocks[Any] | None = None
 
     def compute(self, collection: Any) -> Blocks[Any]:
         partitions = _partitions(collection)
         if self._is_persisted:
             futures = self._client.compute(partitions)
             self._places = self._places or self._by_worker(futures)
-            return ClusterBlocks.of(self._client, futures, self._places)
-        # Fixed shares, so that a rerun adds up the same rows in the same order.
+        else:
+            futures = self._in_fixed_shares(partitions)
+        self._last = ClusterBlocks.of(self._client, futures, self._places, beside=self._last)
+        return self._last
+
+    def _in_fixed_shares(self, partitions: list[Any]) -> list[Any]:
+        """So that a rerun adds up the same rows in the same order."""
         self._places, futures = [*split_evenly(len(partitions), len(self._threads))], []
         for share, worker in zip(self._places, self._threads, strict=False):
             own = [partitions[at] for at in share]
             futures += self._client.compute(own, workers=[worker], allow_other_workers=True)
-        return ClusterBlocks.of(self._client, futures, self._places)
+        return futures
 
     def _by_worker(self, futures: list[Any]) -> list[Sequence[int]]:
         from distributed import wait

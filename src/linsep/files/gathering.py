@@ -91,18 +91,12 @@ def _read_on_workers(paths: list[str], request: Request, client: Any) -> Blocks[
             "file goes to one. More files would be quicker."
         )
     progress.report("Reading", None, "on the workers")
-    shares = [
-        client.submit(
-            _read_share,
-            [str(Path(paths[at]).absolute()) for at in share],
-            for_later_file(request),
-            pure=False,
-            workers=[worker],
-            allow_other_workers=True,
-        )
-        for share, worker in zip(places, threads, strict=False)
-    ]
-    files: Blocks[_File] = ClusterBlocks(client, shares, [*places])
+    futures, later = [], for_later_file(request)
+    for share, worker in zip(places, threads, strict=False):
+        own = [str(Path(paths[at]).absolute()) for at in share]
+        placement = {"workers": [worker], "allow_other_workers": True}
+        futures += client.map(_read_whole, own, request=later, pure=False, **placement)
+    files: Blocks[_File] = ClusterBlocks.of(client, futures, [*places])
     for notes, skipped in files.gather(lambda file: (file.request.notes, file.request.skipped)):
         request.skipped.update(skipped)
         for note in notes:
@@ -110,14 +104,10 @@ def _read_on_workers(paths: list[str], request: Request, client: Any) -> Blocks[
     return files.flat_map(lambda file: file.batches)
 
 
-def _read_share(paths: list[str], request: Request) -> list[_File]:
-    files = []
-    for path in paths:
-        own = copy.deepcopy(request)
-        own.notes.clear()
-        batches = read_file(path, own, may_be_empty=True)
-        files.append(_File([settling.refuse_many_classes(each, own) for each in batches], own))
-    return files
+def _read_whole(path: str, request: Request) -> _File:
+    own = copy.deepcopy(request)
+    batches = read_file(path, own, may_be_empty=True)
+    return _File([settling.refuse_many_classes(each, own) for each in batches], own)
 
 
 def joined(parts: list[Any]) -> Any:

@@ -6,6 +6,9 @@ scattered, so Dask can work out again whatever a lost worker held.
 
 import copy
 import itertools
+import threading
+import uuid
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -19,42 +22,100 @@ Total = TypeVar("Total")
 _FAN = 4  # how many results one task, or the client, adds up
 
 
+class _Tasks:
+    """Sends tasks in as few messages as it can, as Dask's client pauses for 10 ms after each."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._lock = threading.RLock()  # several fits can use the same data at once
+        self._unsent: dict[str, Any] = {}
+        self._futures: dict[Any, Any] = {}
+        self._handles: weakref.WeakValueDictionary[Any, _Handle] = weakref.WeakValueDictionary()
+
+    def add(self, function: Callable[..., Any], *args: Any) -> "_Handle":
+        """Arguments that are handles stand for their tasks' results."""
+        from dask.task_spec import Task, TaskRef
+
+        key = f"linsep-{uuid.uuid4().hex}"
+        values = (TaskRef(each.key) if isinstance(each, _Handle) else each for each in args)
+        with self._lock:
+            self._unsent[key] = Task(key, function, *values)
+            return self._handles.setdefault(key, _Handle(key))
+
+    def adopt(self, future: Any) -> "_Handle":
+        self._futures[future.key] = future
+        return self._handles.setdefault(future.key, _Handle(future.key))
+
+    def results(self, handles: list["_Handle"]) -> list[Any]:
+        with self._lock:
+            if self._unsent:
+                self._send()
+            futures = [self._futures[each.key] for each in handles]
+        return self._client.gather(futures)
+
+    def _send(self) -> None:
+        import dask
+
+        graph, self._unsent = self._unsent, {}
+        keys = [key for key in graph if key in self._handles]
+        # Weights are part of the graph on purpose: scattered, they could be lost with a worker.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            futures = self._client.get(graph, keys, sync=False)
+        # Only now is anything released, as that is a message too.
+        self._futures = {key: each for key, each in self._futures.items() if key in self._handles}
+        self._futures.update(zip(keys, futures, strict=True))
+
+
+@dataclass(eq=False)
+class _Handle:
+    """The cluster keeps a task's result for as long as this lives."""
+
+    key: Any
+
+
 class ClusterBlocks(Blocks[Item]):
     is_local = False
 
     def __init__(
-        self, client: Any, shares: list[Any], places: list[Sequence[int]], threads: int = 1
+        self, tasks: _Tasks, shares: list[_Handle], places: list[Sequence[int]], threads: int = 1
     ) -> None:
-        """`shares` are futures of lists of items, and `places` has those items' numbers."""
-        self.client, self.shares, self.places = client, shares, places
+        """Each share is a list of items, and `places` has those items' numbers."""
+        self._tasks, self._shares, self._places = tasks, shares, places
         self.threads = threads  # for the client's own work on weights
 
     @classmethod
     def of(
-        cls, client: Any, futures: list[Any], places: list[Sequence[int]]
+        cls,
+        client: Any,
+        futures: list[Any],
+        places: list[Sequence[int]],
+        beside: "ClusterBlocks[Any] | None" = None,
     ) -> "ClusterBlocks[Any]":
-        """From a future for each item."""
-        lists = [[futures[at] for at in each] for each in places]
-        return cls(client, client.map(list, lists, pure=False), places)
+        """From a future for each item. Blocks that will be used together must be made `beside`."""
+        tasks = _Tasks(client) if beside is None else beside._tasks
+        handles = list(map(tasks.adopt, futures))
+        return cls(
+            tasks, [tasks.add(_listed, *(handles[at] for at in each)) for each in places], places
+        )
 
     def __len__(self) -> int:
-        return sum(map(len, self.places))
+        return sum(map(len, self._places))
 
     def using(self, threads: int) -> "ClusterBlocks[Item]":
-        return ClusterBlocks(self.client, self.shares, self.places, threads)
+        return ClusterBlocks(self._tasks, self._shares, self._places, threads)
 
     def flat_map(self, compute: Callable[..., Iterable[Result]], *args: Any) -> Blocks[Result]:
-        shares = self._submit(_flat_map_share, (compute,), args)
-        counts = self.client.gather(self.client.map(len, shares, pure=False))
+        shares = self._each(_flat_map_share, (compute,), args)
+        counts = self._tasks.results([self._tasks.add(len, share) for share in shares])
         ends = itertools.pairwise([0, *itertools.accumulate(counts)])
-        return ClusterBlocks(self.client, shares, [range(*each) for each in ends], self.threads)
+        return ClusterBlocks(self._tasks, shares, [range(*each) for each in ends], self.threads)
 
     def map(self, compute: Callable[..., Result], *args: Any) -> Blocks[Result]:
-        shares = self._submit(_map_share, (compute,), args)
-        return ClusterBlocks(self.client, shares, self.places, self.threads)
+        shares = self._each(_map_share, (compute,), args)
+        return ClusterBlocks(self._tasks, shares, self._places, self.threads)
 
     def gather(self, compute: Callable[..., Result], *args: Any) -> list[Result]:
-        shares = self.client.gather(self._submit(_map_share, (compute,), args))
+        shares = self._tasks.results(self._each(_map_share, (compute,), args))
         return self._in_order(itertools.chain(*shares))
 
     def fold(
@@ -64,48 +125,35 @@ class ClusterBlocks(Blocks[Item]):
         merge: Callable[[Total, Total], object],
         *args: Any,
     ) -> tuple[Total, list[Result]]:
-        folds = self._submit(fold_share, (add, start), args)
+        folds = self._each(fold_share, (add, start), args)
         while len(folds) > _FAN:
-            groups = [folds[at : at + _FAN] for at in range(0, len(folds), _FAN)]
-            folds = self.client.map(_merged, groups, merge=merge, pure=False)
-        total, results = _merged(self.client.gather(folds), merge)
+            firsts = range(0, len(folds), _FAN)
+            folds = [self._tasks.add(_merged, merge, *folds[at : at + _FAN]) for at in firsts]
+        total, results = _merged(merge, *self._tasks.results(folds))
         return total, self._in_order(results)
 
     def _in_order(self, results: Iterable[Result]) -> list[Result]:
-        by_place = dict(zip(itertools.chain(*self.places), results, strict=True))
+        by_place = dict(zip(itertools.chain(*self._places), results, strict=True))
         return [by_place[place] for place in range(len(by_place))]
 
-    def _submit(
+    def _each(
         self, work: Callable[..., Any], functions: tuple[Any, ...], args: Sequence[Any]
-    ) -> list[Any]:
-        import dask
-
+    ) -> list[_Handle]:
+        """A task for each share, which gives `work(*functions, calls)`."""
         aligned = {
             at: self._shares_of(each) for at, each in enumerate(args) if isinstance(each, Blocks)
         }
         common = [None if at in aligned else each for at, each in enumerate(args)]
         job: Any = _Job(work, functions, common, list(aligned))
-        # Weights are part of the graph on purpose: scattered, they could be lost with a worker.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            if len(self.shares) > _FAN:  # sent once, for the workers to pass on
-                job = self.client.submit(copy.copy, job, pure=False)
-            columns = [job] * len(self.shares), self.shares, *aligned.values()
-            return self.client.map(_run, *columns, pure=False, key="linsep")
+        if len(self._shares) > _FAN:  # sent once, for the workers to pass on
+            job = self._tasks.add(copy.copy, job)
+        rows = zip(self._shares, *aligned.values(), strict=True)
+        return [self._tasks.add(_run, job, *shares) for shares in rows]
 
     def _shares_of(self, other: Blocks[Any]) -> list[Any]:
         if isinstance(other, ClusterBlocks):
-            return other.shares
-        return [_Sealed([other.items[at] for at in each]) for each in self.places]
-
-
-class _Sealed:
-    """A list that Dask does not search for tasks."""
-
-    def __init__(self, items: list[Any]) -> None:
-        self._items = items
-
-    def __iter__(self) -> Any:
-        return iter(self._items)
+            return other._shares
+        return [[other.items[at] for at in each] for each in self._places]
 
 
 @dataclass(eq=False)
@@ -132,7 +180,11 @@ def _flat_map_share(compute: Callable[..., Any], calls: Iterable[Sequence[Any]])
     return [result for each in calls for result in compute(*each)]
 
 
-def _merged(folds: list[tuple[Any, list[Any]]], merge: Callable[..., object]) -> tuple[Any, Any]:
+def _listed(*items: Item) -> list[Item]:
+    return list(items)
+
+
+def _merged(merge: Callable[..., object], *folds: tuple[Any, list[Any]]) -> tuple[Any, Any]:
     # Dask may run a task twice, so its inputs must not change.
     total, *others = copy.deepcopy([total for total, _ in folds])
     for other in others:

@@ -84,11 +84,11 @@ class Sparse(NamedTuple):
             _add_transposed(self, rows, factors, total, squared, lanes_for(total.shape[1]))
 
     def subset(self, rows: Integers) -> "Sparse":
-        lengths = (self.starts[rows + 1] - self.starts[rows]).astype(np.int64)
-        starts = np.concatenate([[0], np.cumsum(lengths)])
-        positions = np.repeat(self.starts[rows].astype(np.int64) - starts[:-1], lengths)
-        positions += np.arange(len(positions))
-        return self._with(self.values[positions], self.columns[positions], starts)
+        starts = np.zeros(len(rows) + 1, np.uint64)
+        np.cumsum(self.starts[rows + 1] - self.starts[rows], out=starts[1:])
+        values, columns = (np.empty(starts[-1], each.dtype) for each in (self.values, self.columns))
+        _copy_rows(self, rows.astype(np.uint32, copy=False), values, columns)
+        return self._with(values, columns, starts)
 
     def section(self, start: int, stop: int) -> "Sparse":
         first, end = self.starts[start], self.starts[stop]
@@ -191,6 +191,15 @@ def _add_transposed(
                         _prefetch_weights(columns, position, total, offset, lanes)
                     store(total, target, multiply_add(factor, value, load(total, target, lanes)))
         store(total, n_columns * width + offset, intercept)
+
+
+@kernel
+def _copy_rows(matrix: Sparse, rows: Integers, values: Array, columns: Integers) -> None:
+    end = np.uint64(0)
+    for row in rows:
+        for position in range(matrix.starts[row], matrix.starts[row + 1]):
+            values[end], columns[end] = matrix.values[position], matrix.columns[position]
+            end += _ONE
 
 
 @kernel

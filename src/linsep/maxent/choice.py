@@ -59,14 +59,14 @@ class Choice(NamedTuple):
         expected = np.maximum(self.counts + residuals, 0)
         return (expected * np.maximum(1 - expected / self.totals, 0)).astype(residuals.dtype)
 
-    def residuals(self, scores: Floats) -> Floats:
-        return self.evaluate(scores, scores, 0.0)[1]
+    def residuals(self, scores: Floats, change: Floats, step: float) -> Floats:
+        return self.evaluate(scores, change, step)[1]
 
     def observed(self) -> Floats:
         return self.counts
 
     def movement(self, scores: Floats, change: Floats) -> float:
-        return float(np.abs(change * (self.counts + self.residuals(scores) > 0)).max())
+        return float(np.abs(change * (self.counts + self.residuals(scores, change, 0.0) > 0)).max())
 
 
 @dataclass(frozen=True)

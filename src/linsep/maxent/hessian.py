@@ -41,10 +41,10 @@ class Hessian:
     def moments(self) -> tuple[Floats, Floats]:
         """The loss's Hessian between each weight and its class's intercept, and its diagonal."""
         likelihood = self.objective.likelihood
-        sums = self._sum(_add_variances, likelihood.shape, False)
-        if likelihood.is_binary:  # 0 and 1 are their own squares
-            return sums, sums
-        return sums, self._sum(_add_variances, likelihood.shape, True)
+        n_rows, width = likelihood.shape
+        # 0 and 1 are their own squares.
+        both = self._sum(_add_moments, ((2 - likelihood.is_binary) * n_rows, width), n_rows)
+        return both[:n_rows], both[-n_rows:]
 
     def samples(
         self, class_totals: Floats, size: int, columns: Integers
@@ -85,7 +85,7 @@ class Hessian:
 
 
 def _residuals(block: Block, scores: Floats, dtype: Any, factor: float) -> Floats:
-    residuals = block.link.residuals(scores)
+    residuals = block.link.residuals(scores, scores, 0.0)
     if factor != 1:
         residuals *= factor
     is_on_device = isinstance(block.layout, OnDevice)
@@ -98,8 +98,11 @@ def _add_product(block: Block, total: Floats, residuals: Floats, vector: Floats)
     block.add_transposed(change, total)
 
 
-def _add_variances(block: Block, total: Floats, residuals: Floats, squared: bool) -> None:
-    block.add_transposed(block.link.variances(residuals), total, squared)
+def _add_moments(block: Block, total: Floats, residuals: Floats, n_rows: int) -> None:
+    variances = block.link.variances(residuals)
+    block.add_transposed(variances, total[:n_rows])
+    if len(total) > n_rows:
+        block.add_transposed(variances, total[n_rows:], squared=True)
 
 
 def _add_grams(

@@ -113,8 +113,13 @@ class Likelihood:
         gradient, losses = self.blocks.sum(_add_gradient, self.shape, np.float64, weights)
         return sum(losses), gradient
 
-    def gradient_at(self, scores: Blocks[Floats]) -> Floats:
-        return self.blocks.sum(_add_gradient_at, self.shape, np.float64, scores)[0]
+    def gradient_along(
+        self, scores: Blocks[Floats], changes: Blocks[Floats], step: float
+    ) -> Floats:
+        """At `scores + step * changes`."""
+        return self.blocks.sum(_add_gradient_along, self.shape, np.float64, scores, changes, step)[
+            0
+        ]
 
     def by_label(self, residuals: Floats) -> Floats:
         """Residuals, or their sums over rows, with a column for every label."""
@@ -169,8 +174,10 @@ def _add_gradient(block: Block, gradient: Floats, weights: Floats) -> float:
     return loss
 
 
-def _add_gradient_at(block: Block, gradient: Floats, scores: Floats) -> None:
-    block.add_transposed(block.link.residuals(scores), gradient)
+def _add_gradient_along(
+    block: Block, gradient: Floats, scores: Floats, change: Floats, step: float
+) -> None:
+    block.add_transposed(block.link.residuals(scores, change, step), gradient)
 
 
 def _add_by_label(block: Block, total: Floats, is_plain: bool) -> None:

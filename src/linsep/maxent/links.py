@@ -15,7 +15,7 @@ class Link(Protocol):
     def evaluate(self, scores: Floats, change: Floats, step: float) -> tuple[float, Floats]:
         """The loss and the residuals at `scores + step * change`."""
 
-    def residuals(self, scores: Floats) -> Floats:
+    def residuals(self, scores: Floats, change: Floats, step: float) -> Floats:
         """The same residuals, where the loss is not wanted."""
 
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:

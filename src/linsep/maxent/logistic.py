@@ -30,9 +30,9 @@ class Logistic(NamedTuple):
         residuals = np.empty_like(scores)
         return _evaluate(*self, scores, change, step, residuals, True), residuals
 
-    def residuals(self, scores: Floats) -> Floats:
+    def residuals(self, scores: Floats, change: Floats, step: float) -> Floats:
         residuals = np.empty_like(scores)
-        _evaluate(*self, scores, scores, 0.0, residuals, False)
+        _evaluate(*self, scores, change, step, residuals, False)
         return residuals
 
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:

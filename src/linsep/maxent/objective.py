@@ -1,8 +1,9 @@
 """The likelihood plus the penalty: all that Newton's method and L-BFGS see of a problem."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,6 +72,7 @@ class Line:
         self.start = start
         self._objective = objective
         self._direction = direction
+        self._whole_step: Sequence[Any] = ()
         self._changes = objective.likelihood.blocks.map(Block.multiply, direction)
         self._penalty_slope, self._penalty_curvature, self.slope = updates.line_products(
             objective.penalty, start.weights, start.gradient, direction, objective.threads
@@ -78,12 +80,12 @@ class Line:
 
     def movement(self) -> float:
         """The most that a whole step alters any row's log-odds."""
-        blocks = self._objective.likelihood.light_blocks
-        return max(blocks.gather(_movement, self.start.scores, self._changes))
+        # That step is always tried first, and trying it here saves a round of the blocks.
+        movements, self._whole_step = zip(*self._gather(_move_and_try), strict=True)
+        return max(movements)
 
     def trial(self, step: float) -> Trial:
-        blocks = self._objective.likelihood.light_blocks
-        by_block = blocks.gather(_try, self.start.scores, self._changes, step)
+        by_block = (step == 1 and self._whole_step) or self._gather(_try, step)
         loss, slope, curvature = (float(sum(each)) for each in zip(*by_block, strict=True))
         penalty_slope = self._penalty_slope + step * self._penalty_curvature
         penalty = self.start.value - self.start.loss
@@ -94,16 +96,21 @@ class Line:
     def end_at(self, trial: Trial) -> Point:
         """The point that a trial reached. It uses up the line, and its start's gradient."""
         objective, likelihood, step = self._objective, self._objective.likelihood, trial.step
-        scores = likelihood.light_blocks.map(_moved, self.start.scores, self._changes, step)
+        line = self.start.scores, self._changes, step
         del self._changes, self.start.scores, self.start.gradient  # room for their successors
+        gradient = likelihood.gradient_along(*line)
         updates.scale_and_add(self._direction, step, self.start.weights, objective.threads)
-        point = objective.point(self._direction, trial.loss, likelihood.gradient_at(scores))
-        point.scores = scores
+        point = objective.point(self._direction, trial.loss, gradient)
+        point.scores = likelihood.light_blocks.map(_moved, *line)
         return point
 
+    def _gather(self, compute: Callable[..., Any], *args: Any) -> list[Any]:
+        blocks = self._objective.likelihood.light_blocks
+        return blocks.gather(compute, self.start.scores, self._changes, *args)
 
-def _movement(block: Block, scores: Floats, change: Floats) -> float:
-    return block.link.movement(scores, change)
+
+def _move_and_try(block: Block, scores: Floats, change: Floats) -> tuple[float, Any]:
+    return block.link.movement(scores, change), _try(block, scores, change, 1.0)
 
 
 def _try(block: Block, scores: Floats, change: Floats, step: float) -> tuple[float, float, float]:

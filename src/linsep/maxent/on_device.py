@@ -52,8 +52,8 @@ class DeviceLink:
         residuals = xp.where(self._is_true, -others, odds) * (self._weights / (own + others))
         return float(loss), residuals[:, 1:] if self._has_one_score else residuals
 
-    def residuals(self, scores: Any) -> Any:
-        return self.evaluate(scores, scores, 0.0)[1]
+    def residuals(self, scores: Any, change: Any, step: float) -> Any:
+        return self.evaluate(scores, change, step)[1]
 
     def derivatives(self, residuals: Any, change: Any) -> tuple[float, float]:
         curved = self._curved(residuals, change)

@@ -42,8 +42,8 @@ class Softmax(NamedTuple):
         loss = _evaluate(self, scores, change, step, residuals, *masks, lanes, wants_loss)
         return loss, residuals
 
-    def residuals(self, scores: Floats) -> Floats:
-        return self.evaluate(scores, scores, 0.0, wants_loss=False)[1]
+    def residuals(self, scores: Floats, change: Floats, step: float) -> Floats:
+        return self.evaluate(scores, change, step, wants_loss=False)[1]
 
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:
         return _derivatives(self, residuals, change, lanes_for(self.n_classes))

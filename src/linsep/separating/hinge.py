@@ -34,8 +34,8 @@ class SquaredHinge(NamedTuple):
         shortfalls = np.maximum(1 - self.signs * (scores + step * change), 0)
         return float(np.vdot(shortfalls, shortfalls)) / 2, -self.signs * shortfalls
 
-    def residuals(self, scores: Floats) -> Floats:
-        return self.evaluate(scores, scores, 0.0)[1]
+    def residuals(self, scores: Floats, change: Floats, step: float) -> Floats:
+        return self.evaluate(scores, change, step)[1]
 
     def derivatives(self, residuals: Floats, change: Floats) -> tuple[float, float]:
         return float(np.vdot(residuals, change)), float(np.vdot(change * (residuals != 0), change))
