@@ -137,7 +137,7 @@ def on_cluster():
         gap = objective(X, y, 1, model.coef_, model.intercept_) / 13927.06 - 1
         yield (
             "MNIST / 255 on two one-thread workers, and on two threads",
-            f"{seconds(remote)} and {seconds(local)}: {remote / local:.2f}x, with a gap of {gap:.0e}",
+            f"{seconds(remote)} and {seconds(local)}: {remote / local:.2f}x; gap {gap:.0e}",
         )
         traffic, per_fit = loopback_bytes(lambda: MaxEnt().fit(*data)), model.history_.seconds[-1]
         yield (

@@ -128,10 +128,12 @@ class Table:
         if self._frame is None:
             return False
         nulls = self._frame.null_count().row(0)
-        floats = (at for at in positions if self._types[at].is_float())
-        return any(nulls[at] for at in positions) or any(
-            np.isnan(self.column(at)).any() for at in floats
-        )
+        if any(nulls[at] for at in positions):
+            return True
+        floats = [at for at in positions if self._types[at].is_float()]
+        if not floats or self._frame.implementation.is_pandas():  # there, NaN is null
+            return False
+        return any(self._frame[:, floats].select(nw.all().is_nan().any()).row(0))
 
     def column(self, position: int) -> Array:
         if self._frame is not None:
