@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from linsep.encoding.encoder import Encoder
     from linsep.encoding.parts import Parts
     from linsep.estimators.averaged import AveragedPerceptron
-    from linsep.estimators.choice import MaxEntChoice, candidates
+    from linsep.estimators.candidates import candidates
+    from linsep.estimators.choice import MaxEntChoice
     from linsep.estimators.maxent import MaxEnt
     from linsep.estimators.perceptron import Perceptron, Pocket
     from linsep.evaluating.evaluation import Evaluation
@@ -34,7 +35,7 @@ _HOMES = {
     "RandomTarget": "repeated.target",
     "Separability": "separating.verdict",
     "Trials": "repeated.result",
-    "candidates": "estimators.choice",
+    "candidates": "estimators.candidates",
     "evaluate": "evaluating.scoring",
     "evaluate_held_out": "evaluating.scoring",
     "load": "files.model_file",

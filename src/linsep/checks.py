@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from numbers import Integral, Real
 
 import numpy as np
@@ -71,3 +71,11 @@ class RowError(ValueError):
     def without_row(self) -> str:
         message = re.sub(rf"(?i)\brow {self.row}( of X)? has", "this row has", str(self), count=1)
         return message.replace(f" in row {self.row}", "", 1)
+
+
+def not_finite(value: float, row: int, column: Hashable) -> ValueError:
+    what = "NaN" if math.isnan(value) else "infinity"
+    return RowError(
+        f"X contains {what} in row {row}, column {column!r}. Replace the value or drop the row.",
+        row,
+    )

@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
+from linsep import load
+
 MNIST = "mnist/train-images-idx3-ubyte.gz --test mnist/t10k-images-idx3-ubyte.gz"
 IIS_JOB = (
     "--rows 20000 --positive 0 --binarize 128 --categorical all --solver iis --alpha 0 "
@@ -106,3 +108,49 @@ def test_gzip_whole_and_cut_off(linsep):
     Path("cut.gz").write_bytes(content[:-40])
     assert linsep.json("train whole.gz")["rows"] == 999
     assert "cut off" in linsep.error("train cut.gz")
+
+
+def test_the_report(trained):
+    assert all(
+        part in trained.stdout
+        for part in ("identifier (left out): id", "category: zip", "4 folds", "=1+1, [red], 垃圾")
+    )
+    assert load("model").class_counts_.sum() == 40
+
+
+def test_adult(linsep, in_data):
+    result = linsep.run("train adult/adult.data --test adult/adult.test --json")
+    assert '"test_accuracy": 0.853' in result.stdout
+    assert "'>50K.' is taken to be '>50K'" in result.stderr
+
+
+def test_banking77(linsep, in_data):
+    assert (
+        linsep.json("train banking77/train.csv --test banking77/test.csv")["test_accuracy"] >= 0.885
+    )
+
+
+def test_a9a(linsep, in_data):
+    assert linsep.json("train libsvm/a9a --test libsvm/a9a.t")["test_errors"] == 2446
+
+
+def test_sms_spam(linsep, in_data, tmp_path):
+    result = linsep.json(
+        "train sms_spam/SMSSpamCollection --label first --holdout 0.2 -o", tmp_path / "m"
+    )
+    assert (result["rows"], result["test_rows"]) == (5574, 1115)
+    assert result["duplicates"] > 100
+    assert {"call", "txt", "free"} < set(
+        linsep("explain", tmp_path / "m").partition("For spam")[2].split()
+    )
+
+
+def test_standard_errors_tuning_and_l1(linsep):
+    rows = (f"{at % 5},{'abc'[at % 3]},{at * at % 7 % 2}\n" for at in range(70))
+    Path("data.csv").write_text("n,kind,y\n" + "".join(rows))
+    linsep("train data.csv --alpha 0 -o model")
+    report = linsep("explain model data.csv --stats")
+    assert "1 against 0" in report
+    assert "kind=a (reference category)" in report
+    assert "by cross-validation" in linsep("train data.csv --alpha cv --l1-ratio 1 -o model")
+    assert "--alpha 0" in linsep.error("explain model data.csv --stats")

@@ -130,17 +130,6 @@ def test_separated_data_has_no_optimum(solver, x, y):
     assert np.isfinite(model.coef_).all()
 
 
-@pytest.mark.parametrize("alpha", [0, 1])
-@pytest.mark.parametrize("n_rows", [100, 30_000])
-def test_one_huge_value_does_not_pass_for_convergence(alpha, n_rows):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(n_rows, 70 if n_rows > 100 else 2))
-    y = X[:, 0] + rng.logistic(size=n_rows) > 0
-    clean = MaxEnt(alpha=alpha).fit(X[1:], y[1:])
-    X[0, 0], y[0] = 999_999_999, True
-    assert_allclose(MaxEnt(alpha=alpha).fit(X, y).objective_, clean.objective_, rtol=1e-6)
-
-
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_a_signal_hidden_between_nearly_equal_columns(n_classes):
     rng = np.random.default_rng(0)

@@ -15,8 +15,9 @@ import typer
 from linsep import progress
 from linsep.cli.display import StatusDisplay, printable, say
 
+INTERRUPTED = 130
 _PARAMETER = re.compile(
-    r"(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold|memory|scheduler)"
+    r"(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold|memory|scheduler|format)"
     r"(?==| must)|(max_iter|max_updates|step_bound|learning_rate|min_count|label_case|class_weight"
     r"|n_jobs|l1_ratio|date_order))(?:='?([\w.+-]*\w)'?)?"
 )
@@ -67,7 +68,7 @@ def _run_guarded(run: Callable[[], None]) -> None:
             run()
             sys.stdout.flush()
     except KeyboardInterrupt:
-        raise typer.Exit(130) from None
+        raise typer.Exit(INTERRUPTED) from None
     except BrokenPipeError:
         # The reader has seen enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-import time
+import threading
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
@@ -64,41 +64,68 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 class StatusDisplay:
     """Says once that kernels are compiling, and shows a bar for long work in a terminal."""
 
-    _bar: ClassVar[Progress | None] = None
+    _current: ClassVar["StatusDisplay | None"] = None
 
     def __enter__(self) -> Self:
+        self._lock = threading.RLock()
         self._has_said_compiling = False
-        self._task, self._task_started = "", 0.0
+        self._latest: tuple[str, float | None, str] | None = None
+        self._bar: Progress | None = None
+        self._timer: threading.Timer | None = None
+        StatusDisplay._current = self
         return self
 
     def __exit__(self, *_: object) -> None:
         self.clear()
+        StatusDisplay._current = None
 
     @classmethod
     def clear(cls) -> None:
-        bar, cls._bar = cls._bar, None
-        if bar is not None:
-            bar.stop()
+        """Take the bar away until work reports again."""
+        if (display := cls._current) is None:
+            return
+        with display._lock:
+            if display._timer is not None:
+                display._timer.cancel()
+            if display._bar is not None:
+                display._bar.stop()
+            display._latest = display._bar = display._timer = None
 
     def compiling(self) -> None:
         if not self._has_said_compiling:
-            self._has_said_compiling = True
+            self._has_said_compiling, latest = True, self._latest
             say("Compiling for this processor, which takes some seconds. Later runs use the cache.")
+            self.advanced(*latest or ("Compiling", None, ""))
 
     def advanced(self, task: str, fraction: float | None, detail: str) -> None:
-        if task != self._task:
-            self._task, self._task_started = task, time.monotonic()
-            self.clear()
-        if time.monotonic() - self._task_started < _QUIET_SECONDS or not sys.stderr.isatty():
+        if not sys.stderr.isatty():
             return
-        if (bar := StatusDisplay._bar) is None:
-            bar = StatusDisplay._bar = Progress(
-                *(TextColumn(task), BarColumn(), TimeElapsedColumn()),
-                TextColumn("{task.description}", markup=False),
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-            )
-            bar.add_task("", total=None if fraction is None else 1)
-            bar.start()
-        bar.update(bar.task_ids[0], description=detail, completed=fraction)
+        with self._lock:
+            self._latest = task, fraction, detail
+            if self._bar is not None:
+                self._draw()
+            elif self._timer is None:  # a timer, as one step of the work can be long
+                self._timer = threading.Timer(_QUIET_SECONDS, self._draw)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def _draw(self) -> None:
+        with self._lock:
+            if self._latest is None:
+                return
+            task, fraction, detail = self._latest
+            if self._bar is None:
+                self._bar = Progress(
+                    *(TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()),
+                    TextColumn("{task.fields[detail]}", markup=False),
+                    console=Console(stderr=True),
+                    transient=True,
+                    redirect_stdout=False,
+                )
+                self._bar.start()
+            shown = [(each.description, each.total is None) for each in self._bar.tasks]
+            if shown != [(task, fraction is None)]:
+                for earlier in self._bar.task_ids:
+                    self._bar.remove_task(earlier)
+                self._bar.add_task(task, total=None if fraction is None else 1, detail=detail)
+            self._bar.update(self._bar.task_ids[0], completed=fraction, detail=detail)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from linsep.cli.options import given, option
+from linsep.cli.options import choice, given, option
+from linsep.maxent.solvers import SOLVER_NAMES
 
 if TYPE_CHECKING:
     from linsep.files.datasets import Dataset
@@ -48,8 +49,8 @@ class ModelOptions:
         ),
     ] = None
     solver: Annotated[
-        Literal["auto", "newton", "lbfgs", "gis", "iis"] | None,
-        option("MaxEnt", "All reach the same optimum. Default: newton."),
+        str | None,
+        choice("MaxEnt", "All reach the same optimum. Default: newton.", SOLVER_NAMES),
     ] = None
     pairs: Annotated[
         Literal["all", "observed"] | None,

@@ -3,11 +3,14 @@
 import csv
 import dataclasses
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+
+from linsep.files.formats import FORMAT_NAMES
 
 if TYPE_CHECKING:
     from linsep.files.datasets import Dataset
@@ -66,6 +69,16 @@ def option(group: str, help: str, *names: str, metavar: str | None = None) -> An
     return typer.Option(*names, help=f"({group}) {help}", metavar=metavar, show_default=False)
 
 
+def choice(group: str, help: str, names: Sequence[str]) -> Any:
+    """For names that the library lists, and checks itself."""
+    return typer.Option(
+        help=f"({group}) {help}",
+        metavar=f"<{'|'.join(names)}>",
+        autocompletion=lambda: list(names),
+        show_default=False,
+    )
+
+
 def given(options: Any) -> dict[str, Any]:
     return {name: value for name, value in dataclasses.asdict(options).items() if value is not None}
 
@@ -83,8 +96,8 @@ class FileOptions:
         ),
     ] = None
     format: Annotated[
-        Literal["table", "svmlight", "idx", "events", "jsonl"] | None,
-        option("Data", "By default it is recognised."),
+        str | None,
+        choice("Data", "By default it is recognised.", FORMAT_NAMES),
     ] = None
     encoding: Annotated[
         str | None, option("Data", "The text encoding, if not UTF-8.", metavar="NAME")

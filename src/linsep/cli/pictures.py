@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from linsep import progress
 from linsep.cli.display import say
 from linsep.output import check_output, replacing
 
@@ -28,6 +29,7 @@ def check_picture_path(path: Path, inputs: list[Any], suffixes: tuple[str, ...] 
 def _drawing(path: Path) -> Iterator[None]:
     import matplotlib
 
+    progress.report("Drawing", None)
     matplotlib.use("agg")  # needs no display
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     with warnings.catch_warnings(record=True) as caught:

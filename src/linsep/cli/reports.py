@@ -113,7 +113,8 @@ def fit_summary(model: Any, seconds: float) -> list[tuple[str, str]]:
     ]
     if getattr(model, "l1_ratio", 0):
         rows.append(("", f"{(model.coef_ != 0).sum():,} of them are not 0"))
-    if getattr(model, "scale", None):
+    has_units = not has_roles(model) or {"number", "date"} & set(model.encoder_.roles_.values())
+    if getattr(model, "scale", None) and has_units:
         effect = f"columns count as if divided by their {model.scale}"
         rows.append(("Scale", f"{effect} (--scale none undoes this)"))
     return [*rows, ("Fit", f"{_outcome(model)}, in {seconds:.2f} s")]

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from linsep.checks import listed
 from linsep.encoding.base import Options
-from linsep.encoding.inputs import Table
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.parted_table import AnyTable
 from linsep.encoding.roles import find_role, may_identify, refuse_words, seems_numeric
 from linsep.encoding.survey import Survey, holds_categories
 from linsep.encoding.table import TableEncoding
+from linsep.encoding.tabular import Table
 from linsep.encoding.tallies import Tally
 
 _ROLE_OPTIONS = {

@@ -11,9 +11,10 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Floats
+from linsep.checks import not_finite
 from linsep.encoding import dates
 from linsep.encoding.base import Feature, Options
-from linsep.encoding.inputs import as_floats, not_finite
+from linsep.encoding.tabular import as_floats
 from linsep.encoding.tallies import Tally, exact_sum
 
 

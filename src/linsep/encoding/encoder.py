@@ -18,10 +18,11 @@ from linsep.encoding.base import Encoded, Encoding, Options, as_list, feature_na
 from linsep.encoding.choosing import fit_table
 from linsep.encoding.dates import DATE_ORDERS
 from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.inputs import Table, as_records, materialised
+from linsep.encoding.inputs import as_records, materialised
 from linsep.encoding.parted_table import AnyTable, PartedTable
 from linsep.encoding.parts import Parts
 from linsep.encoding.records import RecordEncoding
+from linsep.encoding.tabular import Table
 from linsep.encoding.tallies import Tally
 from linsep.matrix.sparse import Sparse
 from linsep.matrix.threads import thread_count

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from linsep.checks import not_finite
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder, fit_and_encode
 from linsep.encoding.from_dask import is_dask
-from linsep.encoding.inputs import Columns, not_finite
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.parts import Parts
+from linsep.encoding.tabular import Columns
 from linsep.matrix.device import OnDevice, beside, is_on_device, namespace, to_host
 from linsep.matrix.layout import Selection
 

@@ -13,8 +13,8 @@ import scipy.sparse
 
 from linsep.arrays import Array, Integers
 from linsep.encoding.base import Encoded, Feature, Options, as_list
-from linsep.encoding.inputs import Table
 from linsep.encoding.parts import Parts
+from linsep.encoding.tabular import Table
 from linsep.matrix.sparse import Sparse
 
 

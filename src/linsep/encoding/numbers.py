@@ -8,8 +8,8 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.encoding.base import Encoded, Feature, Options
-from linsep.encoding.inputs import Columns, Table
 from linsep.encoding.parted_table import AnyTable
+from linsep.encoding.tabular import Columns, Table
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout

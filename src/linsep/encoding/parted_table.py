@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from linsep.checks import listed
-from linsep.encoding.inputs import Columns, Table
 from linsep.encoding.parts import Parts
+from linsep.encoding.tabular import Columns, Table
 
 Result = TypeVar("Result")
 

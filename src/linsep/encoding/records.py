@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from linsep.checks import listed
+from linsep.checks import listed, not_finite
 from linsep.encoding.base import Encoded, Feature, Options, as_list, feature_names
-from linsep.encoding.inputs import as_records, not_finite
+from linsep.encoding.inputs import as_records
 from linsep.encoding.parts import Parts
 from linsep.encoding.tallies import Tally
 from linsep.matrix.sparse import Sparse

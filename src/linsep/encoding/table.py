@@ -10,8 +10,8 @@ import scipy.sparse
 from linsep.encoding.base import Encoded, Feature, Options
 from linsep.encoding.columns import CategoryColumn, ColumnEncoding, DateColumn, NumberColumn
 from linsep.encoding.dates import shown_order
-from linsep.encoding.inputs import Columns, Table
 from linsep.encoding.parted_table import AnyTable
+from linsep.encoding.tabular import Columns, Table
 from linsep.encoding.tallies import Tally
 from linsep.encoding.words import TextColumn
 from linsep.matrix.sparse import Sparse

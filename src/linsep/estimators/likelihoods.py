@@ -18,11 +18,11 @@ from linsep.matrix.columns import ColumnMap
 from linsep.matrix.converting import fastest_layout
 from linsep.matrix.dense import Dense
 from linsep.matrix.device import OnDevice, is_on_device, namespace
+from linsep.matrix.finite import locate
 from linsep.matrix.layout import Layout
-from linsep.matrix.profile import locate
 from linsep.maxent.likelihood import Block, Likelihood, Outcomes
 from linsep.maxent.on_device import DeviceTargets
-from linsep.maxent.solvers import SOLVERS
+from linsep.maxent.solvers import solver_named
 from linsep.maxent.targets import Targets
 
 
@@ -101,7 +101,7 @@ def _blocks_of_part(
 
 def layout_to_solve(layout: Layout, encoder: Encoder, solver: str, threads: int) -> Layout:
     """The quickest layout, if that solver can take its values."""
-    is_scaling = solver != "auto" and SOLVERS[solver].is_iterative_scaling
+    is_scaling = solver_named(solver).is_iterative_scaling
     if isinstance(layout, OnDevice):
         if is_scaling and float(namespace(layout.values).min(layout.values)) < 0:
             _refuse_negative(Dense.of(layout.as_array()), encoder, solver)

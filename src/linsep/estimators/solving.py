@@ -9,20 +9,17 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Bunch
 
+from linsep import progress
 from linsep.arrays import Floats
 from linsep.checks import check_choice, check_count, check_flag, check_number, listed
 from linsep.encoding.encoder import Encoder
+from linsep.matrix.blas_threads import single_threaded_blas
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.profile import SCALES
-from linsep.matrix.threads import single_threaded_blas
 from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
-from linsep.maxent.solvers import SOLVERS, Solver
-
-
-def solver_of(model: Any) -> Solver:
-    return SOLVERS["newton" if model.solver == "auto" else model.solver]
+from linsep.maxent.solvers import SOLVER_NAMES, solver_named
 
 
 def check_parameters(model: Any) -> None:
@@ -32,16 +29,16 @@ def check_parameters(model: Any) -> None:
             raise ValueError(f"alphas and folds belong to alpha='cv', but alpha={model.alpha!r}.")
     check_number("l1_ratio", model.l1_ratio, least=0, most=1)
     check_choice("scale", model.scale, SCALES)
-    check_choice("solver", model.solver, ("auto", *SOLVERS))
+    check_choice("solver", model.solver, SOLVER_NAMES)
     check_number("tol", model.tol, least=0)
     check_flag("warm_start", model.warm_start)
     if model.max_iter is not None:
         check_count("max_iter", model.max_iter, least=1)
-    if model.l1_ratio > 0 and not solver_of(model).takes_l1:
+    if model.l1_ratio > 0 and not solver_named(model.solver).takes_l1:
         raise ValueError(f"l1_ratio above 0 needs the default solver, but solver={model.solver!r}.")
     if model.step_bound is not None:
         check_number("step_bound", model.step_bound, least=0, open=True)
-        if not solver_of(model).is_iterative_scaling:
+        if not solver_named(model.solver).is_iterative_scaling:
             raise ValueError(
                 f"step_bound belongs to iterative scaling, but solver={model.solver!r}. Use "
                 "solver='gis' or solver='iis', or leave step_bound unset."
@@ -65,7 +62,8 @@ def problem_of(model: Any, likelihood: Likelihood, columns: ColumnMap | None) ->
 def solve(
     model: Any, problem: Problem, encoder: Encoder, start: Floats | None
 ) -> tuple[Solution, Monitor]:
-    solver = solver_of(model)
+    solver = solver_named(model.solver)
+    progress.report("Fitting", 0.0)
     _check_magnitudes(problem, encoder)
     monitor = Monitor(
         model.tol, model.max_iter or solver.default_max_iter(problem), bool(model.verbose)

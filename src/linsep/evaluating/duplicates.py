@@ -8,8 +8,9 @@ import scipy.sparse
 
 from linsep.arrays import Array
 from linsep.encoding.encoder import Encoder
-from linsep.encoding.inputs import Table, as_records
+from linsep.encoding.inputs import as_records
 from linsep.encoding.parts import Parts
+from linsep.encoding.tabular import Table
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 

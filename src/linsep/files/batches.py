@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from linsep import progress
 from linsep.files import samples
 from linsep.files.formats import reader_for
 from linsep.files.request import Batch, Request
@@ -42,6 +43,7 @@ def for_later_file(request: Request) -> Request:
 
 def read_file(path: str, request: Request, may_be_empty: bool) -> Iterator[Batch]:
     with _opened(path, request.encoding) as file:
+        progress.report("Reading", None)
         is_sample = path.startswith(samples.PREFIX)
         if may_be_empty and not (is_sample or file.head.strip()):  # writers of shards leave some
             request.note(f"{file.name} is empty.")

@@ -13,7 +13,8 @@ from linsep.checks import RowError
 from linsep.encoding.parts import Origin, Parts
 from linsep.estimators.training import SOURCE_KEY
 from linsep.files.batches import read_batches
-from linsep.files.gathering import gather, joined
+from linsep.files.gathering import gather
+from linsep.files.joining import joined
 from linsep.files.labels import later_labels, training_labels
 from linsep.files.paths import Paths, describe, expand
 from linsep.files.request import Batch, Request

@@ -10,10 +10,10 @@ from linsep.arrays import Array
 from linsep.encoding.base import Encoding
 from linsep.encoding.encoder import Encoder, adopt, options_of
 from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.inputs import Columns
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.records import RecordEncoding
 from linsep.encoding.table import COLUMN_KINDS, TableEncoding
+from linsep.encoding.tabular import Columns
 from linsep.limits import MOST_WEIGHTS
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from linsep.arrays import Array, Integers
+from linsep.files.arranging import Heading
 from linsep.files.cells import (
     Complaint,
     as_numbers_if_they_are,
@@ -15,7 +16,6 @@ from linsep.files.cells import (
     shown_decimal_mark,
     to_numbers,
 )
-from linsep.files.heading import Heading
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
 

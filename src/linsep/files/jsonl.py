@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from linsep.files.arranging import Heading, arrange, find_label, position_of
 from linsep.files.frames import Grid, read_grid
-from linsep.files.heading import Heading, arrange, find_label, position_of
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile, Lines
 from linsep.files.template import Source

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from linsep.files.arranging import arrange
 from linsep.files.frames import tidy_strings
-from linsep.files.heading import arrange
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from linsep.arrays import Integers
 from linsep.checks import check_choice, check_count
+from linsep.files.formats import FORMAT_NAMES
 from linsep.files.streams import located_error
 from linsep.files.template import Source, Template
 
@@ -49,6 +50,7 @@ class Request:
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by the reason
 
     def __post_init__(self) -> None:
+        check_choice("format", self.format, (None, *FORMAT_NAMES))
         check_choice("decimal", self.decimal, (None, ".", ","))
         check_choice("values", self.values, (None, ":", "="))
         check_choice("label_case", self.label_case, (None, "merge", "keep"))

@@ -6,8 +6,8 @@ import polars as pl
 from sklearn import datasets
 
 from linsep.checks import listed
+from linsep.files.arranging import arrange
 from linsep.files.frames import feature_input
-from linsep.files.heading import arrange
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from linsep.arrays import Floats, Integers
-from linsep.files.byte_tables import parse_bytes
+from linsep.files.arranging import Heading, arrange
 from linsep.files.cells import fold
-from linsep.files.frames import Grid, feature_input, read_grid
-from linsep.files.heading import Heading, arrange, count_title_rows, has_header
+from linsep.files.frames import Grid, read_grid
+from linsep.files.heading import count_title_rows, has_header
+from linsep.files.plain_numbers import read_plain_numbers
 from linsep.files.request import Batch, Request
 from linsep.files.splitting import (
     ONE_COLUMN,
@@ -44,7 +44,7 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
     unfinished = Lines(body_start, [])
     for new in itertools.chain([Lines(body_start, first.texts[body_start - 1 :])], batches):
         lines = Lines(unfinished.first, unfinished.texts + new.texts)
-        if (batch := _read_plain_numbers(lines, dialect, heading, request)) is not None:
+        if (batch := read_plain_numbers(lines, dialect, heading, request)) is not None:
             unfinished = Lines(lines.first + len(lines.texts), [])
             yield batch
             continue
@@ -150,53 +150,3 @@ def to_grid(rows: Rows, width: int, request: Request, file: InputFile) -> Grid:
     for index in is_ragged.arg_true()[:1]:
         raise _ragged(file, lines[index], widths[index], width, index == len(cells) - 1)
     return Grid([cells.list.get(position) for position in range(width)], lines)
-
-
-def _read_plain_numbers(
-    lines: Lines, dialect: Dialect, heading: Heading, request: Request
-) -> Batch | None:
-    """The quick way, for a batch that holds nothing but plain numbers. None if it holds more."""
-    kinds = set(request.like.kinds.values()) if request.like else {"number"}
-    marks = request.decimal, request.source.decimal, request.like and request.like.source.decimal
-    if (
-        kinds != {"number"}
-        or "," in marks
-        or dialect.separator in (ONE_COLUMN, ";")
-        or request.keep
-        or request.as_text
-    ):
-        return None
-    numbers = [index for index, text in enumerate(lines.texts) if text and not text.isspace()]
-    texts = [lines.texts[index] for index in numbers]
-    table = parse_bytes(texts, dialect.separator, heading.width) if texts else None
-    if table is None and texts:
-        table = _parse_floats(texts, None if dialect.separator == WHITESPACE else dialect.separator)
-    if table is None or table.shape[1] != heading.width:
-        return None
-    if heading.label is not None and (table[:, heading.label] % 1).any():
-        return None  # such labels keep their spelling
-    request.skip("empty", len(lines.texts) - len(texts))
-    labels = None if heading.label is None else pl.Series(table[:, heading.label].copy())
-    values = np.take(table, list(heading.features.values()), axis=1)
-    places: Integers = lines.first + np.array(numbers)
-    return Batch(feature_input(values, heading, request), labels, places)
-
-
-def _parse_floats(texts: list[str], separator: str | None) -> Floats | None:
-    if _may_hold_codes(texts[:100], separator):  # most tables that have codes show one at once
-        return None
-    try:
-        table = np.loadtxt(texts, comments=None, delimiter=separator, ndmin=2)
-    except ValueError:
-        return None
-    return table if np.isfinite(table).all() and not _may_hold_codes(texts, separator) else None
-
-
-def _may_hold_codes(texts: list[str], separator: str | None) -> bool:
-    """Whether a cell has leading zeros, or more digits than a float64 keeps of a whole number."""
-    edge = r"\s" if separator is None else rf"\s\x{{{ord(separator):x}}}"
-    pattern = rf"[{edge}](0[0-9]|[0-9]{{16}})|^(0[0-9]|[0-9]{{16}})"
-    return any(
-        pl.Series(texts[start : start + 4096]).str.contains(pattern).any()
-        for start in range(0, len(texts), 4096)
-    )

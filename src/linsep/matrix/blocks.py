@@ -14,8 +14,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from linsep.arrays import Floats
+from linsep.matrix.aligned import aligned_zeros
 from linsep.matrix.threads import run_each, split_evenly, useful_threads
-from linsep.matrix.vectors import aligned_zeros
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -9,23 +9,14 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import kernel
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
-from linsep.matrix.rows import for_row_ranges
+from linsep.matrix.rows import for_row_ranges, spread_rows
 from linsep.matrix.sparse import Sparse, index_type
 
-GOLDEN_RATIO = (5**0.5 - 1) / 2
 _SAMPLE_ROWS = 64
 _BUFFER_VALUES = 100_000
 _LAST_BITS = 2.0**-51
 _TINY = 10_000
 _FEWEST_VALUES = 500_000  # below this a conversion saves less than it takes to compile
-
-
-def spread_rows(n_rows: int, count: int) -> Integers:
-    """Up to `count` rows from all over the data, at a stride that no period of the data shares."""
-    if n_rows <= count:
-        return np.arange(n_rows, dtype=np.uint32)
-    rows = np.sort(np.arange(count) * GOLDEN_RATIO % 1 * n_rows)
-    return rows.astype(np.uint32 if n_rows < 2**32 else np.int64)
 
 
 def stacked(layouts: Sequence[Any]) -> Layout:

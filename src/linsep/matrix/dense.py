@@ -5,19 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Array, Floats, Integers
+from linsep.matrix.aligned import LINE_BYTES, aligned_zeros
 from linsep.matrix.compiling import inline, kernel, reassociating_kernel, specialise
 from linsep.matrix.layout import Selection, entry, frozen, prefetch_row, row_span
-from linsep.matrix.vectors import (
-    LINE_BYTES,
-    Lanes,
-    aligned_zeros,
-    filled,
-    load,
-    multiply_add,
-    prefetch,
-    store,
-    total,
-)
+from linsep.matrix.vectors import Lanes, filled, load, multiply_add, prefetch, store, total
 
 _TILE_ROWS = 4  # the products below are unrolled for this many
 

@@ -17,8 +17,8 @@ from typing import IO, Any, NamedTuple, TypeVar
 import numpy as np
 
 from linsep.arrays import Array
+from linsep.matrix.aligned import LINE_BYTES
 from linsep.matrix.blocks import Blocks
-from linsep.matrix.vectors import LINE_BYTES
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -1,4 +1,4 @@
-"""Cuts a layout into ranges of rows for threads, and into blocks that fit the cache."""
+"""Chooses rows: ranges for threads, blocks that fit the cache, and an even sample."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -13,6 +13,7 @@ from linsep.matrix.threads import run_each, split_evenly, useful_threads
 
 Result = TypeVar("Result")
 
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 # A block that is read twice in a row should still be in the cache the second time.
 _BLOCK_BYTES = 4 << 20
 _FEWEST_BLOCK_ROWS = 256
@@ -75,3 +76,11 @@ def _even_cuts(layout: Layout, rows: Integers, parts: int) -> Integers:
         work = np.cumsum(layout.starts[sample + 1] - layout.starts[sample] + 8, dtype=np.int64)
         cuts = stride * np.searchsorted(work, np.arange(1, parts) * work[-1] // parts)
     return np.unique(cuts[cuts > 0])
+
+
+def spread_rows(n_rows: int, count: int) -> Integers:
+    """Up to `count` rows from all over the data, at a stride that no period of the data shares."""
+    if n_rows <= count:
+        return np.arange(n_rows, dtype=np.uint32)
+    rows = np.sort(np.arange(count) * GOLDEN_RATIO % 1 * n_rows)
+    return rows.astype(np.uint32 if n_rows < 2**32 else np.int64)

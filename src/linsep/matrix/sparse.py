@@ -6,20 +6,11 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Floats, Integers
+from linsep.matrix.aligned import LINE_BYTES, aligned_empty
 from linsep.matrix.compiling import inline, kernel, specialise
 from linsep.matrix.layout import Selection, entry, frozen, prefetch_row, row_span
 from linsep.matrix.lookups import gather, scatter
-from linsep.matrix.vectors import (
-    LINE_BYTES,
-    Lanes,
-    aligned_empty,
-    filled,
-    lanes_for,
-    load,
-    multiply_add,
-    prefetch,
-    store,
-)
+from linsep.matrix.vectors import Lanes, filled, lanes_for, load, multiply_add, prefetch, store
 
 # Numba would add a signed number to a position as floats.
 _ONE, _THREE, _FOUR = np.uint64(1), np.uint64(3), np.uint64(4)

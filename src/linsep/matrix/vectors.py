@@ -14,18 +14,14 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from linsep.arrays import Array, Floats
 from linsep.matrix.compiling import inline
 
 Lanes: TypeAlias = tuple[int, ...]
 
-LINE_BYTES = 64
-_SMALL_BYTES = 8192
 _MOST_LANES = 40  # of float64, that is ten of AVX2's sixteen registers
 _INT32 = ir.IntType(32)
 
@@ -44,27 +40,6 @@ def padded_width(n_scores: int) -> int:
     """`n_scores`, rounded up to whole vectors. `lanes_for` gives the same lanes for both."""
     length = len(lanes_for(n_scores))
     return -(-n_scores // length) * length
-
-
-def aligned_empty(shape: tuple[int, int], dtype: Any) -> Floats:
-    """An array that starts on a cache line, so that fewer of its vectors straddle two."""
-    size = shape[0] * shape[1] * np.dtype(dtype).itemsize
-    if size < _SMALL_BYTES or shape[1] == 1:
-        return np.empty(shape, dtype)
-    buffer = np.empty(size + LINE_BYTES, np.uint8)
-    return np.ndarray(shape, dtype, buffer, offset=-buffer.ctypes.data % LINE_BYTES)
-
-
-def aligned_zeros(shape: tuple[int, int], dtype: Any) -> Floats:
-    array = aligned_empty(shape, dtype)
-    array.fill(0)
-    return array
-
-
-def unshared_zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> Array:
-    """A small array alone on its cache lines. Threads that write to one line take turns."""
-    buffer = np.zeros(int(np.prod(shape)) * np.dtype(dtype).itemsize + 4 * LINE_BYTES, np.uint8)
-    return np.ndarray(shape, dtype, buffer, offset=LINE_BYTES - buffer.ctypes.data % -LINE_BYTES)
 
 
 class _Vector(types.Type):

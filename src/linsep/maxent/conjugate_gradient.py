@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from linsep.arrays import Floats
-from linsep.matrix.vectors import aligned_zeros
-from linsep.maxent.hessian import Hessian, in_precision
+from linsep.matrix.aligned import aligned_zeros
+from linsep.maxent.hessian import Hessian
 from linsep.maxent.preconditioner import Inverse
-from linsep.maxent.updates import add_multiple, scale_and_add
+from linsep.maxent.updates import add_multiple, in_precision, scale_and_add
 
 
 class NewtonStep(NamedTuple):

@@ -6,7 +6,8 @@ from linsep.arrays import Floats
 from linsep.matrix.packed import packed_if_quicker
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
-from linsep.maxent.scaling import feature_totals, scale_iteratively
+from linsep.maxent.scaling import default_max_iter, feature_totals, scale_iteratively
+from linsep.maxent.solvers import Solver
 
 
 def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
@@ -28,3 +29,6 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         return loss, expected[:, :, None]
 
     return scale_iteratively(problem, start, monitor, np.array([bound], np.float64), expect)
+
+
+SOLVER = Solver(solve, default_max_iter, is_iterative_scaling=True)

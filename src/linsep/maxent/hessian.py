@@ -12,11 +12,11 @@ from linsep.matrix.device import OnDevice, beside
 from linsep.matrix.gram import add_gram
 from linsep.matrix.layout import Selection
 from linsep.matrix.rows import Rows
-from linsep.matrix.vectors import aligned_empty
 from linsep.maxent import updates
 from linsep.maxent.likelihood import Block
 from linsep.maxent.objective import Objective, Point
 from linsep.maxent.sampling import draw_copies, draw_rows
+from linsep.maxent.updates import in_precision
 
 
 class Hessian:
@@ -132,11 +132,3 @@ def _arrangement(
     places = pairs[:, None, :, None] * size**2 + entries[:, None]
     signs = (2 * np.eye(n_scores) - 1)[:, None, :, None]
     return Selection.of(np.arange(size - 1), size - 1), firsts, seconds, places, signs
-
-
-def in_precision(array: Floats, dtype: Any, factor: float = 1.0, threads: int = 1) -> Floats:
-    if array.dtype == dtype and factor == 1:
-        return array
-    converted = aligned_empty(array.shape, dtype)
-    updates.copy_scaled(converted, factor, array, threads)
-    return converted

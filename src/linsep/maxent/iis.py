@@ -13,7 +13,8 @@ from linsep.maxent import gis
 from linsep.maxent.likelihood import Block, by_label
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
-from linsep.maxent.scaling import feature_totals, scale_iteratively
+from linsep.maxent.scaling import default_max_iter, feature_totals, scale_iteratively
+from linsep.maxent.solvers import Solver
 
 # Each weight keeps a sum for each distinct total. Past this many sums, totals are rounded up.
 _MOST_SUMS = 2**22
@@ -79,3 +80,6 @@ def _add_by_cell(
             for position in range(start, stop):
                 column, value = entry(layout, row, position)
                 sums[column, cell] += share * value
+
+
+SOLVER = Solver(solve, default_max_iter, is_iterative_scaling=True)

@@ -12,6 +12,7 @@ from linsep.maxent.preconditioner import Preconditioner
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.reduction import Reduction, without_shared_part
 from linsep.maxent.referee import Referee
+from linsep.maxent.solvers import Solver
 
 
 def default_max_iter(problem: Problem) -> int:
@@ -58,3 +59,6 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         ).x
     last = objective.at(weights_at(variables))
     return referee.solution(last.value, reduction.expand(last.weights))
+
+
+SOLVER = Solver(solve, default_max_iter)

@@ -12,6 +12,7 @@ from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.device import OnDevice
 from linsep.matrix.layout import Layout, Selection
+from linsep.matrix.sparse import Sparse
 from linsep.matrix.vectors import padded_width
 from linsep.maxent.links import Link
 
@@ -154,7 +155,11 @@ def by_label(residuals: Floats, n_classes: int) -> Floats:
 
 def _describe(block: Block) -> tuple[int, int, int, bool, bool, bool]:
     layout, shape = block.layout, block.layout.values.shape
-    kind = len(shape) == 1, getattr(layout, "is_binary", False), isinstance(layout, OnDevice)
+    kind = (
+        isinstance(layout, Sparse),
+        getattr(layout, "is_binary", False),
+        isinstance(layout, OnDevice),
+    )
     return len(block.rows), layout.shape[1], math.prod(shape), *kind
 
 

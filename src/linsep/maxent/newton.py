@@ -4,20 +4,24 @@ import math
 
 from linsep.arrays import Floats
 from linsep.maxent import orthant
-from linsep.maxent.hessian import in_precision
 from linsep.maxent.line_search import search_line
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.objective import Line
+from linsep.maxent.outliers import OutlierWatch
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.reduction import Reduction
 from linsep.maxent.separation import SeparationWatch
+from linsep.maxent.solvers import Solver
 from linsep.maxent.stepper import Stepper
+from linsep.maxent.updates import in_precision
 
 # Without a penalty, the gradient along collinear columns is rounding noise that no step removes.
 _FULL_PRECISION, _UNPENALISED_PRECISION = 1e-20, 1e-15
 # While a step moves no log-odds by more than this, the curvature is about what it will be.
 _SETTLED_MOVEMENT = 0.5
 _MOST_STALLS = 2
+_NEARLY_FLAT = 1e-10
+_LARGEST_FLOAT32_SPREAD = 1e13  # sums of larger squares could overflow
 
 
 def default_max_iter(problem: Problem) -> int:
@@ -30,8 +34,10 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     reduction = Reduction(problem)
     objective = reduction.objective
     point = reduction.first_point(start)
-    stepper = Stepper(objective, wants_float64=problem.is_small or monitor.tol < 1e-9)
+    has_huge_values = problem.moments[1].max(initial=0) > _LARGEST_FLOAT32_SPREAD
+    stepper = Stepper(objective, problem.is_small or monitor.tol < 1e-9 or has_huge_values)
     watch = None if problem.is_penalised else SeparationWatch(problem, reduction, monitor.tol)
+    outliers = OutlierWatch(problem, objective)
     precision = _FULL_PRECISION if watch is None else _UNPENALISED_PRECISION
     aim = min(monitor.tol, precision) if problem.is_small else monitor.tol
     # Without a penalty, a long step could carry separated rows past what float64 can tell apart.
@@ -64,6 +70,20 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         if watch is not None:
             gap = gap if is_settled and not watch.is_obvious else math.inf
             separating = watch.inspect(before, point, size, is_settled)
+        is_ending = gap <= aim * point.value or size <= _NEARLY_FLAT * point.value
+        if (
+            is_ending
+            and outliers.is_needed
+            and left.proved_gap > monitor.tol * point.value
+            and not (watch and watch.is_obvious)
+        ):
+            reached, is_unknown = outliers.inspect(point)
+            if reached is not point:
+                point, size, separating = reached, reached.value, None
+                size_before = math.inf  # this was no stall
+            if is_unknown:
+                gap = math.inf
+                stepper.forget()
         monitor.record(point.value, min(gap, left.likely_gap))
         if separating is not None or point.value == 0:
             break
@@ -81,3 +101,6 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     weights, value = point.weights, point.value
     del point, stepper  # their memory serves for the features' weights
     return Solution(reduction.expand(weights), value, gap, converged, separating)
+
+
+SOLVER = Solver(solve, default_max_iter, takes_l1=True)

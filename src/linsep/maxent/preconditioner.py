@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.aligned import aligned_empty
 from linsep.matrix.compiling import kernel
 from linsep.matrix.vectors import (
     Lanes,
-    aligned_empty,
     filled,
     load,
     maximum,

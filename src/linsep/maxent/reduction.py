@@ -8,9 +8,10 @@ from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
-from linsep.matrix.converting import spread_rows, stacked
+from linsep.matrix.converting import stacked
 from linsep.matrix.layout import Layout
 from linsep.matrix.merging import distinct_columns
+from linsep.matrix.rows import spread_rows
 from linsep.matrix.vectors import Lanes, padded_width
 from linsep.maxent.choice import less_favourites
 from linsep.maxent.likelihood import Block, Likelihood, padded

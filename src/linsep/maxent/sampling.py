@@ -6,10 +6,9 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.compiling import kernel
-from linsep.matrix.converting import GOLDEN_RATIO
 from linsep.matrix.device import OnDevice, namespace, to_host
 from linsep.matrix.layout import Selection
-from linsep.matrix.rows import Rows
+from linsep.matrix.rows import GOLDEN_RATIO, Rows
 from linsep.maxent.likelihood import Block
 
 

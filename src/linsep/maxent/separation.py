@@ -12,11 +12,14 @@ from linsep.arrays import Floats, Integers
 from linsep.maxent.objective import Point
 from linsep.maxent.problem import Problem
 from linsep.maxent.reduction import Reduction
+from linsep.maxent.stepper import Stepper
 
 # Newton's method is quadratic near a true minimum. Steps that still move the scores when they gain
 # less than this share of the objective are following an exponential tail.
 _NOTHING_LEFT = 1e-12
 _TAIL, _TAIL_STEPS = 1e-5, 3
+# How far to look along a tail, and the least gain there that is not just its magnified noise.
+_PROBES = ((100, 1e-7), (500, 1e-5))
 _RESPONSIBLE_SHARE = 0.05
 
 
@@ -60,8 +63,19 @@ class SeparationWatch:
         if self.is_obvious:
             return self.obvious_features if size <= self._tol * after.value else None
         if self._tail_steps >= _TAIL_STEPS and size <= _NOTHING_LEFT * after.value:
-            return self._largest_parts(after.weights - before.weights)
+            direction, self._tail_steps = after.weights - before.weights, 0
+            return self._largest_parts(direction) if self._is_endless(after, direction) else None
         return None
+
+    def _is_endless(self, point: Point, direction: Floats) -> bool:
+        """One huge value makes a tail too, which hides what the other rows want until it fades."""
+        objective = self._reduction.objective
+        for n_steps, hidden_gain in _PROBES:
+            far = objective.at(point.weights + n_steps * direction)
+            step, _ = Stepper(objective, wants_float64=True).direction(far, 0.1, 0.0)
+            if -float(np.vdot(step, far.gradient)) > hidden_gain * point.value:
+                return False
+        return True
 
     def _largest_parts(self, direction: Floats) -> Integers:
         profile = self._problem.profile

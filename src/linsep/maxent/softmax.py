@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.aligned import aligned_empty
 from linsep.matrix.compiling import kernel
 from linsep.matrix.vectors import (
     UNDERFLOW,
     Lanes,
-    aligned_empty,
     exp,
     filled,
     lanes_for,

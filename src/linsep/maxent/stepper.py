@@ -10,10 +10,11 @@ from linsep.arrays import Floats
 from linsep.maxent.budget import HeadPlan, is_whole_hessian_cheap, plan_head
 from linsep.maxent.conjugate_gradient import solve_newton_step
 from linsep.maxent.head import Head, NeedsFloat64
-from linsep.maxent.hessian import Hessian, in_precision
+from linsep.maxent.hessian import Hessian
 from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.objective import Objective, Point
 from linsep.maxent.preconditioner import Inverse, Preconditioner
+from linsep.maxent.updates import in_precision
 from linsep.maxent.whole_hessian import WholeHessian
 
 _FIRST_PRODUCT_LIMIT, _FLOAT32_PRODUCT_LIMIT, _LAST_PRODUCT_LIMIT = 25, 200, 800
@@ -82,6 +83,11 @@ class Stepper:
             self._product_limit = min(2 * self._product_limit, _LAST_PRODUCT_LIMIT)
             self.is_float32 &= self._product_limit <= _FLOAT32_PRODUCT_LIMIT
         return in_precision(solved.direction, np.float64, threads=hessian.threads), inverse
+
+    def forget(self) -> None:
+        """The curvature has changed too much for the preconditioner, or for float32."""
+        self._preconditioner, self._products_since_head = None, _LAST_PRODUCT_LIMIT
+        self.is_float32 = False
 
     def _precondition(self, hessian: Hessian, value: float) -> Preconditioner:
         old = self._preconditioner

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from linsep.arrays import Floats
+from linsep.matrix.aligned import aligned_empty
 from linsep.matrix.compiling import kernel
 from linsep.matrix.threads import run_each, split_evenly, useful_threads
 from linsep.matrix.vectors import Lanes, filled, lanes_for, load, multiply_add, store, total
@@ -110,3 +111,11 @@ def _combine(
     for position in range(start * out.shape[1], stop * out.shape[1], len(lanes)):
         first, second = load(scaled, position, lanes), load(other, position, lanes)
         store(out, position, multiply_add(first, factor, second))
+
+
+def in_precision(array: Floats, dtype: Any, factor: float = 1.0, threads: int = 1) -> Floats:
+    if array.dtype == dtype and factor == 1:
+        return array
+    converted = aligned_empty(array.shape, dtype)
+    copy_scaled(converted, factor, array, threads)
+    return converted

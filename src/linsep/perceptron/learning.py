@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.aligned import unshared_zeros
 from linsep.matrix.compiling import kernel
 from linsep.matrix.layout import Layout
 from linsep.matrix.randomness import below, shuffle
-from linsep.matrix.vectors import unshared_zeros
 from linsep.perceptron.rule import NO_MISTAKE, Rule, find_rival, update
 
 PICKS = ("next", "same", "first", "random")

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.aligned import unshared_zeros
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout
 from linsep.matrix.scoring import add_row_scores
-from linsep.matrix.vectors import filled, largest, load, store, unshared_zeros, where_greater
+from linsep.matrix.vectors import filled, largest, load, store, where_greater
 from linsep.perceptron.rule import (
     Rule,
     apply_updates,

@@ -6,11 +6,11 @@ import numpy as np
 
 from linsep import progress
 from linsep.arrays import Floats, Integers
+from linsep.matrix.aligned import unshared_zeros
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
 from linsep.matrix.threads import run_each, split_evenly
-from linsep.matrix.vectors import unshared_zeros
 from linsep.perceptron.fitting import replays_per_slice, visits_per_slice
 from linsep.perceptron.learning import (
     STREAK,

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.aligned import unshared_zeros
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.layout import Layout, entry, row_span
 from linsep.matrix.scoring import add_row_scores
-from linsep.matrix.vectors import Lanes, lanes_for, load, padded_width, store, total, unshared_zeros
+from linsep.matrix.vectors import Lanes, lanes_for, load, padded_width, store, total
 
 TIES = ("negative", "positive", "mistake")
 NEGATIVE, POSITIVE, MISTAKE = range(3)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.aligned import unshared_zeros
 from linsep.matrix.compiling import inline, kernel
 from linsep.matrix.randomness import scramble, uniform
-from linsep.matrix.vectors import unshared_zeros
 
 
 class Draw(NamedTuple):

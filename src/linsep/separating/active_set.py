@@ -11,7 +11,7 @@ from scipy.optimize import nnls
 
 from linsep import progress
 from linsep.arrays import Floats, Integers
-from linsep.matrix.converting import spread_rows
+from linsep.matrix.rows import spread_rows
 from linsep.separating.proofs import Separator, TwoClasses, Witness, separator_along
 from linsep.separating.witnesses import sharpened
 

@@ -11,9 +11,9 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.encoding.encoder import Encoder, encode
 from linsep.estimators.labels import places_among, require_two_classes
 from linsep.estimators.training import TrainingSet
+from linsep.matrix.blas_threads import single_threaded_blas
 from linsep.matrix.converting import fastest_layout
 from linsep.matrix.layout import Layout
-from linsep.matrix.threads import single_threaded_blas
 from linsep.separating import active_set, hinge, proofs, witnesses
 from linsep.separating.proofs import Separator, TwoClasses, Witness
 

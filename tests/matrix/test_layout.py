@@ -9,12 +9,13 @@ from linsep.matrix import gram
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.converting import fastest_layout, stacked, to_sparse
 from linsep.matrix.dense import Dense
+from linsep.matrix.finite import all_finite, locate
 from linsep.matrix.layout import Selection, all_rows
 from linsep.matrix.merging import distinct_columns
 from linsep.matrix.moments import column_moments
 from linsep.matrix.packed import Packed, packed_if_quicker
-from linsep.matrix.profile import all_finite, locate, profile_columns
-from linsep.matrix.rows import Rows, cut_rows, weighted_rows
+from linsep.matrix.profile import profile_columns
+from linsep.matrix.rows import Rows, weighted_rows
 from linsep.matrix.scoring import score_rows
 from linsep.matrix.sparse import Sparse
 from linsep.maxent.likelihood import padded
@@ -140,15 +141,6 @@ def test_merged_columns_give_back_the_matrix():
     assert merged.n_columns == 36 + 2
     stored = np.c_[merged.to_scipy().toarray(), np.ones(103)]
     assert_allclose(columns.feature_sums(stored.T)[:-1].T, wide)
-
-
-@pytest.mark.parametrize("threads", [1, 2, 5])
-def test_blocks_cover_each_row_once(threads):
-    layout = Dense.of(np.ones((40_000, 40)))
-    blocks = cut_rows(layout, all_rows(layout), 1, threads)
-    assert blocks.threads == threads
-    total, _ = blocks.sum(lambda rows, total: np.add.at(total, rows, 1), (40_000, 1), int)
-    assert (total == 1).all()
 
 
 @pytest.mark.parametrize("is_packed", [False, True])

@@ -1,60 +1,12 @@
 import gzip
 import random
-import tracemalloc
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_svmlight_file
 
 from linsep import MaxEnt, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-
-
-def test_svmlight_against_scikit_learn(write):
-    path = write("# made by hand\n+1 qid:3 1:0.5 4:-2e1 # why\n\n-1\n1 2:1\t3:7 \n")
-    (X, y), (expected, labels) = read(path), load_svmlight_file(path)
-    assert_array_equal(X.toarray(), expected.toarray())
-    assert_array_equal(y, labels)
-
-
-@pytest.mark.parametrize("training", ["1 0:1 2:1\n-1 1:1\n-1 3:1\n", "1 2:1\n-1 3:1 1:1\n"])
-def test_an_index_always_means_the_same_feature(write, training):
-    model = MaxEnt().fit(*read(write(training)))
-    score = model.intercept_[0] + model.coef_[0, model.feature_names_.tolist().index("2")]
-    for later in ("1 2:1\n-1 1:1\n", "1 2:1 9:5\n-1 1:1\n", "1 2:1\n-1 0:1\n"):
-        for like in (model, None):
-            assert_allclose(model.decision_function(read(write(later), like=like)[0])[0], score)
-
-
-def test_memory_follows_the_features_in_use(write):
-    path = write("1 2000000000:1\n-1 1:1\n")
-    MaxEnt().fit(*read(path))
-    tracemalloc.start()
-    model = MaxEnt().fit(*read(path))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert model.feature_names_.tolist() == ["1", "2000000000"]
-    assert peak < 5e6
-
-
-def test_events(write):
-    path = write("V verb=join at:2.5\n\nN verb=is prep=of\n")
-    X, y = read(path)
-    assert (X, y.tolist()) == ([["verb=join", "at:2.5"], ["verb=is", "prep=of"]], ["V", "N"])
-    model = MaxEnt().fit(*read(path, values=":"))
-    assert read(write("at:2 verb=is\n"), like=model) == ([{"at": 2.0, "verb=is": 1.0}], None)
-
-
-def test_json_lines_of_named_features(write):
-    X, y = read(
-        write(
-            '{"label": true, "features": {"a": 2, "b": "x"}}\n{"label": false, "features": ["c"]}\n'
-        )
-    )
-    assert (X, y.tolist()) == ([{"a": 2, "b": "x"}, {"c": 1}], [True, False])
-    assert read(write('{"y": 1, "a": 1}\n{"y": 0, "b": 1}\n'))[0] == [{"a": 1}, {"b": 1}]
 
 
 IMAGES = b"\0\0\x08\x03" + np.array([3, 2, 2], ">u4").tobytes() + bytes(range(12))

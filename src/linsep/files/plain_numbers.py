@@ -1,0 +1,66 @@
+"""The quick way to read a table that holds nothing but plain numbers."""
+
+import numpy as np
+import polars as pl
+
+from linsep.arrays import Floats, Integers
+from linsep.files.arranging import Heading
+from linsep.files.byte_tables import parse_bytes
+from linsep.files.frames import feature_input
+from linsep.files.request import Batch, Request
+from linsep.files.splitting import (
+    ONE_COLUMN,
+    WHITESPACE,
+    Dialect,
+)
+from linsep.files.streams import Lines
+
+
+def read_plain_numbers(
+    lines: Lines, dialect: Dialect, heading: Heading, request: Request
+) -> Batch | None:
+    """The quick way, for a batch that holds nothing but plain numbers. None if it holds more."""
+    kinds = set(request.like.kinds.values()) if request.like else {"number"}
+    marks = request.decimal, request.source.decimal, request.like and request.like.source.decimal
+    if (
+        kinds != {"number"}
+        or "," in marks
+        or dialect.separator in (ONE_COLUMN, ";")
+        or request.keep
+        or request.as_text
+    ):
+        return None
+    numbers = [index for index, text in enumerate(lines.texts) if text and not text.isspace()]
+    texts = [lines.texts[index] for index in numbers]
+    table = parse_bytes(texts, dialect.separator, heading.width) if texts else None
+    if table is None and texts:
+        table = _parse_floats(texts, None if dialect.separator == WHITESPACE else dialect.separator)
+    if table is None or table.shape[1] != heading.width:
+        return None
+    if heading.label is not None and (table[:, heading.label] % 1).any():
+        return None  # such labels keep their spelling
+    request.skip("empty", len(lines.texts) - len(texts))
+    labels = None if heading.label is None else pl.Series(table[:, heading.label].copy())
+    values = np.take(table, list(heading.features.values()), axis=1)
+    places: Integers = lines.first + np.array(numbers)
+    return Batch(feature_input(values, heading, request), labels, places)
+
+
+def _parse_floats(texts: list[str], separator: str | None) -> Floats | None:
+    if _may_hold_codes(texts[:100], separator):  # most tables that have codes show one at once
+        return None
+    try:
+        table = np.loadtxt(texts, comments=None, delimiter=separator, ndmin=2)
+    except ValueError:
+        return None
+    return table if np.isfinite(table).all() and not _may_hold_codes(texts, separator) else None
+
+
+def _may_hold_codes(texts: list[str], separator: str | None) -> bool:
+    """Whether a cell has leading zeros, or more digits than a float64 keeps of a whole number."""
+    edge = r"\s" if separator is None else rf"\s\x{{{ord(separator):x}}}"
+    pattern = rf"[{edge}](0[0-9]|[0-9]{{16}})|^(0[0-9]|[0-9]{{16}})"
+    return any(
+        pl.Series(texts[start : start + 4096]).str.contains(pattern).any()
+        for start in range(0, len(texts), 4096)
+    )
