@@ -50,3 +50,9 @@ def test_docstrings():
     ]
     assert sum(each.attempted for each in results) > 50
     assert sum(each.failed for each in results) == 0
+
+
+def test_every_public_name_has_an_example():
+    names = [getattr(linsep, name) for name in linsep.__all__ if name != "plot"]
+    names += [getattr(linsep.plot, name) for name in linsep.plot.__all__]
+    assert [each.__name__ for each in names if ">>>" not in (each.__doc__ or "")] == []

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -56,3 +57,42 @@ def test_a_long_fit_shows_a_bar_and_stops_on_ctrl_c(tmp_path):
             process.kill()
             os.close(screen)
     assert b"Fitting" in shown
+
+
+@posix_only
+def test_a_closed_pipe_ends_quietly(linsep, write):
+    data = write("x,y\n" + "1,0\n2,1\n" * 50_000, "data.csv")
+    linsep("train data.csv --rows 4 -o model")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*LINSEP, "predict", "model", data, "--proba"], **pipes) as process:
+        assert process.stdout.readline() == b"prediction,p_0,p_1\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@posix_only
+def test_a_full_disk_is_named_and_nothing_is_left(tmp_path):
+    def limit_files():
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    result = subprocess.run(
+        [*LINSEP, "train", "sample:digits", "--memory", "1kB"],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        preexec_fn=limit_files,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 2
+    assert result.stderr.startswith(f"Error: {tmp_path}: the disk is full")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_version_and_completion():
+    def output(*words, **variables):
+        return subprocess.check_output([*LINSEP, *words], env=os.environ | variables, text=True)
+
+    assert output("--version") == f"linsep {version('linsep')}\n"
+    typed = {"COMP_WORDS": "linsep train --solver l", "COMP_CWORD": "3"}
+    assert output(_LINSEP_COMPLETE="complete_bash", **typed).split() == ["lbfgs"]

@@ -125,7 +125,8 @@ def _why_not(model: Any, solution: Solution, monitor: Monitor) -> str:
     if not monitor.is_spent:
         return (
             f"MaxEnt can lower the objective no further, and it is {distance}. Rounding is in the "
-            "way: raise tol or alpha, or leave out columns that nearly repeat others."
+            "way: raise tol or alpha, leave out columns that nearly repeat others, or replace "
+            "huge codes for missing values, such as 1e20."
         )
     advice = "" if model.solver in ("auto", "newton") else ", or use the far quicker default solver"
     return (
