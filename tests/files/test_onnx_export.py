@@ -1,6 +1,5 @@
 import numpy as np
 import onnx
-import onnxruntime
 import polars as pl
 import pytest
 from model_cases import ESTIMATORS, INPUTS, NUMBERS, fitted
@@ -8,6 +7,8 @@ from numpy.testing import assert_allclose
 from oracles import D8_X, D8_Y
 
 from linsep import Encoder, MaxEnt, to_onnx
+
+onnxruntime = pytest.importorskip("onnxruntime", reason="it has no build for this Python")
 
 
 def assert_agrees(model, X, values):

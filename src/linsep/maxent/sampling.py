@@ -50,9 +50,9 @@ def _draw_on_device(block: Block, variances: Any, quantum: float, owed: float) -
     variances = xp.astype(variances, xp.float64)
     is_drawn = variances > 0
     if quantum > 0:
-        passed = xp.cumulative_sum(xp.clip(variances, max=quantum), include_initial=True)
-        quanta = xp.floor((passed + owed) / quantum)
-        is_drawn = is_drawn & (quanta[1:] > quanta[:-1])
+        shares = xp.clip(variances / quantum, max=1.0)
+        ends = xp.cumulative_sum(shares) + owed / quantum
+        is_drawn = (shares == 1) | (xp.floor(ends) > xp.floor(ends - shares))
     rows = block.rows[to_host(xp.nonzero(is_drawn)[0])]
     return Rows(block.layout, rows, xp.clip(variances[is_drawn], min=quantum))
 

@@ -28,6 +28,13 @@ class Trials:
     coef, intercept : arrays of shape (runs, *coef_.shape) and (runs, *intercept_.shape)
     seeds : array of shape (runs,)
         A fit with `random_state=seeds[i]` replays run `i`.
+
+    Examples
+    --------
+    >>> from linsep import Perceptron, RandomTarget, trials
+    >>> result = trials(Perceptron(pick="random"), RandomTarget(10), runs=50, random_state=0)
+    >>> result.updates.shape, result.coef.shape
+    ((50,), (50, 1, 2))
     """
 
     updates: Array

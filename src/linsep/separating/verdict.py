@@ -42,6 +42,13 @@ class Separability:
         the same mean. No plane can have that point on both of its sides.
     residual : float
         The most by which the two means differ, as a share of the column's spread in those rows.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2]], ["a", "b", "a"]
+    >>> result = separability(X, y)
+    >>> result.separable, result.witness.round(6).tolist(), result.verify(X, y)
+    (False, [0.5, 1.0, 0.5], True)
     """
 
     separable: bool | None
