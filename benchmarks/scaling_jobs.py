@@ -96,9 +96,9 @@ def on_disk():
 
 
 @contextlib.contextmanager
-def two_workers():
+def two_workers(threads=1):
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    sizes = {"n_workers": 2, "threads_per_worker": 1}
+    sizes = {"n_workers": 2, "threads_per_worker": threads}
     with (
         LocalCluster(
             host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet, **sizes
@@ -152,6 +152,17 @@ def on_cluster():
         )
 
 
+def many_shares():
+    """What Dask itself costs for a pass, with as many shares as 100 two-core workers have."""
+    with two_workers(threads=100):
+        X = da.random.default_rng(0).normal(size=(2000, N_COLUMNS), chunks=(10, -1))
+        product = product_job(X, da.arange(2000, chunks=10) % N_CLASSES)
+        yield (
+            "A Hessian product of 200 shares of 10 rows",
+            seconds(best_time(product, budget=10)[0]),
+        )
+
+
 def beside_dask_ml():
     from dask_ml.linear_model import LogisticRegression
 
@@ -177,6 +188,6 @@ def beside_dask_ml():
 
 def scaling(is_wanted):
     yield "What", "Measured"
-    for job in (on_disk, on_cluster, beside_dask_ml):
+    for job in (on_disk, on_cluster, many_shares, beside_dask_ml):
         if is_wanted(job.__name__):
             yield from job()

@@ -36,8 +36,10 @@ def test_only_the_first_run_compiles(tmp_path):
 @posix_only
 def test_a_long_fit_shows_a_bar_and_stops_on_ctrl_c(tmp_path):
     (tmp_path / "xor").write_text("0 0 0\n0 1 1\n1 0 1\n1 1 0\n")
+    (tmp_path / "model").write_text("older")
     screen, terminal = os.openpty()
     command = [*LINSEP, "train", "xor", "--model", "perceptron", "--max-updates", str(10**15)]
+    command += ["-o", "model"]
     with subprocess.Popen(
         command,
         cwd=tmp_path,
@@ -57,6 +59,7 @@ def test_a_long_fit_shows_a_bar_and_stops_on_ctrl_c(tmp_path):
             process.kill()
             os.close(screen)
     assert b"Fitting" in shown
+    assert (tmp_path / "model").read_text() == "older"
 
 
 @posix_only

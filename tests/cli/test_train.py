@@ -154,3 +154,11 @@ def test_standard_errors_tuning_and_l1(linsep):
     assert "kind=a (reference category)" in report
     assert "by cross-validation" in linsep("train data.csv --alpha cv --l1-ratio 1 -o model")
     assert "--alpha 0" in linsep.error("explain model data.csv --stats")
+
+
+def test_a_test_file_cannot_slip_into_training(linsep):
+    for name in "abc":
+        Path(f"{name}.csv").write_text("x,y\n1,0\n2,1\n")
+    assert "c.csv follows it" in linsep.error("train a.csv --test b.csv c.csv")
+    assert "also among the training files" in linsep.error("train *.csv --test c.csv")
+    assert linsep.json("train --test [bc].csv a.csv")["test_rows"] == 4

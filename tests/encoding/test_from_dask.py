@@ -65,11 +65,34 @@ def test_frames_and_lazy_predictions(client):
     cases.assert_same_model(model, expected)
     assert model.encoder_.roles_ == expected.encoder_.roles_
     labels, shares = model.predict(frame), model.predict_proba(frame)
-    assert isinstance(labels, da.Array)
+    assert isinstance(labels, dd.Series)
     assert_array_equal(labels.compute(), model.predict(X))
     assert_allclose(shares.compute(), model.predict_proba(X))
     assert model.score(frame, frame["label"]) == model.score(X, y)
     assert evaluate(model, frame, frame["label"]).errors == evaluate(model, X, y).errors
+
+
+@pytest.mark.parametrize("step", ["merge", "shuffle", "parquet", "sample"])
+@pytest.mark.parametrize("has_client", [False, True])
+def test_rows_keep_their_labels(request, tmp_path, has_client, step):
+    if has_client:
+        request.getfixturevalue("client")
+    X, y = cases.numbers(2)
+    table = pd.DataFrame({"x": X[:, 0], "z": X[:, 1], "key": np.arange(len(y)) % 50})
+    table["label"] = np.array(["no", "yes"])[y]
+    frame = dd.from_pandas(table, 4)
+    if step == "parquet":  # Dask fuses its partitions when columns are chosen
+        frame.to_parquet(tmp_path)
+    frame = {
+        "merge": lambda: frame.merge(dd.from_pandas(pd.DataFrame({"key": range(50)}), 4)),
+        "shuffle": lambda: frame.shuffle("key"),
+        "parquet": lambda: dd.read_parquet(tmp_path),
+        "sample": lambda: frame.map_partitions(pd.DataFrame.sample, frac=1),
+    }[step]()
+    model = MaxEnt().fit(frame[["x", "z"]], frame["label"])
+    cases.assert_same_model(model, MaxEnt().fit(table[["x", "z"]], table["label"]))
+    predicted = frame.assign(predicted=model.predict(frame[["x", "z"]])).compute()
+    assert predicted["predicted"].tolist() == model.predict(predicted).tolist()
 
 
 def test_rows_stay_on_the_workers(client, monkeypatch):
@@ -102,10 +125,11 @@ def test_the_command_line(cluster, tmp_path):
     X, y = cases.table()
     for number, piece in enumerate(cases.pieces(X.assign(label=y))):
         piece.to_csv(tmp_path / f"{number}.csv", index=False)
+    X.assign(label=y).to_csv(tmp_path / "test", index=False)
     pattern, output = str(tmp_path / "*.csv"), str(tmp_path / "model.linsep")
     words = ["train", pattern, "--scheduler", cluster.scheduler_address, "-o", output]
     result = CliRunner().invoke(
-        app, [*words, "--test", str(tmp_path / "0.csv")], catch_exceptions=False
+        app, [*words, "--test", str(tmp_path / "test")], catch_exceptions=False
     )
     assert "3,000 rows" in result.stdout
     assert "5 parts on the cluster" in result.stdout

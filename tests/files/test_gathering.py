@@ -79,6 +79,7 @@ def test_svmlight_where_only_one_file_has_index_0(tmp_path, memory):
 
 
 BODY = "1.5,a,0\n2.5,b,1\n0.5,a,1\n3.5,b,0\n"
+SHOWN, AMBIGUOUS = 'x,z,y\n0.5,"1,25",0\n0.7,"2,5",1\n', 'x,z,y\n0.5,"1,125",0\n0.1,"2,625",1\n'
 DIFFERENCES = {
     "codes that are words later": (
         "x,z,y\n1,1,0\n2,02,1\n3,1,1\n",
@@ -92,6 +93,10 @@ DIFFERENCES = {
     "one class in each": ("x,z,y\n1,a,no\n2,b,no\n", "x,z,y\n3,a,yes\n1.5,a,yes\n"),
     "a header in the first alone": ("x,z,y\n" + BODY, BODY),
     "no header, and a gap later": ("1,5,1\n2,7,0\n", "3,NA,1\n4,8,0\n"),
+    "labels that look like numbers in one": ("x,z,y\n1,5,+1\n2,7,-1\n", "x,z,y\n3,4,+1\n4,8,3+\n"),
+    "codes with few words in one": ("x,z,y\n1,1,0\n2,2,1\n3,1,1\n4,w,0\n", "x,z,y\n" + BODY),
+    "a mark that only an earlier file shows": (SHOWN, AMBIGUOUS),
+    "a mark that only a later file shows": (AMBIGUOUS, SHOWN),
     "named features": ("A w=a p=1\nB w=b p=1\n", "C w=c p=2\nA w=a p=3\n"),
     "a key that comes later": (
         '{"x":1,"y":0}\n{"x":2,"y":1}\n',
@@ -128,6 +133,7 @@ def test_columns_are_matched_by_name(write):
             "x,z,y\n" + BODY + "1,a,yes\n",
             "b.csv, line 6: in the label column 'y', 'yes' is not a number",
         ),
+        ("x,z,y\napprox 5,a,0\n", "b.csv, line 2: in column 'x', 'approx 5' is not a number"),
         ("x,z,y\n1,a,0\n-2,a,1\n", "b.csv, line 3: Negative values"),
     ],
 )
@@ -182,3 +188,9 @@ def test_evaluations_and_predictions_of_parts(tmp_path):
         )
     with pytest.raises(TypeError, match="X lies in parts"):
         Perceptron().fit(parts, labels)
+
+
+def test_files_that_were_joined_end_to_end(write):
+    with pytest.warns(UserWarning, match="1 repeating the header"):
+        X, _ = read(write(("x,z,y\n" + BODY) * 2))
+    assert X["x"].to_list() == [1.5, 2.5, 0.5, 3.5] * 2

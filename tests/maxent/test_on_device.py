@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 
-from linsep import Encoder, MaxEnt
+from linsep import Encoder, MaxEnt, evaluate
 from linsep.matrix import device
 from linsep.maxent import on_device
 
@@ -21,7 +21,7 @@ def moved(array):
 
 @pytest.fixture(autouse=True)
 def several_blocks(monkeypatch):
-    monkeypatch.setattr(on_device, "_BLOCK_VALUES", 50_000)
+    monkeypatch.setattr(on_device, "BLOCK_VALUES", 50_000)
 
 
 @pytest.mark.parametrize("name", cases.SETTINGS)
@@ -58,6 +58,7 @@ def test_predictions_stay_on_the_device():
         assert result.device == DEVICE
         assert_allclose(np.from_dlpack(result), method(X))
     assert model.score(moved(X), moved(y)) == model.score(X, y)
+    assert evaluate(model, moved(X), moved(y)).errors == evaluate(model, X, y).errors
     names = np.array(list("abcd"))[y]
     assert_array_equal(model.fit(moved(X), names).predict(moved(X)), model.predict(X))
 

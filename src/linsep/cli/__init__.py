@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from linsep.cli import evaluate, explain, export, plot, predict, separable, train, trials
-from linsep.cli.commands import INTERRUPTED, as_command
+from linsep.cli.commands import INTERRUPTED, Command, as_command
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -21,7 +21,7 @@ for command in (
     separable.separable,
     plot.plot,
 ):
-    app.command(no_args_is_help=True)(as_command(command))
+    app.command(cls=Command, no_args_is_help=True)(as_command(command))
 
 
 def _show_version(is_asked: bool) -> None:

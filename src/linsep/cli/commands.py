@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from linsep import progress
 from linsep.cli.display import StatusDisplay, printable, say
@@ -31,6 +32,21 @@ def in_option_words(message: str) -> str:
         return f"--{name} {match[3]}" if match[3] else f"--{name}"
 
     return _PARAMETER.sub(option, message)
+
+
+class Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses `--test a b`, as from a pattern that the shell expanded: b would join DATA."""
+        words, rest = list(args), super().parse_args(ctx, args)
+        data = ctx.params.get("data")
+        if isinstance(data, list | tuple) and len(data) > 1 and not ctx.resilient_parsing:
+            for option, _, following in zip(words, words[1:], words[2:], strict=False):
+                if option in ("--test", "--train") and following in data:
+                    _fail(
+                        f"{option} takes one path or pattern, but {following} follows it. Put a "
+                        "pattern in quotes, and DATA before the options."
+                    )
+        return rest
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:

@@ -1,5 +1,6 @@
 """The readable form of results."""
 
+import tempfile
 from typing import TYPE_CHECKING, Any
 
 from linsep.cli.display import aligned, counted, say
@@ -102,7 +103,11 @@ def data_summary(dataset: "Dataset", n_features: int, classes: Any) -> list[tupl
         column = f"the {source.label} column; " if by_place else f"column {source.label!r}; "
     label = f"{column}{len(classes):,} classes: {shown}"
     if dataset.is_in_parts:
-        place = "in temporary files" if dataset.X.is_local else "on the cluster"
+        place = (
+            f"in temporary files in {tempfile.gettempdir()}"
+            if dataset.X.is_local
+            else "on the cluster"
+        )
         size += f"; {counted(len(dataset.X.sizes), 'part')} {place}"
     return [("Data", f"{dataset.name}: {size}"), ("Label", label)]
 

@@ -79,6 +79,7 @@ def train(
     model = model_options.estimator(features.encoder(), "maxent")
     _check_placing(model, memory, scheduler, plot)
     inputs = [*files.paths(data), *files.paths(test)]
+    _refuse_test_among(data, test)
     if output is not None:
         check_output(output, inputs)
     if plot is not None:
@@ -133,6 +134,16 @@ def _check_placing(
         raise ValueError(
             "--plot needs the rows in memory. Afterwards, linsep plot DATA MODEL can draw one file."
         )
+
+
+def _refuse_test_among(data: list[str], test: str | None) -> None:
+    """A pattern can take in the test file unnoticed."""
+    from linsep.files.paths import expand
+
+    training = {Path(name).resolve() for name in expand(data)}
+    for name in expand(test) if test is not None and len(training) > 1 else ():
+        if Path(name).resolve() in training:
+            raise ValueError(f"The test file {name} is also among the training files.")
 
 
 def _held_out(

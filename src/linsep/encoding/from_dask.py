@@ -1,6 +1,7 @@
-"""Dask's arrays and frames as `Parts`, and results as Dask arrays."""
+"""Dask's arrays and frames as `Parts`, and results as Dask collections."""
 
 import contextlib
+import operator
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,39 +17,57 @@ from linsep.matrix.threads import split_evenly
 
 
 def is_dask(X: Any) -> bool:
-    return hasattr(type(X), "__dask_graph__")
+    return type(X).__module__.startswith("dask") and hasattr(type(X), "ndim")
 
 
-def from_dask(X: Any, **columns: Any) -> list[Any]:
-    """X as `Parts`, and then each of `columns`: those of Dask in the same parts, others as given.
+def from_dask(X: Any, *columns: Any) -> list[Any]:
+    """X as `Parts`, and then each of `columns`: in the same parts where Dask has them alike.
 
     With a Dask client the parts stay on its workers. Without one they go to temporary files.
     """
-    client = _client_for(X)
-    placement = _Disk() if client is None else _Cluster(client, X)
-    rows = _as_parts(X, placement)
-    if not len(rows):
+    results = [_chunked_like(X, each) for each in columns]
+    joint = [at for at, each in enumerate(results) if _is_partitioned_like(X, each)]
+    collections = [X, *(results[at] for at in joint)]
+    # They are computed together, as a shuffle or a merge orders its rows differently each time.
+    client, partitions = _client_for(X), _zipped_partitions(collections)
+    blocks = _on_disk(partitions) if client is None else _on_cluster(client, partitions, X)
+    if all(map(_has_known_chunks, collections)):
+        sizes = [list(each.chunks[0]) for each in collections]
+    else:
+        sizes = np.transpose(blocks.gather(lambda block: list(map(count_rows, block)))).tolist()
+    if not sum(sizes[0]):
         raise ValueError("X has no rows.")
-    others = []
-    for name, values in columns.items():
-        if is_dask(values):
-            is_alike = len(_partitions(values)) == len(rows.sizes)
-            parts = _as_parts(values, placement) if is_alike else None
-            if parts is None or parts.sizes != rows.sizes:
-                parts = _as_parts(_in_chunks(values, rows.sizes, name), placement)
-            values = parts
-        others.append(values)
-    return [rows, *others]
+    for place, at in enumerate(joint, 1):
+        results[at] = Parts(blocks.map(operator.itemgetter(place)), sizes[place])
+    others = (np.asarray(each.compute()) if is_dask(each) else each for each in results)
+    return [Parts(blocks, sizes[0], finish=lambda block: _plain(block[0])), *others]
 
 
-def map_partitions(X: Any, compute: Callable[[Any], Any], empty: Any) -> Any:
-    """A lazy Dask array of `compute(partition)`. `empty` is the result for no rows."""
+def map_partitions(X: Any, compute: Callable[[Any], Any], empty: Any, names: Any) -> Any:
+    """`compute(partition)`, lazily and in X's kind of collection.
+
+    `empty` is the result for no rows, and `names` are for its columns, if it has any.
+    """
     import dask
     import dask.array
 
+    def on_array(partition: Any) -> Any:
+        return compute(_plain(partition)) if count_rows(partition) else empty
+
+    def on_frame(partition: Any) -> Any:
+        import pandas as pd
+
+        if empty.ndim == 1:
+            return pd.Series(
+                on_array(partition),
+                partition.index,
+                empty.dtype if empty.dtype.kind in "biuf" else object,
+            )
+        return pd.DataFrame(on_array(partition), partition.index, names)
+
     if _is_frame(X):
-        return X.map_partitions(_Job(compute, empty), meta=empty, enforce_metadata=False)
-    job = dask.delayed(_Job(compute, empty), traverse=False)
+        return X.map_partitions(on_frame, meta=on_frame(X._meta))
+    job = dask.delayed(on_array)
     pieces = [
         dask.array.from_delayed(job(partition), (size, *empty.shape[1:]), meta=empty)
         for partition, size in zip(_partitions(X), X.chunks[0], strict=True)
@@ -56,12 +75,55 @@ def map_partitions(X: Any, compute: Callable[[Any], Any], empty: Any) -> Any:
     return dask.array.concatenate(pieces)
 
 
-class _Job:
-    def __init__(self, compute: Callable[[Any], Any], empty: Any) -> None:
-        self._compute, self._empty = compute, empty
+def _is_frame(collection: Any) -> bool:
+    """Or a series. The class is asked, as a frame's columns are attributes too."""
+    return hasattr(type(collection), "map_partitions")
 
-    def __call__(self, partition: Any) -> Any:
-        return self._compute(_plain(partition)) if count_rows(partition) else self._empty
+
+def _has_known_chunks(values: Any) -> bool:
+    return is_dask(values) and not _is_frame(values) and not np.isnan(values.shape[0])
+
+
+def _chunked_like(X: Any, values: Any) -> Any:
+    can_rechunk = _has_known_chunks(X) and _has_known_chunks(values) and len(values) == len(X)
+    return values.rechunk({0: X.chunks[0]}) if can_rechunk else values
+
+
+def _is_partitioned_like(X: Any, values: Any) -> bool:
+    if not is_dask(values):
+        return False
+    if _is_frame(X) and _is_frame(values):
+        return X.npartitions == values.npartitions
+    return len(_partitions(X)) == len(_partitions(values))
+
+
+def _partitions(collection: Any) -> list[Any]:
+    if _is_frame(collection):
+        return collection.to_delayed()
+    whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
+    return list(whole_rows.to_delayed(optimize_graph=False).flat)  # which keeps shared keys shared
+
+
+def _zipped_partitions(collections: list[Any]) -> list[Any]:
+    """For each partition, a delayed tuple with that of each collection."""
+    import dask
+
+    first, *others = collections
+    if all(map(_is_frame, collections)):  # in one expression, which Dask then optimises as one
+        settings = {"enforce_metadata": False, "align_dataframes": False}
+        return first.map_partitions(_packed, *others, meta=(None, object), **settings).to_delayed()
+    return [
+        dask.delayed(_packed)(*each) for each in zip(*map(_partitions, collections), strict=True)
+    ]
+
+
+def _packed(*partitions: Any) -> tuple[Any, ...]:
+    return partitions
+
+
+def _plain(partition: Any) -> Any:
+    """The `sparse` package's arrays, which Dask prefers, as SciPy's."""
+    return partition.to_scipy_sparse() if hasattr(type(partition), "to_scipy_sparse") else partition
 
 
 def _client_for(X: Any) -> Any:
@@ -76,92 +138,44 @@ def _client_for(X: Any) -> Any:
     return None
 
 
-def _is_frame(collection: Any) -> bool:
-    """Or a series. The class is asked, as a frame's columns are attributes too."""
-    return hasattr(type(collection), "map_partitions")
+def _on_disk(partitions: list[Any]) -> Blocks[Any]:
+    import dask
+
+    with new_shelf() as shelf:
+        tickets: dict[int, Any] = {}
+
+        def put(partition: Any, place: int) -> None:
+            tickets[place] = shelf.put(partition)
+
+        tasks = [dask.delayed(put)(each, at) for at, each in enumerate(partitions)]
+        dask.compute(*tasks, scheduler="threads")
+        return shelf.blocks([tickets[at] for at in range(len(tasks))], threads=1)
 
 
-def _partitions(collection: Any) -> list[Any]:
-    if _is_frame(collection):
-        return collection.to_delayed()
-    whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
-    return list(whole_rows.to_delayed().flat)
+def _on_cluster(client: Any, partitions: list[Any], X: Any) -> Blocks[Any]:
+    from distributed import futures_of
+
+    threads = worker_threads(client)
+    if futures_of(X):  # it lies on the workers already, and stays where it is
+        futures = client.compute(partitions)
+        return ClusterBlocks.of(client, futures, _by_worker(client, futures, threads))
+    # Fixed shares, so that a rerun adds up the same rows in the same order.
+    shares, futures = split_evenly(len(partitions), len(threads)), []
+    for share, worker in zip(shares, threads, strict=False):
+        own = partitions[share.start : share.stop]
+        futures += client.compute(own, workers=[worker], allow_other_workers=True)
+    return ClusterBlocks.of(client, futures, [*shares])
 
 
-def _in_chunks(values: Any, sizes: list[int], name: str) -> Any:
-    array = values.to_dask_array(lengths=True) if _is_frame(values) else values
-    if np.isnan(array.shape[0]):
-        array = array.copy().compute_chunk_sizes()
-    if array.shape[0] != sum(sizes):
-        raise ValueError(f"X has {sum(sizes):,} rows, but {name} has {array.shape[0]:,}.")
-    return array.rechunk({0: tuple(sizes)})
+def _by_worker(client: Any, futures: list[Any], threads: list[str]) -> list[Sequence[int]]:
+    from distributed import wait
 
-
-def _as_parts(collection: Any, placement: "_Disk | _Cluster") -> Parts:
-    blocks = placement.compute(collection)
-    sizes: Any = [np.nan] if _is_frame(collection) else collection.chunks[0]
-    is_known = not np.isnan(sizes).any()
-    return Parts(blocks, list(sizes) if is_known else blocks.gather(count_rows), finish=_plain)
-
-
-def _plain(partition: Any) -> Any:
-    """The `sparse` package's arrays, which Dask prefers, as SciPy's."""
-    return partition.to_scipy_sparse() if hasattr(partition, "to_scipy_sparse") else partition
-
-
-class _Disk:
-    def compute(self, collection: Any) -> Blocks[Any]:
-        import dask
-
-        with new_shelf() as shelf:
-            tickets: dict[int, Any] = {}
-
-            def put(partition: Any, place: int) -> None:
-                tickets[place] = shelf.put(partition)
-
-            tasks = [dask.delayed(put)(each, at) for at, each in enumerate(_partitions(collection))]
-            dask.compute(*tasks, scheduler="threads")
-            return shelf.blocks([tickets[at] for at in range(len(tasks))], threads=1)
-
-
-class _Cluster:
-    """Shares out the partitions of one collection, and then those of others alike."""
-
-    def __init__(self, client: Any, X: Any) -> None:
-        from distributed import futures_of
-
-        self._client, self._threads = client, worker_threads(client)
-        self._is_persisted = bool(futures_of(X))
-        self._places: list[Sequence[int]] = []
-        self._last: ClusterBlocks[Any] | None = None
-
-    def compute(self, collection: Any) -> Blocks[Any]:
-        partitions = _partitions(collection)
-        if self._is_persisted:
-            futures = self._client.compute(partitions)
-            self._places = self._places or self._by_worker(futures)
-        else:
-            futures = self._in_fixed_shares(partitions)
-        self._last = ClusterBlocks.of(self._client, futures, self._places, beside=self._last)
-        return self._last
-
-    def _in_fixed_shares(self, partitions: list[Any]) -> list[Any]:
-        """So that a rerun adds up the same rows in the same order."""
-        self._places, futures = [*split_evenly(len(partitions), len(self._threads))], []
-        for share, worker in zip(self._places, self._threads, strict=False):
-            own = [partitions[at] for at in share]
-            futures += self._client.compute(own, workers=[worker], allow_other_workers=True)
-        return futures
-
-    def _by_worker(self, futures: list[Any]) -> list[Sequence[int]]:
-        from distributed import wait
-
-        wait(futures)
-        holders, held = self._client.who_has(futures), defaultdict(list)
-        for place, future in enumerate(futures):
-            held[min(holders.get(future.key) or [""])].append(place)
-        return [
-            places[share.start : share.stop]
-            for worker, places in held.items()
-            for share in split_evenly(len(places), self._threads.count(worker))
-        ]
+    wait(futures)
+    holders, held = client.who_has(futures), defaultdict(list)
+    for place, future in enumerate(futures):
+        held[min(holders.get(future.key) or [""])].append(place)
+    return [
+        places[share.start : share.stop]
+        for worker, places in held.items()
+        for share in split_evenly(len(places), threads.count(worker))
+    ]

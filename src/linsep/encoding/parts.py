@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -96,9 +97,15 @@ class Parts:
         """A value for each row, in the same pieces."""
         if len(values) != len(self):
             raise ValueError(f"X has {len(self):,} rows, but {name} has {len(values):,}.")
-        if isinstance(values, Parts) and values.sizes == self.sizes:
+        if (
+            isinstance(values, Parts)
+            and values.sizes == self.sizes
+            and self._blocks.can_use(values._blocks)
+        ):
             return values
-        return Parts(Blocks(np.split(np.asarray(values), self._starts[1:-1])), self.sizes)
+        # A list stays one, as NumPy would make text of the numbers among its strings.
+        values = values if isinstance(values, list | tuple) else np.asarray(values)
+        return Parts(Blocks([values[slice(*ends)] for ends in pairwise(self._starts)]), self.sizes)
 
     # Each of these calls `compute(part, *args)` on every part that has rows. Arguments that are
     # `Parts` or `Blocks` stand for their own piece.

@@ -14,6 +14,7 @@ from sklearn.utils import check_array
 from linsep.arrays import Array, Floats
 from linsep.checks import RowError, listed, not_finite
 from linsep.matrix.dense import Dense
+from linsep.matrix.device import is_on_device
 from linsep.matrix.finite import all_finite, locate
 from linsep.matrix.layout import Layout
 from linsep.matrix.sparse import Sparse
@@ -206,6 +207,11 @@ def _checked_array(X: Any) -> Any:
         return X  # nothing to check, and checking takes as long as a step of a small fit
     if isinstance(X, str):
         raise TypeError("X is one string, but must be a list with a text for each row: pass [X].")
+    if is_on_device(X):
+        raise TypeError(
+            "X lies on a device, where only MaxEnt's fit, predictions and evaluate work. "
+            "Copy it to the CPU."
+        )
     if hasattr(X, "collect"):
         raise TypeError("X is a lazy frame. Call collect() on it first.")
     if isinstance(X, list) and X and isinstance(X[0], Mapping):

@@ -30,7 +30,7 @@ def training_data(
     model: Any, X: Any, y: Any, sample_weight: Any, classes: Any
 ) -> TrainingSet | PartedSet:
     if is_dask(X):
-        X, y, sample_weight = from_dask(X, y=y, sample_weight=sample_weight)
+        X, y, sample_weight = from_dask(X, y, sample_weight)
     if is_on_device(X):
         encoder, threads = fresh_encoder(model.encoder, model.n_jobs)
         encoded, labels = fit_on_device(encoder, X), find_classes(in_main_memory(y), classes)

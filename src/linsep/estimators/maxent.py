@@ -146,7 +146,11 @@ class MaxEnt(LinearClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
-        """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
+        """Learn from X, of shape (n_rows, n_columns), and its labels y, of shape (n_rows,).
+
+        X can also be dicts, tokens or texts, a Dask array or frame, an array on a GPU, or `Parts`.
+        `classes` declares labels that y may lack.
+        """
         solving.check_parameters(self)
         check_choice("pairs", self.pairs, ("all", "observed"))
         check_flag("fit_intercept", self.fit_intercept)

@@ -11,10 +11,8 @@ from linsep.arrays import Array, Floats
 from linsep.encoding.from_dask import is_dask, map_partitions
 from linsep.encoding.from_device import encode_on_device
 from linsep.encoding.parts import Parts
-from linsep.matrix.device import beside, is_on_device, to_host
+from linsep.matrix.device import BLOCK_VALUES, beside, is_on_device, to_host
 from linsep.matrix.layout import all_rows
-
-_DEVICE_VALUES = 2**26  # scored at once, as a float64 copy
 
 # Makes the result from a model and its scores.
 Finish = Callable[[Any, Floats], Array]
@@ -31,8 +29,8 @@ def predict(model: Any, X: Any, finish: Finish) -> Any:
         job = functools.partial(
             _in_memory, model=copy.copy(model).set_params(n_jobs=1), finish=finish
         )
-        return map_partitions(X, job, finish(model, _squeezed(no_scores)))
-    result = finish(model, _squeezed(_scores_on_device(model, X)))
+        return map_partitions(X, job, finish(model, _squeezed(no_scores)), model.classes_)
+    result = finish(model, scores_on_device(model, X))
     return beside(X, result) if result.dtype.kind in "biuf" else result
 
 
@@ -40,14 +38,15 @@ def _in_memory(X: Any, model: Any, finish: Finish) -> Array:
     return finish(model, model._scores(model._encode(X)))
 
 
-def _scores_on_device(model: Any, X: Any) -> Floats:
+def scores_on_device(model: Any, X: Any) -> Floats:
     layout, weights = (
-        encode_on_device(model.encoder_, X).layout,
+        encode_on_device(model._fitted().encoder_, X).layout,
         np.vstack([model.coef_.T, model.intercept_]),
     )
-    n_rows, step = layout.shape[0], 1 + _DEVICE_VALUES // layout.shape[1]
+    n_rows, step = layout.shape[0], 1 + BLOCK_VALUES // layout.shape[1]
     sections = (layout.section(at, min(at + step, n_rows)) for at in range(0, n_rows, step))
-    return np.concatenate([to_host(each.multiply(all_rows(each), weights)) for each in sections])
+    scores = [to_host(each.multiply(all_rows(each), weights)) for each in sections]
+    return _squeezed(np.concatenate(scores))
 
 
 def _squeezed(scores: Floats) -> Floats:

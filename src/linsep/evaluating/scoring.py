@@ -9,10 +9,14 @@ from sklearn.base import clone
 from linsep import progress
 from linsep.encoding.encoder import Encoder, with_roles_fixed
 from linsep.encoding.from_dask import from_dask, is_dask
+from linsep.encoding.from_device import in_main_memory
 from linsep.encoding.parts import Parts, take_rows
 from linsep.estimators.labels import find_classes, places_among
+from linsep.estimators.maxent import MaxEnt
+from linsep.estimators.predicting import scores_on_device
 from linsep.evaluating.duplicates import KnownRows
 from linsep.evaluating.evaluation import Evaluation
+from linsep.matrix.device import is_on_device
 from linsep.splits import fold_splits, holdout_split
 
 
@@ -34,7 +38,7 @@ def evaluate(
     (1, 1)
     """
     if is_dask(X):
-        X, y = from_dask(X, y=y)
+        X, y = from_dask(X, y)
     if any(isinstance(each, Parts) and not each.is_local for each in (X, training)):
         training = None  # rows on a cluster stay there
     if not isinstance(training, KnownRows | None):
@@ -48,8 +52,11 @@ def evaluate(
 def _evaluate(
     X: Any, y: Any, model: Any, training: KnownRows | None, keep_scores: bool
 ) -> Evaluation:
-    encoded = model._encode(X)
-    scores, true = model._scores(encoded), places_among(model.classes_, y)
+    if is_on_device(X):
+        scores, y, n_unseen = scores_on_device(model, X), in_main_memory(y), 0
+    else:
+        scores, n_unseen = model._scores(encoded := model._encode(X)), encoded.n_unseen
+    true = places_among(model.classes_, y)
     if len(true) != len(scores):
         raise ValueError(f"X has {len(scores):,} rows, but y has {len(true):,} labels.")
     result = Evaluation.of(
@@ -60,7 +67,7 @@ def _evaluate(
         has_probabilities=hasattr(model, "predict_proba"),
         keeps_scores=keep_scores,
         majority=int(model.class_counts_.argmax()),
-        unseen_features=encoded.n_unseen,
+        unseen_features=n_unseen,
     )
     return result if training is None else replace(result, duplicates=training.count_in(X))
 
@@ -88,8 +95,8 @@ def evaluate_held_out(
     """
     if (holdout is None) == (cv is None):
         raise ValueError("Give either holdout or cv.")
-    if is_dask(X):
-        X, y = from_dask(X, y=y)
+    if is_dask(X) and isinstance(estimator, MaxEnt):
+        X, y = from_dask(X, y)
     classes, labels = find_classes(y)
     splits = (
         [holdout_split(labels, holdout, random_state)]

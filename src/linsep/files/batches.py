@@ -9,6 +9,7 @@ from dataclasses import replace
 from linsep import progress
 from linsep.files import samples
 from linsep.files.formats import reader_for
+from linsep.files.paths import describe
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile, open_input
 
@@ -28,7 +29,7 @@ def read_batches(paths: Sequence[str], request: Request) -> Iterator[Batch]:
             if n_rows == request.rows:
                 return
     if n_rows == 0:
-        name = "standard input" if paths[0] == "-" else paths[0]
+        name = describe(paths[:1])
         raise ValueError(
             f"{name}: the file has no rows{', nor have the others' * (len(paths) > 1)}."
         )

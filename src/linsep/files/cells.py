@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
 
 import polars as pl
 
@@ -23,6 +25,7 @@ MISSING = (
     "\u2014",
     ".",
 )
+_MANY_NUMBERS, _MANY_WORDS = 8, 4
 _AMBIGUOUS = r"^[-+]?[1-9]\d{{0,2}}[{}]\d{{3}}$"
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(<group>\d{3})+(<point>\d*)?$"
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,]*\d|\d\.?|\.\d+)([eE][-+]?\d+)?|[-+]?(nan|inf)", re.I)
@@ -77,6 +80,10 @@ def shown_decimal_mark(cells: pl.Series) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
+def has_ambiguous_marks(cells: pl.Series) -> bool:
+    return _matches(_undecorated(cells), _AMBIGUOUS.format(".,")) > 0
+
+
 def refuse_ambiguous_marks(cells: pl.Series, marks: str, complain: Complaint) -> None:
     plain = _undecorated(cells)
     if 2 * _matches(plain, r"^[-+]?[\d.,]+$") > len(cells) - is_missing(cells).sum():
@@ -120,29 +127,62 @@ def to_numbers(cells: pl.Series, decimal: str) -> pl.Series:
 
 
 def as_numbers_if_they_are(
-    cells: pl.Series, decimal: str, must: bool, complain: Complaint, advice: str
+    cells: pl.Series, decimal: str, must: bool, complain: Complaint, advice: str | None
 ) -> pl.Series:
-    """The column as numbers if it `must` be or nearly all of it is, and otherwise as it is."""
+    """The column as numbers if it `must` be or nearly all of it is, and otherwise as it is.
+
+    Without `advice`, words among numbers are left for the caller to judge.
+    """
     if not must and has_leading_zeros(cells):
         return cells
     numbers = to_numbers(cells, decimal)
     if numbers.has_nulls():
-        strays = (numbers.is_null() & ~is_missing(cells)).arg_true()
-        if not must and not _are_slips(cells.gather(strays), numbers.drop_nulls()):
-            return cells
-        for index in strays[:1]:
-            raise complain(
-                f"{cells[index]!r} is not a number, but the column holds numbers. {advice}", index
-            )
+        for index in (strays := find_strays(cells, numbers))[:1]:
+            if advice is None or not (must or Mixture.of(numbers, cells.gather(strays)).has_slips):
+                return cells
+            raise complain(not_a_number(cells[index], advice), index)
     for index in numbers.is_infinite().arg_true()[:1]:
         raise complain(f"{cells[index]!r} is infinite, which no model can use.", index)
     return numbers
 
 
-def _are_slips(strays: pl.Series, numbers: pl.Series) -> bool:
-    """Words among measurements are slips. Words among a few codes, as in "2, 3, more", are not."""
-    if len(strays) <= (max(1, len(numbers) // 10) if len(numbers) > 1 else 0):
-        return True
-    has_fractions = bool((numbers != numbers.floor()).any())
-    is_measured = has_fractions or (numbers.n_unique() >= 8 and strays.n_unique() <= 3)
-    return is_measured and len(strays) <= len(numbers)
+def find_strays(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    return (numbers.is_null() & ~is_missing(cells)).arg_true()
+
+
+def not_a_number(cell: str, advice: str) -> str:
+    return f"{cell!r} is not a number, but the column holds numbers. {advice}"
+
+
+@dataclass
+class Mixture:
+    """The numbers and the words in a column, or in several parts of one."""
+
+    n_numbers: int
+    n_words: int
+    has_fractions: bool
+    numbers: set[float]  # a few of the distinct ones
+    words: set[str]
+
+    @classmethod
+    def of(cls, numbers: pl.Series, words: pl.Series) -> Self:
+        numbers = numbers.drop_nulls().cast(pl.Float64)
+        has_fractions = bool((numbers != numbers.floor()).any())
+        few = set(numbers.unique()[:_MANY_NUMBERS]) if not has_fractions else set()
+        return cls(len(numbers), len(words), has_fractions, few, set(words.unique()[:_MANY_WORDS]))
+
+    def __iadd__(self, other: Self) -> Self:
+        self.n_numbers += other.n_numbers
+        self.n_words += other.n_words
+        self.has_fractions |= other.has_fractions
+        self.numbers = set(list(self.numbers | other.numbers)[:_MANY_NUMBERS])
+        self.words = set(list(self.words | other.words)[:_MANY_WORDS])
+        return self
+
+    @property
+    def has_slips(self) -> bool:
+        """Words among measurements are slips, but not among a few codes such as "2, 3, more"."""
+        if self.n_words <= (max(1, self.n_numbers // 10) if self.n_numbers > 1 else 0):
+            return self.n_words > 0
+        is_varied = len(self.numbers) >= _MANY_NUMBERS and len(self.words) < _MANY_WORDS
+        return (self.has_fractions or is_varied) and self.n_words <= self.n_numbers

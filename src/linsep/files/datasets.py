@@ -94,7 +94,7 @@ def read_dataset(
     request.is_in_parts = True
     request.batch_size = None if memory is None and client is None else batch_size_for(memory)
     blocks, settlement = gather(names, request, memory, client)
-    name = "standard input" if names == ["-"] else describe(names)
+    name = describe(names)
     if type(blocks) is Blocks:
         X = joined(blocks.gather(settlement.features_of))
         y = np.concatenate(blocks.gather(settlement.labels_of))

@@ -11,6 +11,7 @@ from linsep.files.cells import (
     Complaint,
     as_numbers_if_they_are,
     commonest_spellings,
+    has_ambiguous_marks,
     is_missing,
     refuse_ambiguous_marks,
     shown_decimal_mark,
@@ -19,7 +20,7 @@ from linsep.files.cells import (
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
 
-_MEND = "Mend the cell"
+MEND_OR_DECLARE = "Mend the cell, or name the column in --categorical or --ignore."
 MOST_CATEGORIES = 10_000  # more are text or identifiers, whose spelling is left alone
 
 
@@ -29,14 +30,12 @@ class Grid(NamedTuple):
 
 
 def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -> Batch:
+    if heading.has_header and heading.features:  # as where files were joined end to end
+        grid = _without(
+            grid, _repeats_header(grid, heading, request), "repeating the header", request
+        )
     if heading.label is not None and request.needs_labels:
-        has_label = grid.columns[heading.label] != ""
-        request.skip("without a label", len(has_label) - int(has_label.sum()))
-        if not has_label.all():
-            grid = Grid(
-                [cells.filter(has_label) for cells in grid.columns],
-                grid.lines[has_label.to_numpy()],
-            )
+        grid = _without(grid, grid.columns[heading.label] == "", "without a label", request)
     labels = None if heading.label is None else grid.columns[heading.label]
     kept = [grid.columns[position].alias(name) for name, position in heading.kept.items()]
 
@@ -56,9 +55,13 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
     source.decimal = (
         usual or source.decimal or (request.like.source.decimal if request.like else None)
     )
-    columns = []
+    shown = {name: mark for name, mark in marks.items() if mark is not None}
+    request.marks.update(shown)
+    columns, guesses = [], {}
     for cells in texts:
-        mark, says = marks.get(cells.name) or source.decimal, complain(cells.name)
+        mark, says = request.marks.get(cells.name) or source.decimal, complain(cells.name)
+        if request.is_in_parts and marks.get(cells.name, "") is None and has_ambiguous_marks(cells):
+            guesses[cells.name] = mark or "."
         if mark is None and cells.name in marks and not request.is_verbatim(cells.name):
             refuse_ambiguous_marks(cells, ".," if request.has_semicolons else ",", says)
         columns.append(_typed(cells, kinds.get(cells.name), mark or ".", request, says))
@@ -70,8 +73,29 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
             for index in refused.arg_true()[:1]:
                 raise complain(cells.name)(f"{cells[index]!r} is not a number (NaN).", index)
         if not any(numbers.has_nulls() for numbers in columns):
-            return Batch(frame.to_numpy(order="c"), labels, grid.lines, kept)
-    return Batch(frame, labels, grid.lines, kept)
+            return Batch(frame.to_numpy(order="c"), labels, grid.lines, kept, "", shown, guesses)
+    return Batch(frame, labels, grid.lines, kept, "", shown, guesses)
+
+
+def _repeats_header(grid: Grid, heading: Heading, request: Request) -> pl.Series:
+    names, label = dict(heading.features), (request.like or request).source.label
+    if heading.label is not None and label is not None:
+        names[label] = heading.label
+    matches = pl.repeat(len(names) > 1, len(grid.lines), eager=True)  # one word could be data
+    for name, position in names.items():
+        matches &= grid.columns[position] == name
+        if not matches.any():
+            break
+    return matches
+
+
+def _without(grid: Grid, is_skipped: pl.Series, reason: str, request: Request) -> Grid:
+    if not is_skipped.any():
+        return grid
+    request.skip(reason, int(is_skipped.sum()))
+    return Grid(
+        [cells.filter(~is_skipped) for cells in grid.columns], grid.lines[~is_skipped.to_numpy()]
+    )
 
 
 def _typed(
@@ -86,13 +110,13 @@ def _typed(
             truths = {"true": 1.0, "false": 0.0}
             return words.replace_strict(truths, default=None, return_dtype=pl.Float64)
     if kind == "number":
-        return as_numbers_if_they_are(cells, decimal, True, complain, f"{_MEND}.")
+        return as_numbers_if_they_are(cells, decimal, True, complain, "Mend the cell.")
     if kind is None and request.is_verbatim(cells.name):
         numbers = to_numbers(cells, decimal)
         if numbers.is_finite().all(ignore_nulls=False) and not cells.str.contains(r"^0\d").any():
             return numbers
     elif kind is None:
-        advice = f"{_MEND}, or name the column in --categorical or --ignore."
+        advice = None if request.is_in_parts else MEND_OR_DECLARE
         if (
             cells := as_numbers_if_they_are(cells, decimal, False, complain, advice)
         ).dtype.is_numeric():

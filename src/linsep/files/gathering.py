@@ -9,9 +9,11 @@ import scipy.sparse
 
 from linsep import progress
 from linsep.checks import listed
+from linsep.encoding.tallies import Tally
 from linsep.files import settling
 from linsep.files.batches import read_batches
 from linsep.files.on_workers import read_on_workers
+from linsep.files.paths import describe
 from linsep.files.request import Batch, Request
 from linsep.files.settling import Settlement
 from linsep.matrix.blocks import Blocks
@@ -25,22 +27,33 @@ def gather(
     paths: list[str], request: Request, memory: int | None, client: Any
 ) -> tuple[Blocks[Batch], Settlement]:
     """The batches, and how to make them agree. The request gathers the notes."""
-    while True:
-        if client is None:
-            batches = _read_here(paths, request, memory)
-        else:
-            batches = read_on_workers(paths, request, client)
-        progress.report("Reading", None, "comparing the parts")
-        total = batches.total(settling.tally, request)
-        if not (mixed := settling.mixed_columns(total) - request.as_text):
-            return batches, Settlement.of(total, request)
+    batches, total = _read(paths, request, memory, client)
+    texts, marks = settling.misread(total, request)
+    if texts or marks:
         if not all(Path(path).is_file() for path in paths):
             raise ValueError(
-                f"{listed(sorted(mixed))} holds only numbers in some rows, and words in others. "
-                "That needs a second reading, so give a file instead of a pipe."
+                f"Only later rows show how {listed(sorted({*texts, *marks}))} must be read. That "
+                "needs a second reading, so give a file instead of a pipe."
             )
         del batches
-        request.start_again(as_text=request.as_text | mixed)
+        request.start_again(texts)
+        request.marks = marks
+        batches, total = _read(paths, request, memory, client)
+    return batches, Settlement.of(total, request, describe(paths))
+
+
+def _read(
+    paths: list[str], request: Request, memory: int | None, client: Any
+) -> tuple[Blocks[Batch], Tally]:
+    batches = (
+        _read_here(paths, request, memory)
+        if client is None
+        else read_on_workers(paths, request, client)
+    )
+    progress.report("Reading", None, "comparing the parts")
+    total = batches.total(settling.tally, request)
+    settling.refuse_slips(total, request)
+    return batches, total
 
 
 def _read_here(paths: list[str], request: Request, memory: int | None) -> Blocks[Batch]:

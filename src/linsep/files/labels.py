@@ -131,8 +131,9 @@ def _merge_spellings(labels: pl.Series, label_case: str | None, complain: Compla
     if merges and label_case is None:
         rare, common = next(iter(merges.items()))
         raise complain(
-            f"the labels {common!r} and {rare!r} differ only in letter case or spaces. Use "
-            "--label-case merge to make them one class, or --label-case keep to keep both.",
+            f"the labels {common!r} and {rare!r} differ only in letter case, spaces or a full "
+            "stop. Use --label-case merge to make them one class, or --label-case keep to keep "
+            "both.",
             (labels == rare).arg_true()[0],
         )
     return labels.replace(merges)

@@ -20,7 +20,9 @@ class _File(NamedTuple):
 
 def read_on_workers(paths: list[str], request: Request, client: Any) -> Blocks[Batch]:
     if request.rows is not None:
-        raise ValueError("rows cannot go with a scheduler, whose workers read all files at once.")
+        raise ValueError(
+            "rows must be left out with a scheduler, whose workers read all files at once."
+        )
     if strays := [path for path in paths if not Path(path).is_file()]:
         raise ValueError(
             f"Workers read files that they share with you, but {strays[0]} is not one."

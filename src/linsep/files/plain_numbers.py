@@ -24,7 +24,7 @@ def read_plain_numbers(
     marks = request.decimal, request.source.decimal, request.like and request.like.source.decimal
     if (
         kinds != {"number"}
-        or "," in marks
+        or "," in (*marks, *request.marks.values())
         or dialect.separator in (ONE_COLUMN, ";")
         or request.keep
         or request.as_text
@@ -43,7 +43,12 @@ def read_plain_numbers(
     labels = None if heading.label is None else pl.Series(table[:, heading.label].copy())
     values = np.take(table, list(heading.features.values()), axis=1)
     places: Integers = lines.first + np.array(numbers)
-    return Batch(feature_input(values, heading, request), labels, places)
+    guesses = (
+        dict.fromkeys(heading.features, ".")
+        if (request.is_in_parts and values.dtype.kind == "f")
+        else {}
+    )
+    return Batch(feature_input(values, heading, request), labels, places, guesses=guesses)
 
 
 def _parse_floats(texts: list[str], separator: str | None) -> Floats | None:

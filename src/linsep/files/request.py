@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -44,6 +44,7 @@ class Request:
     as_text: frozenset[str] = frozenset()  # columns that other batches have shown to hold words
 
     # Filled in by the reader.
+    marks: dict[str, str] = field(default_factory=dict)  # that columns have shown so far
     has_semicolons: bool = False  # as where the decimal mark is a comma
     source: Source = field(default_factory=Source)
     notes: list[str] = field(default_factory=list)
@@ -91,6 +92,9 @@ class Batch:
     lines: Integers | None = None  # where each row starts
     kept: Sequence[pl.Series] = ()
     name: str = ""  # of the file
+    # The decimal marks that columns of text showed, and those that had to be guessed.
+    marks: dict[str, str] = field(default_factory=dict)
+    guesses: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.X) if isinstance(self.X, list) else self.X.shape[0]
@@ -99,7 +103,7 @@ class Batch:
         labels = None if self.labels is None else self.labels[:count]
         lines = None if self.lines is None else self.lines[:count]
         kept = [column[:count] for column in self.kept]
-        return Batch(self.X[:count], labels, lines, kept, self.name)
+        return replace(self, X=self.X[:count], labels=labels, lines=lines, kept=kept)
 
     def error(self, message: str, index: int | None) -> ValueError:
         line = None if index is None or self.lines is None else int(self.lines[index])

@@ -5,6 +5,7 @@ commonest, or what the classes are. So each is tallied, and the sum decides for 
 """
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +14,23 @@ import polars as pl
 
 from linsep.arrays import Array
 from linsep.encoding.tallies import Tally
-from linsep.files.cells import is_missing
-from linsep.files.frames import MOST_CATEGORIES, spelling_merges
+from linsep.files.cells import (
+    Mixture,
+    find_strays,
+    has_leading_zeros,
+    is_missing,
+    not_a_number,
+    to_numbers,
+)
+from linsep.files.frames import MEND_OR_DECLARE, MOST_CATEGORIES, spelling_merges
 from linsep.files.labels import training_labels
 from linsep.files.request import Batch, Request
 from linsep.files.streams import located_error
 from linsep.limits import MOST_CLASSES, check_model_size
 
 _MOST_LABELS = 1_000_000  # that stand in for all, in the same proportions
+_ENOUGH_NUMBERS = 1000
+_WHOLE = re.compile(r"[-+]?(0|[1-9]\d*)([.,]0*)?")
 _NUMBERS, _TEXT, _BLANK = "numbers", "text", "blank"
 
 
@@ -50,9 +60,11 @@ def refuse_many_classes(batch: Batch, request: Request) -> Batch:
 
 
 def tally(batch: Batch, request: Request) -> Tally:
-    kinds, spellings = Tally(), Tally()
+    kinds, spellings, mixtures = Tally(), Tally(), Tally()
     if isinstance(batch.X, np.ndarray) and request.source.columns:
         kinds.update({name: Tally({_NUMBERS: 1}) for name in _feature_names(request)})
+    if batch.lines is not None and request.source.columns:  # a table that was read from text
+        mixtures = _mixtures(batch, request)
     for cells in batch.X if isinstance(batch.X, pl.DataFrame) else ():
         kinds[cells.name] = Tally({_kind_of(cells): 1})
         if cells.dtype == pl.String:
@@ -69,9 +81,54 @@ def tally(batch: Batch, request: Request) -> Tally:
         }
     )
     n_frames = int(isinstance(batch.X, pl.DataFrame))
-    return Tally(
-        kinds=kinds, spellings=spellings, labels=labels, n_frames=n_frames, n_rows=len(batch)
+    marks, guesses = (
+        Tally({name: Tally({mark: len(batch)}) for name, mark in each.items()})
+        for each in (batch.marks, batch.guesses)
     )
+    columns = Tally(
+        kinds=kinds, spellings=spellings, mixtures=mixtures, marks=marks, guesses=guesses
+    )
+    return Tally(columns, labels=labels, n_frames=n_frames, n_rows=len(batch))
+
+
+@dataclass
+class _Column:
+    mixture: Mixture
+    has_codes: bool  # numbers with leading zeros
+    error: str | None  # for its first word, should that be a slip
+
+    def __iadd__(self, other: "_Column") -> "_Column":
+        self.mixture += other.mixture
+        self.has_codes |= other.has_codes
+        self.error = self.error or other.error
+        return self
+
+
+def _mixtures(batch: Batch, request: Request) -> Tally:
+    X, found = batch.X, Tally()
+    for cells in (
+        X
+        if isinstance(X, pl.DataFrame)
+        else pl.from_numpy(X, _feature_names(request), orient="row")
+    ):
+        if cells.dtype != pl.String:
+            # A fraction or a few distinct values settle all that is asked, so the start will do.
+            mixture = Mixture.of(cells[:_ENOUGH_NUMBERS], pl.Series([], dtype=pl.String))
+            mixture.n_numbers = cells.count()
+            found[cells.name] = _Column(mixture, False, None)
+            continue
+        numbers, error = (
+            to_numbers(cells, batch.marks.get(cells.name) or request.source.decimal or "."),
+            None,
+        )
+        for index in (strays := find_strays(cells, numbers))[:1]:
+            message = (
+                f"in column {cells.name!r}, {not_a_number(cells[index][:200], MEND_OR_DECLARE)}"
+            )
+            error = str(batch.error(message, index))
+        mixture = Mixture.of(numbers, cells.gather(strays).str.head(200))
+        found[cells.name] = _Column(mixture, has_leading_zeros(cells), error)
+    return found
 
 
 def _kind_of(cells: pl.Series) -> str:
@@ -86,11 +143,24 @@ def _feature_names(request: Request) -> list[str]:
     return [name for name in request.source.columns if name != request.source.label]
 
 
-def mixed_columns(total: Tally) -> frozenset[str]:
-    """Those that were read as numbers in some batches, and as text in others."""
-    return frozenset(
-        name for name, kinds in total["kinds"].items() if {_NUMBERS, _TEXT} <= set(kinds)
-    )
+def refuse_slips(total: Tally, request: Request) -> None:
+    for name, column in total["mixtures"].items():
+        if column.mixture.has_slips and not (column.has_codes or request.is_verbatim(name)):
+            raise ValueError(column.error)
+
+
+def misread(total: Tally, request: Request) -> tuple[frozenset[str], dict[str, str]]:
+    """The columns that some batches wrongly took for numbers, and the marks that some misjudged."""
+    texts = {name for name, kinds in total["kinds"].items() if {_NUMBERS, _TEXT} <= set(kinds)}
+    spellings = [each for each in total["labels"] if isinstance(each, str)]
+    if len(spellings) < len(total["labels"]) and not all(map(_WHOLE.fullmatch, spellings)):
+        texts.add(request.source.label)  # such labels keep their spelling, which numbers have lost
+    marks = {
+        name: max(shown, key=shown.__getitem__)
+        for name, shown in total["marks"].items()
+        if set(total["guesses"].get(name, ())) - set(shown)
+    }
+    return frozenset(texts), marks
 
 
 @dataclass(frozen=True)
@@ -101,7 +171,7 @@ class Settlement:
     y: Array
 
     @classmethod
-    def of(cls, total: Tally, request: Request) -> "Settlement":
+    def of(cls, total: Tally, request: Request, files: str) -> "Settlement":
         columns = {}
         for name, found in total["kinds"].items():
             kinds = set(found) - {_BLANK} or {_BLANK}
@@ -111,7 +181,9 @@ class Settlement:
             columns[name] = kind, merges
         names = _feature_names(request) if total["n_frames"] else None
         places = {label: place for place, label in enumerate(total["labels"])}
-        return cls(names, columns, places, _classes_of(total["labels"], total["n_rows"], request))
+        return cls(
+            names, columns, places, _classes_of(total["labels"], total["n_rows"], request, files)
+        )
 
     def features_of(self, batch: Batch) -> Any:
         if self.array_names is None:
@@ -146,7 +218,7 @@ def _settled(cells: pl.Series, kind: str, merges: dict[str, str]) -> pl.Series:
     return cells.clear(len(cells)).cast(pl.Float64 if kind == _NUMBERS else pl.String)
 
 
-def _classes_of(labels: Tally, n_rows: int, request: Request) -> Array:
+def _classes_of(labels: Tally, n_rows: int, request: Request, files: str) -> Array:
     """The class that each spelling means, by the rule for one file."""
     spellings = list(labels)
     if len(set(map(type, spellings))) > 1:  # some batches were read as numbers, and some as text
@@ -162,8 +234,8 @@ def _classes_of(labels: Tally, n_rows: int, request: Request) -> Array:
     )
 
     def complain(text: str, index: int | None) -> ValueError:
-        name, line = places[0 if index is None else owners[index]]
-        return located_error(name, text, None if index is None else line)
+        name, line = (files, None) if index is None else places[owners[index]]
+        return located_error(name, text, line)
 
     y = training_labels(pl.Series(spellings).gather(owners), request, complain)
     return y[np.cumsum(counts) - 1]

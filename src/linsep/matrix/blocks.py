@@ -38,6 +38,10 @@ class Blocks(Generic[Item]):
         """The same items, to be worked on by so many threads."""
         return type(self)(self.items, threads)
 
+    def can_use(self, other: "Blocks[Any]") -> bool:
+        """Whether `other` lies where it can be an argument here."""
+        return other.is_local
+
     def flat_map(self, compute: Callable[..., Iterable[Result]], *args: Any) -> "Blocks[Result]":
         """All that `compute(item, *args)` gives, as new blocks that lie where these do."""
         lists = self._gather(lambda *each: list(compute(*each)), args)

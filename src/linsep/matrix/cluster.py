@@ -8,6 +8,7 @@ import copy
 import itertools
 import threading
 import uuid
+import warnings
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ Result = TypeVar("Result")
 Total = TypeVar("Total")
 
 _FAN = 4  # how many results one task, or the client, adds up
+_IDLE_SECONDS = 1.0
 
 
 class _Tasks:
@@ -28,6 +30,7 @@ class _Tasks:
     def __init__(self, client: Any) -> None:
         self._client = client
         self._lock = threading.RLock()  # several fits can use the same data at once
+        self._tidying: threading.Timer | None = None
         self._unsent: dict[str, Any] = {}
         self._futures: dict[Any, Any] = {}
         self._handles: weakref.WeakValueDictionary[Any, _Handle] = weakref.WeakValueDictionary()
@@ -51,7 +54,22 @@ class _Tasks:
             if self._unsent:
                 self._send()
             futures = [self._futures[each.key] for each in handles]
-        return self._client.gather(futures)
+        results = self._client.gather(futures)
+        with self._lock:  # if no more tasks follow, what the last ones left must still be released
+            if self._tidying is not None:
+                self._tidying.cancel()
+            self._tidying = threading.Timer(_IDLE_SECONDS, _tidy, [weakref.ref(self)])
+            self._tidying.daemon = True
+            self._tidying.start()
+        return results
+
+    def release(self) -> None:
+        with self._lock:
+            if not any(key in self._handles for key in self._unsent):
+                self._unsent = {}
+                self._futures = {
+                    key: each for key, each in self._futures.items() if key in self._handles
+                }
 
     def _send(self) -> None:
         import dask
@@ -62,8 +80,13 @@ class _Tasks:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             futures = self._client.get(graph, keys, sync=False)
         # Only now is anything released, as that is a message too.
-        self._futures = {key: each for key, each in self._futures.items() if key in self._handles}
         self._futures.update(zip(keys, futures, strict=True))
+        self.release()
+
+
+def _tidy(reference: "weakref.ref[_Tasks]") -> None:
+    if (tasks := reference()) is not None:
+        tasks.release()
 
 
 @dataclass(eq=False)
@@ -85,14 +108,10 @@ class ClusterBlocks(Blocks[Item]):
 
     @classmethod
     def of(
-        cls,
-        client: Any,
-        futures: list[Any],
-        places: list[Sequence[int]],
-        beside: "ClusterBlocks[Any] | None" = None,
+        cls, client: Any, futures: list[Any], places: list[Sequence[int]]
     ) -> "ClusterBlocks[Any]":
-        """From a future for each item. Blocks that will be used together must be made `beside`."""
-        tasks = _Tasks(client) if beside is None else beside._tasks
+        """From a future for each item."""
+        tasks = _Tasks(client)
         handles = list(map(tasks.adopt, futures))
         return cls(
             tasks, [tasks.add(_listed, *(handles[at] for at in each)) for each in places], places
@@ -103,6 +122,9 @@ class ClusterBlocks(Blocks[Item]):
 
     def using(self, threads: int) -> "ClusterBlocks[Item]":
         return ClusterBlocks(self._tasks, self._shares, self._places, threads)
+
+    def can_use(self, other: Blocks[Any]) -> bool:
+        return other.is_local or (isinstance(other, ClusterBlocks) and other._tasks is self._tasks)
 
     def flat_map(self, compute: Callable[..., Iterable[Result]], *args: Any) -> Blocks[Result]:
         shares = self._each(_flat_map_share, (compute,), args)
@@ -194,5 +216,7 @@ def _merged(merge: Callable[..., object], *folds: tuple[Any, list[Any]]) -> tupl
 
 def worker_threads(client: Any) -> list[str]:
     """A worker's address for each of its threads. It waits until there is a worker."""
-    client.wait_for_workers(1)
+    if not client.nthreads():
+        warnings.warn("The cluster has no workers yet. Waiting for one.", stacklevel=2)
+        client.wait_for_workers(1)
     return [address for address, count in sorted(client.nthreads().items()) for _ in range(count)]

@@ -12,11 +12,15 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Selection
 
+BLOCK_VALUES = 2**26  # few blocks keep a device busy, and each needs room for a float64 copy
+
 
 def is_on_device(X: Any) -> bool:
     """Whether X is an array that NumPy cannot read where it lies."""
-    if isinstance(X, np.ndarray) or not hasattr(X, "__dlpack__"):
+    if isinstance(X, np.ndarray) or not (hasattr(type(X), "__dlpack__") and hasattr(X, "ndim")):
         return False
+    if "sparse" in str(getattr(X, "layout", "")):
+        raise TypeError("A sparse tensor must be made dense, or a SciPy sparse array.")
     try:
         np.asarray(X[(slice(0),) * X.ndim])
     except (TypeError, RuntimeError):

@@ -7,20 +7,18 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks import Blocks
-from linsep.matrix.device import beside, namespace
+from linsep.matrix.device import BLOCK_VALUES, beside, namespace
 from linsep.matrix.layout import Layout
 from linsep.matrix.vectors import UNDERFLOW, padded_width
 from linsep.maxent.likelihood import Block
 from linsep.maxent.targets import Targets
-
-_BLOCK_VALUES = 2**26  # few blocks keep a device busy, and each needs room for a float64 copy
 
 
 @dataclass(frozen=True)
 class DeviceTargets(Targets):
     def blocks(self, layout: Layout, threads: int) -> Blocks[Block]:
         live = np.flatnonzero(self.row_weights > 0).astype(np.uint32)
-        n_blocks = 1 + len(live) * (layout.shape[1] + 8 * self.n_scores) // _BLOCK_VALUES
+        n_blocks = 1 + len(live) * (layout.shape[1] + 8 * self.n_scores) // BLOCK_VALUES
         cuts = np.array_split(live, min(n_blocks, len(live)))
         return Blocks([self._block(layout, rows) for rows in cuts])
 
