@@ -4,8 +4,10 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_partial_files: set[Path] = set()
 
 
 def check_output(path: str | Path, inputs: list[str | Path | None]) -> None:
@@ -38,6 +40,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     target = Path(path).resolve()  # through links, so that they stay links
     partial = target.with_name(f".{uuid.uuid4().hex[:12]}.partial{Path(path).suffix}")
     try:
+        _partial_files.add(partial)
         partial.touch()
         if target.exists():
             shutil.copymode(target, partial)
@@ -51,3 +54,11 @@ def replacing(path: str | Path) -> Iterator[Path]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+        _partial_files.discard(partial)
+
+
+def remove_partial_files() -> None:
+    """For a process that is about to end without unwinding."""
+    for path in list(_partial_files):
+        with suppress(OSError):
+            path.unlink()

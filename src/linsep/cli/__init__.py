@@ -1,6 +1,5 @@
 """The `linsep` command. Commands import the library only once they run, to keep `--help` quick."""
 
-import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -8,7 +7,8 @@ from typing import Annotated
 import typer
 
 from linsep.cli import evaluate, explain, export, plot, predict, separable, train, trials
-from linsep.cli.commands import INTERRUPTED, Command, as_command
+from linsep.cli.commands import Command, as_command
+from linsep.cli.interrupts import ending_on_ctrl_c
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -44,9 +44,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # A terminal that lacks a label's characters must not end the run.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
+    with ending_on_ctrl_c():
         app(prog_name="linsep")
-    except SystemExit as ending:
-        if ending.code == INTERRUPTED:
-            os._exit(INTERRUPTED)  # files are tidied by now, and Python's own exit is slow
-        raise

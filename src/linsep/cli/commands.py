@@ -15,8 +15,8 @@ from typer.core import TyperCommand
 
 from linsep import progress
 from linsep.cli.display import StatusDisplay, printable, say
+from linsep.cli.interrupts import INTERRUPTED
 
-INTERRUPTED = 130
 _PARAMETER = re.compile(
     r"(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold|memory|scheduler|format)"
     r"(?==| must)|(max_iter|max_updates|step_bound|learning_rate|min_count|label_case|class_weight"

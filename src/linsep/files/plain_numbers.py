@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.files.arranging import Heading
 from linsep.files.byte_tables import parse_bytes
@@ -14,6 +15,8 @@ from linsep.files.splitting import (
     Dialect,
 )
 from linsep.files.streams import Lines
+
+_CHARACTERS_AT_ONCE = 2**21
 
 
 def read_plain_numbers(
@@ -54,10 +57,17 @@ def read_plain_numbers(
 def _parse_floats(texts: list[str], separator: str | None) -> Floats | None:
     if _may_hold_codes(texts[:100], separator):  # most tables that have codes show one at once
         return None
+    step, pieces = 1 + _CHARACTERS_AT_ONCE // len(texts[0]), []
     try:
-        table = np.loadtxt(texts, comments=None, delimiter=separator, ndmin=2)
+        for start in range(0, len(texts), step):  # in pieces, as NumPy does not look for Ctrl-C
+            pieces.append(
+                np.loadtxt(texts[start : start + step], comments=None, delimiter=separator, ndmin=2)
+            )
+            progress.report("Reading", start / len(texts), "numbers")
+        table = np.concatenate(pieces)
     except ValueError:
         return None
+    del pieces
     return table if np.isfinite(table).all() and not _may_hold_codes(texts, separator) else None
 
 
