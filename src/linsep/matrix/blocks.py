@@ -7,7 +7,6 @@ the block at hand.
 """
 
 import functools
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -96,13 +95,13 @@ class Blocks(Generic[Item]):
         """`work(calls)` for each thread, where `calls` has the arguments for each of its blocks."""
         if len(self.items) == 1:  # for a small problem, the rest would take as long as the work
             return [work([_call(0, self, args)])]
-        failed = threading.Event()
+        errors: list[type[BaseException]] = []
 
         def run(share: range) -> Result:
             # Ctrl-C must not wait for a whole pass.
-            return work(_call(index, self, args) for index in share if not failed.is_set())
+            return work(_call(index, self, args) for index in share if not errors)
 
-        return run_each(run, split_evenly(len(self), self.threads), failed)
+        return run_each(run, split_evenly(len(self), self.threads), errors)
 
 
 def _call(index: int, blocks: Blocks[Any], args: Sequence[Any]) -> list[Any]:

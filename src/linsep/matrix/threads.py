@@ -83,11 +83,13 @@ class _Job:
 
 
 def run_each(
-    work: Callable[[Item], Result], items: Sequence[Item], failed: threading.Event | None = None
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    errors: list[type[BaseException]] | None = None,
 ) -> list[Result]:
     """`work(item)` for every item at once, the first on the calling thread.
 
-    `failed` is set on an error or Ctrl-C, to tell long work on the other threads to stop.
+    An error or Ctrl-C is noted in `errors`, which tells long work on the other threads to stop.
     """
     if len(items) == 1:
         return [work(items[0])]
@@ -98,9 +100,9 @@ def run_each(
             job.wait()
             if job.error is not None:
                 raise job.error
-    except BaseException:
-        if failed is not None:
-            failed.set()
+    except BaseException as error:
+        if errors is not None:
+            errors.append(type(error))
         for job in jobs:
             job.wait()  # it may still be writing to the caller's arrays
         raise

@@ -14,7 +14,7 @@ from linsep.maxent.likelihood import Likelihood
 _CALL_COST = 100_000  # of the Python around one product
 _DEAREST_WHOLE = 10_000_000  # with more rows, a sample of them is good enough
 _HEAD_ENTRIES = 32_000_000
-_ROWS_PER_COLUMN = 3
+_ROWS_PER_COLUMN, _AMPLE_ROWS_PER_COLUMN = 3, 100
 _MOST_EXTRA_ROWS = 10_000
 # A column whose curvature is less than this many times its penalty's does little harm in the tail.
 LIGHT = 1.0
@@ -72,4 +72,6 @@ def plan_head(likelihood: Likelihood, heaviness: Floats, free: Booleans) -> Head
         n_rows = likelihood.n_rows
     fixed_cost = n_scores * (size**3 / 100 + 3 * size**2 + 150_000)
     cost = min(n_rows, likelihood.n_rows) * row_cost + fixed_cost
+    if n_scores == 1:  # more rows than this make the head no better
+        n_rows = min(n_rows, max(_AMPLE_ROWS_PER_COLUMN * size, likelihood.n_rows // 3))
     return HeadPlan(columns, n_rows, min(size, non_zeros), cost / product)
