@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 Total = TypeVar("Total")
 
 _FAN = 4  # how many results one task, or the client, adds up
-_IDLE_SECONDS = 1.0
+_SENDS_PER_RELEASE, _IDLE_SECONDS = 5, 1.0
 
 
 class _Tasks:
@@ -31,6 +31,7 @@ class _Tasks:
         self._client = client
         self._lock = threading.RLock()  # several fits can use the same data at once
         self._tidying: threading.Timer | None = None
+        self._n_sent = 0
         self._unsent: dict[str, Any] = {}
         self._futures: dict[Any, Any] = {}
         self._handles: weakref.WeakValueDictionary[Any, _Handle] = weakref.WeakValueDictionary()
@@ -79,9 +80,11 @@ class _Tasks:
         # Weights are part of the graph on purpose: scattered, they could be lost with a worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             futures = self._client.get(graph, keys, sync=False)
-        # Only now is anything released, as that is a message too.
+        # A release is a message too, so it comes after the tasks, and not each time.
         self._futures.update(zip(keys, futures, strict=True))
-        self.release()
+        self._n_sent += 1
+        if self._n_sent % _SENDS_PER_RELEASE == 0:
+            self.release()
 
 
 def _tidy(reference: "weakref.ref[_Tasks]") -> None:
