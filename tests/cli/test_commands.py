@@ -53,6 +53,7 @@ def test_a_long_fit_shows_a_bar_and_stops_on_ctrl_c(tmp_path):
             shown = b""
             while shown.count(b" updates") < 3:
                 shown += os.read(screen, 4096)
+                assert len(shown) < 200_000, "the bar never shows the updates"
             process.send_signal(signal.SIGINT)
             assert process.wait(timeout=30) == 130
         finally:

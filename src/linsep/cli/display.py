@@ -68,6 +68,7 @@ class StatusDisplay:
 
     def __enter__(self) -> Self:
         self._lock = threading.RLock()
+        self._is_terminal = sys.stderr.isatty()  # asked now, as a bar replaces the stream
         self._has_said_compiling = False
         self._latest: tuple[str, float | None, str] | None = None
         self._bar: Progress | None = None
@@ -98,7 +99,7 @@ class StatusDisplay:
             self.advanced(*latest or ("Compiling", None, ""))
 
     def advanced(self, task: str, fraction: float | None, detail: str) -> None:
-        if not sys.stderr.isatty():
+        if not self._is_terminal:
             return
         with self._lock:
             self._latest = task, fraction, detail
