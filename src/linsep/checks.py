@@ -79,3 +79,7 @@ def not_finite(value: float, row: int, column: Hashable) -> ValueError:
         f"X contains {what} in row {row}, column {column!r}. Replace the value or drop the row.",
         row,
     )
+
+
+def located_error(name: str, message: str, line: int | None) -> ValueError:
+    return ValueError(f"{name}{'' if line is None else f', line {line}'}: {message}")

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Integers
-from linsep.checks import RowError
+from linsep.checks import RowError, located_error
 from linsep.matrix.blocks import Blocks
 
 Result = TypeVar("Result")
@@ -32,8 +32,8 @@ class Origin(NamedTuple):
         except RowError as error:
             if self.name is None:
                 raise error.moved(self.first_row) from None
-            line = "" if self.lines is None else f", line {self.lines[error.row]}"
-            raise ValueError(f"{self.name}{line}: {error.without_row()}") from None
+            line = None if self.lines is None else int(self.lines[error.row])
+            raise located_error(self.name, error.without_row(), line) from None
 
 
 class Parts:

@@ -93,8 +93,7 @@ class LinearModel(BaseEstimator):
         return encode(self._fitted().encoder_, X, self._threads)
 
     def _scores(self, encoded: Encoded) -> Floats:
-        scores = score_rows(*self._layout_and_weights(encoded), self._threads)
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        return predicting.squeezed(score_rows(*self._layout_and_weights(encoded), self._threads))
 
     def _layout_and_weights(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
         return encoded.expanded(), *self._weights()

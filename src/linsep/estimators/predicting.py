@@ -29,7 +29,7 @@ def predict(model: Any, X: Any, finish: Finish) -> Any:
         job = functools.partial(
             _in_memory, model=copy.copy(model).set_params(n_jobs=1), finish=finish
         )
-        return map_partitions(X, job, finish(model, _squeezed(no_scores)), model.classes_)
+        return map_partitions(X, job, finish(model, squeezed(no_scores)), model.classes_)
     result = finish(model, scores_on_device(model, X))
     return beside(X, result) if result.dtype.kind in "biuf" else result
 
@@ -46,8 +46,9 @@ def scores_on_device(model: Any, X: Any) -> Floats:
     n_rows, step = layout.shape[0], 1 + BLOCK_VALUES // layout.shape[1]
     sections = (layout.section(at, min(at + step, n_rows)) for at in range(0, n_rows, step))
     scores = [to_host(each.multiply(all_rows(each), weights)) for each in sections]
-    return _squeezed(np.concatenate(scores))
+    return squeezed(np.concatenate(scores))
 
 
-def _squeezed(scores: Floats) -> Floats:
+def squeezed(scores: Floats) -> Floats:
+    """One score for each row has no second axis."""
     return scores[:, 0] if scores.shape[1] == 1 else scores

@@ -11,7 +11,7 @@ from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder, fit_and_encode, fit_parts
 from linsep.encoding.parts import Parts
 from linsep.estimators.labels import checked_weights, find_classes, weights_for
-from linsep.limits import MOST_CLASSES, check_model_size
+from linsep.limits import check_model_size
 from linsep.matrix.threads import thread_count
 
 # `read` puts how a file was read under this key in the metadata of y's dtype.
@@ -132,8 +132,7 @@ class PartedSet(NamedTuple):
 def _describe_labels(X: Any, y: Any, sample_weight: Any) -> tuple[Array, ...]:
     """One part's classes, and for each the number, the sum and the least of its weights."""
     classes, labels = find_classes(y)
-    if len(classes) > MOST_CLASSES:
-        check_model_size(1, len(classes))
+    check_model_size(1, len(classes))
     weights, least = weights_for(len(labels), sample_weight), np.full(len(classes), np.inf)
     np.minimum.at(least, labels, np.where(weights > 0, weights, np.inf))
     return classes, np.bincount(labels), np.bincount(labels, weights), least

@@ -69,9 +69,10 @@ def read_in_parts(paths: Paths, request: Request) -> Iterator[Dataset]:
     """
     names = expand(paths)
     for batch in read_batches(names, request):
-        name = batch.name if len(names) == 1 else describe(names)
         origins = [Origin(batch.name, batch.lines)]
-        yield _dataset(name, batch.X, _labels(batch, request), origins, request, batch.kept)
+        yield _dataset(
+            describe(names), batch.X, _labels(batch, request), origins, request, batch.kept
+        )
 
 
 def read_dataset(

@@ -58,11 +58,13 @@ def _read(
 
 def _read_here(paths: list[str], request: Request, memory: int | None) -> Blocks[Batch]:
     batches = (settling.refuse_many_classes(each, request) for each in read_batches(paths, request))
+    if memory is None:
+        return Blocks(list(batches))
     held, size = [], 0
     for batch in batches:
         held.append(batch)
         size += _COPIES * _encoded_size(batch.X)
-        if memory is not None and size > memory:
+        if size > memory:
             drained = (held.pop(0) for _ in range(len(held)))
             return DiskBlocks.of(itertools.chain(drained, batches))
     return Blocks(held)

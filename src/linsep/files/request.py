@@ -8,9 +8,8 @@ from typing import Any
 import polars as pl
 
 from linsep.arrays import Integers
-from linsep.checks import check_choice, check_count
+from linsep.checks import check_choice, check_count, located_error
 from linsep.files.formats import FORMAT_NAMES
-from linsep.files.streams import located_error
 from linsep.files.template import Source, Template
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}

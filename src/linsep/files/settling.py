@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from linsep.arrays import Array
+from linsep.checks import located_error
 from linsep.encoding.tallies import Tally
 from linsep.files.cells import (
     Mixture,
@@ -25,7 +26,6 @@ from linsep.files.cells import (
 from linsep.files.frames import MEND_OR_DECLARE, MOST_CATEGORIES, spelling_merges
 from linsep.files.labels import training_labels
 from linsep.files.request import Batch, Request
-from linsep.files.streams import located_error
 from linsep.limits import MOST_CLASSES, check_model_size
 
 _MOST_LABELS = 1_000_000  # that stand in for all, in the same proportions

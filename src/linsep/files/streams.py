@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from linsep import progress
+from linsep.checks import located_error
 from linsep.limits import LONGEST_LINE
 
 _CHUNK_BYTES = 2**20
@@ -28,10 +29,6 @@ _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz")
 class Lines(NamedTuple):
     first: int  # the number of the first, counted from 1
     texts: list[str]
-
-
-def located_error(name: str, message: str, line: int | None) -> ValueError:
-    return ValueError(f"{name}{'' if line is None else f', line {line}'}: {message}")
 
 
 class InputFile:

@@ -43,16 +43,17 @@ class Blocks(Generic[Item]):
 
     def flat_map(self, compute: Callable[..., Iterable[Result]], *args: Any) -> "Blocks[Result]":
         """All that `compute(item, *args)` gives, as new blocks that lie where these do."""
-        lists = self._gather(lambda *each: list(compute(*each)), args)
+        lists = self.gather(lambda *each: list(compute(*each)), *args)
         return Blocks([result for each in lists for result in each], self.threads)
 
     def map(self, compute: Callable[..., Result], *args: Any) -> "Blocks[Result]":
         """`compute(item, *args)` for each block, kept beside it."""
-        return Blocks(self._gather(compute, args), self.threads)
+        return Blocks(self.gather(compute, *args), self.threads)
 
     def gather(self, compute: Callable[..., Result], *args: Any) -> list[Result]:
         """`compute(item, *args)` for each block, in order. The results should be small."""
-        return self._gather(compute, args)
+        shares = self._each_share(functools.partial(map_share, compute), args)
+        return [result for share in shares for result in share]
 
     def fold(
         self,
@@ -65,13 +66,7 @@ class Blocks(Generic[Item]):
 
         Each share begins with `start()`, and `merge(total, other)` adds one share to another.
         """
-        (total, results), *others = self._each_share(
-            lambda calls: fold_share(add, start, calls), args
-        )
-        for other, more in others:
-            merge(total, other)
-            results += more
-        return total, results
+        return merge_folds(merge, self._each_share(functools.partial(fold_share, add, start), args))
 
     def sum(
         self, add: Callable[..., Result], shape: tuple[int, int], dtype: Any, *args: Any
@@ -84,10 +79,6 @@ class Blocks(Generic[Item]):
     def total(self, compute: Callable[..., Result], *args: Any) -> Result:
         """The results of `compute(item, *args)` but None, joined with `+=` as they come."""
         return self.fold(functools.partial(_add_result, compute), list, _join, *args)[0][0]
-
-    def _gather(self, compute: Callable[..., Result], args: Sequence[Any]) -> list[Result]:
-        shares = self._each_share(lambda calls: [compute(*each) for each in calls], args)
-        return [result for share in shares for result in share]
 
     def _each_share(
         self, work: Callable[[Iterable[Sequence[Any]]], Result], args: Sequence[Any]
@@ -108,11 +99,25 @@ def _call(index: int, blocks: Blocks[Any], args: Sequence[Any]) -> list[Any]:
     return [each.items[index] if isinstance(each, Blocks) else each for each in (blocks, *args)]
 
 
+def map_share(compute: Callable[..., Result], calls: Iterable[Sequence[Any]]) -> list[Result]:
+    return [compute(*each) for each in calls]
+
+
 def fold_share(
     add: Callable[..., Result], start: Callable[[], Total], calls: Iterable[Sequence[Any]]
 ) -> tuple[Total, list[Result]]:
     total = start()
     return total, [add(item, total, *args) for item, *args in calls]
+
+
+def merge_folds(
+    merge: Callable[[Total, Total], object], folds: Sequence[tuple[Total, list[Result]]]
+) -> tuple[Total, list[Result]]:
+    """Joins what `fold_share` gave for several shares, in the first one's total."""
+    total = folds[0][0]
+    for other, _ in folds[1:]:
+        merge(total, other)
+    return total, [result for _, results in folds for result in results]
 
 
 def _add_into(total: Floats, other: Floats, threads: int) -> None:

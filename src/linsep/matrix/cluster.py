@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from linsep.matrix.blocks import Blocks, fold_share
+from linsep.matrix.blocks import Blocks, fold_share, map_share, merge_folds
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -136,11 +136,11 @@ class ClusterBlocks(Blocks[Item]):
         return ClusterBlocks(self._tasks, shares, [range(*each) for each in ends], self.threads)
 
     def map(self, compute: Callable[..., Result], *args: Any) -> Blocks[Result]:
-        shares = self._each(_map_share, (compute,), args)
+        shares = self._each(map_share, (compute,), args)
         return ClusterBlocks(self._tasks, shares, self._places, self.threads)
 
     def gather(self, compute: Callable[..., Result], *args: Any) -> list[Result]:
-        shares = self._tasks.results(self._each(_map_share, (compute,), args))
+        shares = self._tasks.results(self._each(map_share, (compute,), args))
         return self._in_order(itertools.chain(*shares))
 
     def fold(
@@ -197,10 +197,6 @@ def _run(job: _Job, *shares: Iterable[Any]) -> Any:
     return job.work(*job.functions, map(call, *shares))
 
 
-def _map_share(compute: Callable[..., Result], calls: Iterable[Sequence[Any]]) -> list[Result]:
-    return [compute(*each) for each in calls]
-
-
 def _flat_map_share(compute: Callable[..., Any], calls: Iterable[Sequence[Any]]) -> list[Any]:
     return [result for each in calls for result in compute(*each)]
 
@@ -211,10 +207,7 @@ def _listed(*items: Item) -> list[Item]:
 
 def _merged(merge: Callable[..., object], *folds: tuple[Any, list[Any]]) -> tuple[Any, Any]:
     # Dask may run a task twice, so its inputs must not change.
-    total, *others = copy.deepcopy([total for total, _ in folds])
-    for other in others:
-        merge(total, other)
-    return total, [result for _, results in folds for result in results]
+    return merge_folds(merge, [(copy.deepcopy(total), results) for total, results in folds])
 
 
 def worker_threads(client: Any) -> list[str]:

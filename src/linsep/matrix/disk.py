@@ -36,7 +36,7 @@ class DiskBlocks(Blocks[Item]):
 
     def flat_map(self, compute: Callable[..., Iterable[Result]], *args: Any) -> Blocks[Result]:
         with new_shelf() as shelf:
-            lists = self._gather(lambda *each: list(map(shelf.put, compute(*each))), args)
+            lists = self.gather(lambda *each: list(map(shelf.put, compute(*each))), *args)
             return shelf.blocks([ticket for each in lists for ticket in each], self.threads)
 
     def map(self, compute: Callable[..., Result], *args: Any) -> Blocks[Result]:

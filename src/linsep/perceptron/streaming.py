@@ -35,20 +35,21 @@ class Shuffled:
         self._blocks, self._order = blocks, order
         self._sorted: Blocks[tuple[Labelled, Integers]] | None = None
         if order is not None and len(blocks) > 1:
-            turns, self._n_rows = np.empty_like(order), len(order)
+            turns = np.empty_like(order)
             turns[order] = np.arange(len(order), dtype=order.dtype)
             ends = np.cumsum(blocks.gather(lambda block: len(block.labels)))
             self._sorted = blocks.map(_in_turn, Blocks(np.split(turns, ends[:-1])))
 
     def __iter__(self) -> Iterator[Window]:
-        if self._sorted is None:
+        if self._sorted is None or self._order is None:
             for layout, labels in self._blocks.items:
                 yield layout, labels, all_rows(layout) if self._order is None else self._order
             return
+        n_rows = len(self._order)
         at_once = max(_FEWEST_BLOCKS_AT_ONCE, math.isqrt(len(self._sorted)))
-        length = math.ceil(self._n_rows * at_once / len(self._sorted))
-        for first in range(0, self._n_rows, length):
-            runs = self._sorted.gather(_run, first, min(first + length, self._n_rows))
+        length = math.ceil(n_rows * at_once / len(self._sorted))
+        for first in range(0, n_rows, length):
+            runs = self._sorted.gather(_run, first, min(first + length, n_rows))
             layouts, pieces, turns = zip(*(run for run in runs if len(run[1])), strict=True)
             order = np.argsort(np.concatenate(turns)).astype(np.uint32)
             yield stacked(layouts), np.concatenate(pieces), order
