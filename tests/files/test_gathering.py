@@ -194,3 +194,10 @@ def test_files_that_were_joined_end_to_end(write):
     with pytest.warns(UserWarning, match="1 repeating the header"):
         X, _ = read(write(("x,z,y\n" + BODY) * 2))
     assert X["x"].to_list() == [1.5, 2.5, 0.5, 3.5] * 2
+
+
+def test_tuning_on_parts_with_a_list_of_labels():
+    (X, y), (parts, _) = read("sample:iris"), read("sample:iris", memory=1)
+    model = MaxEnt(alpha="cv", alphas=[1, 10], folds=2)
+    expected = model.fit(X, y.tolist()).cv_curve_.log_loss
+    assert_allclose(model.fit(parts, y.tolist()).cv_curve_.log_loss, expected, rtol=1e-5)

@@ -139,7 +139,8 @@ def _on_part(
 
 
 def _flat_array(part: Any) -> Array:
-    if len(getattr(part, "shape", ())) != 1:
+    is_flat = np.isscalar(part[0]) if isinstance(part, list | tuple) else len(part.shape) == 1
+    if not is_flat:
         raise TypeError(
             "X lies in parts, which only MaxEnt, AveragedPerceptron and the evaluations take. "
             "Read it without memory and scheduler."
