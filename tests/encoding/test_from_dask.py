@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scaling_cases as cases
+import scipy.sparse
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from typer.testing import CliRunner
@@ -179,3 +180,10 @@ def test_tuning_draws_the_same_folds():
     model = MaxEnt(alpha="cv", alphas=[1, 100, 10_000], folds=3)
     expected = model.fit(X, y).cv_curve_.log_loss
     assert_allclose(model.fit(chunked(X), chunked(y)).cv_curve_.log_loss, expected, rtol=1e-5)
+
+
+def test_a_sparse_block_among_dense_ones():
+    X, y = cases.numbers()
+    pieces = [X[:1500], scipy.sparse.csr_array(X[1500:1501]), X[1501:]]
+    blocks = [da.from_delayed(dask.delayed(each), each.shape, float) for each in pieces]
+    cases.assert_same_model(MaxEnt().fit(da.concatenate(blocks), y), MaxEnt().fit(X, y))

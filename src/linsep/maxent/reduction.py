@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.blocks import Blocks
 from linsep.matrix.columns import ColumnMap
 from linsep.matrix.compiling import kernel
-from linsep.matrix.converting import stacked
 from linsep.matrix.layout import Layout
 from linsep.matrix.merging import distinct_columns
 from linsep.matrix.rows import spread_rows
@@ -122,7 +122,7 @@ def without_shared_part(weights: Floats, is_level: Booleans) -> Floats:
 def _centred(likelihood: Likelihood) -> tuple[Likelihood, ColumnMap]:
     """Move columns near zero. A timestamp's curvature would otherwise drown in its square."""
     sample, origin = _sample(likelihood), np.zeros(likelihood.n_columns)
-    if likelihood.is_sparse:
+    if scipy.sparse.issparse(sample):
         full = np.flatnonzero(np.bincount(sample.indices) >= sample.shape[0] - 1)
         values = np.sort(sample[:, full].toarray(), axis=0)
         # Quartiles, so that an outlier or a missing value does not hide a far column.
@@ -144,7 +144,11 @@ def _sample(likelihood: Likelihood) -> Any:
     cuts = np.searchsorted(rows, starts)
     places = [rows[cuts[at] : cuts[at + 1]] - start for at, start in enumerate(starts[:-1])]
     parts = likelihood.blocks.using(1).gather(_rows_at, Blocks(places))
-    return stacked([part for part in parts if part is not None]).as_array()
+    arrays = [part.as_array() for part in parts if part is not None]
+    # Blocks can differ in layout, and the sample can miss the sparse ones.
+    if likelihood.is_sparse or any(map(scipy.sparse.issparse, arrays)):
+        return scipy.sparse.vstack(list(map(scipy.sparse.csr_array, arrays)), format="csr")
+    return np.concatenate(arrays)
 
 
 def _rows_at(block: Block, places: Integers) -> Layout | None:
