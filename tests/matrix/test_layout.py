@@ -7,13 +7,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from linsep.matrix import gram
 from linsep.matrix.blocks import Blocks
-from linsep.matrix.converting import fastest_layout, stacked, to_sparse
+from linsep.matrix.converting import fastest_layout, specialised, stacked, to_sparse
 from linsep.matrix.dense import Dense
 from linsep.matrix.finite import all_finite, locate
 from linsep.matrix.layout import Selection, all_rows
 from linsep.matrix.merging import distinct_columns
 from linsep.matrix.moments import column_moments
-from linsep.matrix.packed import Packed, packed_if_quicker
+from linsep.matrix.packed import Packed
 from linsep.matrix.profile import profile_columns
 from linsep.matrix.rows import Rows, weighted_rows
 from linsep.matrix.scoring import score_rows
@@ -147,7 +147,7 @@ def test_merged_columns_give_back_the_matrix():
 def test_rows_of_ones(is_packed):
     rng = np.random.default_rng(0)
     bits = (rng.random((2000, 9)) < 0.3).repeat(3, axis=1)
-    packed = packed_if_quicker(LAYOUTS["compact csr"](bits))
+    packed = specialised(LAYOUTS["compact csr"](bits), for_one_score=True)
     assert isinstance(packed, Packed)
     packed = packed if is_packed else packed.plain
     weights, total = rng.normal(size=(28, 1)), np.zeros((28, 1))

@@ -13,11 +13,10 @@ from sklearn.utils import check_array
 
 from linsep.arrays import Array, Floats
 from linsep.checks import RowError, listed, not_finite
-from linsep.matrix.dense import Dense
+from linsep.matrix.converting import layout_of
 from linsep.matrix.device import is_on_device
 from linsep.matrix.finite import all_finite, locate
 from linsep.matrix.layout import Layout
-from linsep.matrix.sparse import Sparse
 
 Result = TypeVar("Result")
 
@@ -233,7 +232,7 @@ def _checked_array(X: Any) -> Any:
 def _as_layout(values: Any) -> Layout:
     if values.dtype not in (np.float64, np.float32, np.uint8):
         values = values.astype(_narrowest_type(values))
-    return Sparse.from_scipy(values) if scipy.sparse.issparse(values) else Dense.of(values)
+    return layout_of(values)
 
 
 def _narrowest_type(values: Any) -> Any:

@@ -15,8 +15,7 @@ from linsep.encoding.parts import Parts
 from linsep.estimators.labels import find_classes, weights_for
 from linsep.estimators.training import PartedSet, TrainingSet, fresh_encoder
 from linsep.matrix.columns import ColumnMap
-from linsep.matrix.converting import fastest_layout
-from linsep.matrix.dense import Dense
+from linsep.matrix.converting import fastest_layout, plain
 from linsep.matrix.device import OnDevice, is_on_device, namespace
 from linsep.matrix.finite import locate
 from linsep.matrix.layout import Layout
@@ -104,7 +103,7 @@ def layout_to_solve(layout: Layout, encoder: Encoder, solver: str, threads: int)
     is_scaling = solver_named(solver).is_iterative_scaling
     if isinstance(layout, OnDevice):
         if is_scaling and float(namespace(layout.values).min(layout.values)) < 0:
-            _refuse_negative(Dense.of(layout.as_array()), encoder, solver)
+            _refuse_negative(layout, encoder, solver)
         return layout
     layout = fastest_layout(layout, 0.4, threads, is_exact=is_scaling)
     if is_scaling and layout.values.min(initial=0) < 0:
@@ -113,6 +112,7 @@ def layout_to_solve(layout: Layout, encoder: Encoder, solver: str, threads: int)
 
 
 def _refuse_negative(layout: Layout, encoder: Encoder, solver: str) -> None:
+    layout = plain(layout)
     row, column, value = locate(layout, layout.values < 0)
     raise RowError(
         f"Negative values in data: solver={solver!r} needs values of at least 0, but row "

@@ -11,6 +11,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.converting import plain
 from linsep.matrix.dense import Dense
 from linsep.matrix.layout import Layout
 from linsep.matrix.sparse import Sparse
@@ -51,7 +52,7 @@ class ColumnMap:
 
     def expand(self, stored: Layout) -> Layout:
         """The features themselves, where they are 0/1 columns and their complements."""
-        if isinstance(stored, Sparse):
+        if isinstance(stored := plain(stored), Sparse):
             parts = [stored.to_scipy(), np.ones((stored.shape[0], 1), np.uint8)]
             features = scipy.sparse.hstack(parts, format="csr") @ self._matrix[:, :-1].astype(
                 np.int8

@@ -1,9 +1,11 @@
 """Moves data into the layout in which it is quickest to go through many times."""
 
+import importlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.compiling import kernel
@@ -12,6 +14,9 @@ from linsep.matrix.layout import Layout
 from linsep.matrix.rows import for_row_ranges, spread_rows
 from linsep.matrix.sparse import Sparse, index_type
 
+# The layouts beyond dense and sparse. Each is a module of this package with an `if_quicker`.
+SPECIAL_LAYOUTS = ("packed",)
+
 _SAMPLE_ROWS = 64
 _BUFFER_VALUES = 100_000
 _LAST_BITS = 2.0**-51
@@ -19,13 +24,24 @@ _TINY = 10_000
 _FEWEST_VALUES = 500_000  # below this a conversion saves less than it takes to compile
 
 
-def stacked(layouts: Sequence[Any]) -> Layout:
+def layout_of(array: Any) -> Dense | Sparse:
+    """Of a NumPy or SciPy array."""
+    return Sparse.from_scipy(array) if scipy.sparse.issparse(array) else Dense.of(array)
+
+
+def plain(layout: Layout) -> Dense | Sparse:
+    """For code that has to know how the values are stored."""
+    return layout if isinstance(layout, Dense | Sparse) else layout_of(layout.as_array())
+
+
+def stacked(layouts: Sequence[Layout]) -> Layout:
     """The rows of all these layouts, none of them shifted. It is sparse if any is."""
     if len(layouts) == 1:
         return layouts[0]
-    if all(isinstance(each, Dense) for each in layouts):
-        return Dense.of(np.concatenate([each.values for each in layouts]))
-    parts = [each if isinstance(each, Sparse) else to_sparse(each, 1) for each in layouts]
+    plains = list(map(plain, layouts))
+    if all(isinstance(each, Dense) for each in plains):
+        return Dense.of(np.concatenate([each.values for each in plains]))
+    parts = [each if isinstance(each, Sparse) else to_sparse(each, 1) for each in plains]
     values = [each.values if each.unit == 1 else each.values * each.unit for each in parts]
     lengths = np.concatenate([np.diff(each.starts) for each in parts])
     columns = np.concatenate([each.columns for each in parts])
@@ -36,10 +52,27 @@ def stacked(layouts: Sequence[Any]) -> Layout:
 def fastest_layout(
     layout: Layout, break_even: float, threads: int, is_exact: bool = True
 ) -> Layout:
-    """The same values, sparse if the share of non-zeros is well below `break_even`.
+    """The same values: sparse if the share of non-zeros is well below `break_even`, or special.
 
-    Unless `is_exact`, that copy may round a float64's last bit, to keep it in one byte.
+    Unless `is_exact`, a sparse copy may round a float64's last bit, to keep it in one byte.
     """
+    return specialised(_dense_or_sparse(layout, break_even, threads, is_exact))
+
+
+def specialised(layout: Layout, for_one_score: bool = False) -> Layout:
+    """The first special layout that claims these values, or else `layout`.
+
+    With `for_one_score`, the caller needs nothing of it but products with one score.
+    """
+    if isinstance(layout, Dense | Sparse):
+        for name in SPECIAL_LAYOUTS:
+            module = importlib.import_module(f"linsep.matrix.{name}")
+            if (quicker := module.if_quicker(layout, for_one_score)) is not None:
+                return quicker
+    return layout
+
+
+def _dense_or_sparse(layout: Layout, break_even: float, threads: int, is_exact: bool) -> Layout:
     n_rows, n_columns = layout.shape
     if layout.values.size < _TINY:  # one set of types, so that fewer kernels are ever compiled
         if isinstance(layout, Sparse):

@@ -63,15 +63,15 @@ class Packed(NamedTuple):
         return np.zeros(256 * -(-self.plain.n_columns // 8))
 
 
-def packed_if_quicker(layout: Layout) -> Layout:
+def if_quicker(layout: Layout, for_one_score: bool) -> Packed | None:
     n_rows, n_columns = layout.shape
-    has_suitable_shape = n_columns <= _MOST_COLUMNS and n_rows >= _FEWEST_ROWS
-    if not (has_suitable_shape and isinstance(layout, Sparse) and layout.is_binary):
-        return layout
+    is_suitable = for_one_score and n_columns <= _MOST_COLUMNS and n_rows >= _FEWEST_ROWS
+    if not (is_suitable and isinstance(layout, Sparse) and layout.is_binary):
+        return None
     places, starts = np.empty(len(layout.values), np.uint16), np.zeros_like(layout.starts)
     _pack(layout, places, starts)
     if 3 * starts[-1] > 2 * len(places):
-        return layout
+        return None
     return Packed(layout, frozen(places[: starts[-1]].copy()), frozen(starts))
 
 

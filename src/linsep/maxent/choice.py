@@ -7,10 +7,9 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks import Blocks
-from linsep.matrix.dense import Dense
+from linsep.matrix.converting import layout_of
 from linsep.matrix.layout import Layout, all_rows
 from linsep.matrix.rows import cut_rows
-from linsep.matrix.sparse import Sparse
 from linsep.maxent.likelihood import Block, Likelihood, Outcomes
 
 
@@ -103,5 +102,4 @@ def less_favourites(block: Any) -> Layout:
     layout, (runs, counts, _) = block.layout, block.link
     order = np.lexsort((-counts[:, 0], runs.starts.repeat(runs.lengths)))
     favourites = order[runs.starts].repeat(runs.lengths)
-    differences = layout.as_array() - layout.subset(favourites).as_array()
-    return Sparse.from_scipy(differences) if isinstance(layout, Sparse) else Dense.of(differences)
+    return layout_of(layout.as_array() - layout.subset(favourites).as_array())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from linsep.arrays import Floats
-from linsep.matrix.packed import packed_if_quicker
+from linsep.matrix.converting import specialised
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.scaling import default_max_iter, feature_totals, scale_iteratively
@@ -20,7 +20,9 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         )
     likelihood = problem.likelihood
     if problem.likelihood.n_scores == 1:
-        likelihood = likelihood.with_layouts(lambda block: packed_if_quicker(block.layout))
+        likelihood = likelihood.with_layouts(
+            lambda block: specialised(block.layout, for_one_score=True)
+        )
 
     def expect(weights: Floats) -> tuple[float, Floats]:
         # The loss's gradient is the expected counts minus the observed.

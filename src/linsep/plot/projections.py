@@ -10,7 +10,6 @@ from linsep.arrays import Floats
 from linsep.matrix.layout import Layout
 from linsep.matrix.profile import profile_columns
 from linsep.matrix.rows import weighted_rows
-from linsep.matrix.sparse import Sparse
 
 
 class View(NamedTuple):
@@ -35,7 +34,7 @@ class Centred:
         origin = self.mean * (abs(self.mean) > 1e3 * profile.std)
         self._values = (layout.shifted(origin) if origin.any() else layout).as_array()
         self._rest = self.mean - origin
-        if isinstance(layout, Sparse):
+        if scipy.sparse.issparse(self._values):
             self._rest = np.asarray(self._values.mean(axis=0))
 
     def times(self, direction: Floats) -> Floats:
