@@ -39,6 +39,7 @@ INPUTS = {
     "texts": (MIXED["text"], Encoder(ngrams=3)),
     "pandas": (pd.DataFrame(NUMBERS, columns=["a", "b", "c"]), None),
     "polars": (pl.DataFrame(MIXED), None),
+    "births": (pl.DataFrame({"born": [f"25/12/{45 + 4 * row}" for row in range(12)]}), None),
 }
 ESTIMATORS = {
     "perceptron": (Perceptron(max_updates=20, tie="mistake", record=True), [False, True, True] * 4),

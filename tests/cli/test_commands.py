@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from importlib.metadata import version
 
 import pytest
@@ -100,3 +101,44 @@ def test_the_version_and_completion():
     assert output("--version") == f"linsep {version('linsep')}\n"
     typed = {"COMP_WORDS": "linsep train --solver l", "COMP_CWORD": "3"}
     assert output(_LINSEP_COMPLETE="complete_bash", **typed).split() == ["lbfgs"]
+
+
+def test_a_pipe_gets_utf_8_whatever_the_code_page(trained):
+    command = [*LINSEP, "predict", "model", "data.csv"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert output.decode().split()[4] == "垃圾"
+
+
+@posix_only
+def test_sigterm_leaves_no_partial_file(trained, tmp_path):
+    command = [*LINSEP, "predict", "model", "-", "-o", "out.csv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        while process.poll() is None and not list(tmp_path.glob(".*.partial.csv")):
+            time.sleep(0.05)
+        process.terminate()
+        assert process.wait() == 128 + signal.SIGTERM
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["data.csv", "model"]
+
+
+def test_a_file_name_is_not_reworded(linsep, write):
+    assert "Error: max_iter.csv, line 2" in linsep.error(
+        "train", write("1,a\n2\n3,b\n4,b\n", "max_iter.csv").name
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train sample:iris --sheet Z", "--sheet does not apply"),
+        ("explain model --label kind", "--label says how to read DATA"),
+        ("train indexed --ignore size", "none is 'size'"),
+        ("plot data.csv --min-count 99 -o out.png", "no features to draw"),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(linsep, trained, write, command, message):
+    write("1 1:1\n-1 2:1\n", "indexed")
+    assert message in linsep.error(command)
+
+
+def test_plot_reports_a_column_left_out(linsep, trained):
+    assert "Left out 'id'" in linsep.run("plot data.csv -o out.png").stderr

@@ -60,3 +60,7 @@ def test_a_failed_prediction_leaves_the_old_output(linsep, trained):
     Path("bad.csv").write_text("size,zip\n1,01234\nbig,01234\n")
     assert "line 3: in column 'size'" in linsep.error("predict model bad.csv -o out.csv")
     assert Path("out.csv").read_text() == "old"
+
+
+def test_the_apostrophe_can_be_left_off(linsep, trained):
+    assert rows_of(linsep("predict model data.csv --as-is"))[1:5] == [[each] for each in LABELS]

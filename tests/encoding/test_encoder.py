@@ -128,3 +128,13 @@ def test_frames_are_matched_by_name(frame):
 def test_bad_input(X, settings, error, message):
     with pytest.raises(error, match=message):
         Encoder(**settings).fit(X)
+
+
+def test_a_quoted_number_under_a_key_of_quantities():
+    encoder = Encoder().fit([{"age": 30}, {"age": 50}])
+    assert encoder.transform([{"age": "70"}, {"age": "old"}]).toarray().tolist() == [[70], [0]]
+
+
+def test_free_text_in_dicts_is_pointed_out():
+    with pytest.warns(UserWarning, match="Each whole text under 'body' is one category"):
+        Encoder().fit([{"body": f"this is message {at}", "pair": f"a {at}"} for at in range(30)])

@@ -74,6 +74,13 @@ def test_words_in_other_scripts():
         "02.03.2024 1:30 PM",
         "2 March 2024, 13:30",
         "Mar 2nd, 2024 13:30",
+        "Saturday, March 2, 2024 13:30",
+        "Sat, 02 Mar 2024 13:30:00 GMT",
+        "2024/03/02 2:30:00 PM GMT+1",
+        "2. 3. 2024 13:30",
+        "02/Mar/2024:19:00:00 +0530",
+        "02MAR24 13:30",
+        "2024年3月2日 13:30",
     ],
 )
 def test_spellings_of_a_date(text):
@@ -138,3 +145,50 @@ def test_times_of_day_and_intervals():
     encoder = Encoder()
     assert encoder.fit_transform(X).toarray().tolist() == [[60, 1, 0], [3600, 0, 1]]
     assert encoder.encoding_.features()[1] == ("band", "(0, 5]")
+
+
+@pytest.mark.parametrize(
+    ("years", "expected"),
+    [([45, 68, 69, 99, 4], [1945, 1968, 1969, 1999, 2004]), ([70, 24, 45], [1970, 2024, 2045])],
+)
+def test_two_digit_years(years, expected):
+    X = pl.DataFrame({"day": [f"25/12/{year:02}" for year in years]})
+    days = [(datetime.date(year, 12, 25) - datetime.date(1970, 1, 1)).days for year in expected]
+    encoder = Encoder().fit(X)
+    assert [encoder.transform(X[row]).toarray().item() for row in range(len(X))] == days
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        ("id", np.tile(np.arange(1, 26), 12), "identifier"),
+        ("patient_id", np.arange(300) // 3 * 7, "identifier"),
+        ("userid", np.arange(300) * 7, "identifier"),
+        ("week_number", np.tile(np.arange(1, 51), 6), "number"),
+        ("paid", np.arange(300) * 7, "number"),
+        ("shop_id", np.arange(300) % 5, "number"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_identifiers_that_repeat(name, values, role):
+    assert Encoder().fit(pl.DataFrame({name: values, "x": values / 2})).roles_[name] == role
+
+
+def test_min_count_does_not_depend_on_other_columns():
+    X = pl.DataFrame({"rare": [1.0, 0, 0, 0], "common": [1.0, 2, 3, 4]})
+    gappy = X.with_columns(common=pl.Series([1.0, 2, 3, None]))
+    assert [
+        Encoder(min_count=2).fit(each).get_feature_names_out().tolist() for each in (X, gappy)
+    ] == [["common"]] * 2
+    assert Encoder(min_count=9).fit_transform(gappy).shape == (4, 0)
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, lambda data: pd.DataFrame(data, dtype="Int64")])
+def test_long_codes_with_gaps_stay_apart(frame):
+    X = frame({"code": [2**60 + 1, 2**60 + 2, None]})
+    assert_array_equal(Encoder(categorical="all").fit_transform(X).toarray(), np.eye(3))
+
+
+def test_texts_may_be_missing():
+    model = MaxEnt().fit([float("nan"), "good film", "bad film"], [0, 1, 0])
+    assert model.decision_function([None]) == model.intercept_

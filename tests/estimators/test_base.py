@@ -143,3 +143,8 @@ def test_large_bytes_give_the_model_of_floats(model):
     X, y = counts_problem(0, 2, n_rows=3000)
     floats, narrow = (clone(model).fit(each, y).coef_ for each in (X, X.astype(np.uint8)))
     assert_allclose(narrow, floats, rtol=0, atol=1e-8 if isinstance(model, MaxEnt) else 0)
+
+
+def test_a_search_can_set_the_default_encoder():
+    model = MaxEnt().set_params(encoder__ngrams=1).fit(["a b", "b c"], [0, 1])
+    assert model.feature_names_.tolist() == ["a", "b", "c"]

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import counts_problem
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
 
 from linsep import Encoder, MaxEnt, load, plot
 
@@ -45,3 +45,13 @@ def test_the_curve_is_saved_and_drawn(tmp_path):
     model = load(tmp_path / "model")
     assert np.isfinite(model.cv_curve_.log_loss).all()
     assert_array_equal(plot.cv_curve(model).lines[0].get_xdata(), model.cv_curve_.alpha)
+
+
+def test_folds_by_group():
+    (X, y), groups, splitter = counts_problem(0, 2), np.arange(90) // 9, GroupKFold(3)
+    with pytest.raises(ValueError, match=r"Give folds=splitter\.split"):
+        MaxEnt(alpha="cv", folds=splitter).fit(X, y)
+    tuned = MaxEnt(alpha="cv", alphas=[1], folds=splitter.split(X, y, groups)).fit(X, y)
+    scores = cross_val_score(MaxEnt(), X, y, groups=groups, cv=splitter, scoring="neg_log_loss")
+    weights = [len(held) for _, held in splitter.split(X, y, groups)]
+    assert_allclose(tuned.cv_curve_.log_loss, np.average(-scores, weights=weights), rtol=1e-5)

@@ -71,3 +71,10 @@ def test_rows_that_also_occur_in_training(convert):
         ).duplicates
         == 2
     )
+
+
+def test_duplicates_are_found_across_layouts():
+    X, y = counts_problem(0, 2)
+    expected = sum((row == X[:60]).all(axis=1).any() for row in X[50:])
+    model, sparse = MaxEnt().fit(X[:60], y[:60]), scipy.sparse.csr_array(X[50:])
+    assert evaluate(model, sparse, y[50:], training=X[:60]).duplicates == expected

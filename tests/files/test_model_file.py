@@ -1,3 +1,4 @@
+import datetime
 import json
 import os
 import pickle
@@ -8,11 +9,12 @@ from pathlib import Path
 
 import model_cases
 import numpy as np
+import pandas as pd
 import pytest
 from model_cases import ESTIMATORS, FIXTURES, INPUTS, fitted, outputs
 from numpy.testing import assert_array_equal
 
-from linsep import MaxEnt, load
+from linsep import Encoder, MaxEnt, load, read
 from linsep.files import model_file
 
 IN_ANOTHER_PROCESS = """
@@ -132,3 +134,23 @@ def test_an_interrupted_save_leaves_the_old_file(saved, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         MaxEnt().fit([[0], [1]], [0, 1]).save(saved)
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
+
+
+def test_a_source_of_version_1_still_reads_files(tmp_path, write):
+    data = write("x;kind\n1,5;a\n2;b\n3;c\n")
+    MaxEnt().fit(*read(data, positive="b")).save(path := tmp_path / "model")
+
+    def to_version_1(manifest, _):
+        manifest["version"] = 1
+        for key in ("separator", "sheet", "labels", "identifiers"):
+            del manifest["fitted"]["source"][key]
+
+    repack(path, to_version_1)
+    X, y = read(data, like=load(path))
+    assert (X["x"].to_list(), y.tolist()) == ([1.5, 2, 3], ["(rest)", "b", "(rest)"])
+
+
+def test_dates_as_categories_can_be_saved(tmp_path):
+    X = pd.DataFrame({"day": [datetime.date(2020, 1, 1), datetime.date(2020, 1, 2)]})
+    MaxEnt(encoder=Encoder(categorical="day")).fit(X, [0, 1]).save(tmp_path / "model")
+    assert load(tmp_path / "model").predict(X).tolist() == [0, 1]

@@ -270,3 +270,78 @@ def test_labels_that_are_not_whole_numbers_keep_their_spelling(write, labels):
 def test_an_empty_column_is_left_out(write):
     model = MaxEnt().fit(*read(write("a,e,y\n1,,0\n2,,1\n")))
     assert model.predict(read(write("a,e\n9,hello\n"), like=model)[0]).tolist() == [1]
+
+
+def test_spellings_that_training_merged_are_matched_later(write):
+    firms = ["Acme Inc", "Acme Inc", "Acme Inc.", "Caf\u00e9", "Caf\u00e9", "Cafe\u0301"]
+    path = write("firm,label\n" + "".join(f"{each},{each[0]}\n" for each in firms * 2))
+    model = MaxEnt().fit(*read(path))
+    features = model.encoder_.transform(read(path, like=model)[0]).toarray()
+    assert features.tolist() == ([[1, 0]] * 3 + [[0, 1]] * 3) * 2
+
+
+@pytest.mark.parametrize("labels", ["ab", "01"])
+@pytest.mark.parametrize("codes", [("3.1", "3.10"), (str(10**18 + 1), str(10**18 + 2))])
+def test_declared_categories_keep_every_digit(write, codes, labels):
+    path = write("code,label\n" + f"{codes[0]},{labels[0]}\n{codes[1]},{labels[1]}\n" * 3)
+    model = MaxEnt(encoder=Encoder(categorical="code")).fit(*read(path, verbatim="code"))
+    assert model.feature_names_.tolist() == [f"code={each}" for each in codes]
+    assert model.score(*read(path, like=model)) == 1
+
+
+def test_a_word_among_codes_is_a_new_category(write):
+    X, y = read(write("plan;label\n" + "1,5;a\n-2;b\n" * 3), verbatim="plan")
+    model = MaxEnt(encoder=Encoder(categorical="plan")).fit(X, y)
+    later = read(write("plan;label\n1,5;a\ngold;a\n-2,0;b\n"), like=model)[0]
+    assert model.encoder_.transform(later).toarray().tolist() == [[0, 1], [0, 0], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("first", "message"), [("zed,oslo,cook", "header, or a row"), ("zed,,", "title, or a row")]
+)
+def test_a_first_row_of_unknown_words_is_never_dropped_from_predictions(write, first, message):
+    rows = [f"n{at % 3},t{at % 2},j{at % 4}" for at in range(12)]
+    model = MaxEnt().fit(*read(write("".join(f"{row},{row[-1]}x\n" for row in rows))))
+    path = write("\n".join([first, *rows]))
+    with pytest.raises(ValueError, match=f"line 1: this could be a {message}"):
+        read(path, like=model)
+    assert len(read(path, like=model, header=False)[0]) == 13
+
+
+@pytest.mark.parametrize("header", ["text\n", ""])
+def test_a_quoted_empty_text_is_a_row(write, header):
+    model = MaxEnt().fit(*read(write("text,label\nwin a prize,spam\nsee you soon,ham\n")))
+    X, _ = read(write(f'{header}""\na prize\n\n""\nsoon\n'), like=model)
+    assert X["text"].to_list() == [None, "a prize", None, "soon"]
+
+
+def test_a_first_text_with_a_label_of_its_own_is_not_taken_for_a_header(write):
+    body = "".join(f"{'ab'[at % 2]}\tmessage {at} has five words\n" for at in range(8))
+    with pytest.raises(ValueError, match="line 1: this could be a header, or a row"):
+        read(write("other\tplease call me back soon\n" + body), label="first")
+    assert len(read(write("group\tWhat did you like best?\n" + body), label="first")[1]) == 8
+
+
+@pytest.mark.parametrize(("last", "n_rows"), [("Total,21,3", 6), ("total,2,1", 7), ("Zoe,21,1", 7)])
+def test_a_row_of_totals(write, last, n_rows):
+    body = "".join(f"{'pq'[at % 2]},{at + 1},{at % 2}\n" for at in range(6))
+    assert len(read(write(f"name,count,label\n{body}{last}\n"))[1]) == n_rows
+
+
+def test_rows_past_the_wanted_ones_change_nothing(write):
+    path = write("v,label\n" + "1,a\n2,b\n" * 2 + "big,a\nsmall,b\n" * 4 + "broken\n")
+    assert read(path, rows=4)[0]["v"].to_list() == [1, 2, 1, 2]
+    with pytest.raises(ValueError, match="line 14: found 1 field"):
+        read(path, rows=13)
+
+
+def test_a_named_separator_is_remembered_but_not_demanded(write):
+    model = MaxEnt().fit(*read(path := write(CLEAN.replace(",", "^"), "odd"), separator="^"))
+    assert read(path, like=model)[0].equals(read(write(CLEAN), like=model)[0])
+
+
+def test_gaps_that_training_never_had_are_pointed_out(write):
+    model = MaxEnt().fit(*read(write("a,b,label\n1,,p\n2,3,q\n5,4,p\n")))
+    with pytest.warns(UserWarning, match="has gaps") as caught:
+        read(write("a,b\n,1\n2,\n"), like=model)
+    assert [str(each.message)[:10] for each in caught] == ["Column 'a'"]

@@ -56,3 +56,12 @@ def test_with_many_classes_the_wrong_rows_are_below_zero():
     model = MaxEnt().fit(X, y)
     below = drawn_points(plot.boundary(model, X, y))[:, 1] < 0
     assert below.sum() == (model.predict(X) != y).sum()
+
+
+@pytest.mark.parametrize(("view", "copies"), [("auto", 1), ("distance", 1), ("distance", 3)])
+def test_regions_of_data_on_one_line(view, copies):
+    X, y = np.arange(10.0)[:, None].repeat(copies, axis=1), np.arange(10) > 7
+    ax = plot.boundary(MaxEnt(alpha=0.01).fit(X, y), X, y, view=view)
+    points = np.vstack([each.get_offsets() for each in ax.collections])
+    assert [each.get_path().contains_points(points).sum() for each in ax.patches] == [8, 2]
+    assert np.ptp(ax.lines[0].get_xydata(), axis=0).min() < 1e-9  # along an axis

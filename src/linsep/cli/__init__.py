@@ -8,7 +8,7 @@ import typer
 
 from linsep.cli import evaluate, explain, export, plot, predict, separable, train, trials
 from linsep.cli.commands import Command, as_command
-from linsep.cli.interrupts import ending_on_ctrl_c
+from linsep.cli.interrupts import ending_on_signals
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -42,7 +42,9 @@ def _root(
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        # A terminal that lacks a label's characters must not end the run.
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    with ending_on_ctrl_c():
-        app(prog_name="linsep")
+        # A terminal that lacks a label's characters must not end the run. Into a pipe or a file,
+        # Windows would write its own code page.
+        encoding = None if stream.isatty() else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
+    with ending_on_signals():
+        app(prog_name="linsep", windows_expand_args=False)  # the readers expand patterns

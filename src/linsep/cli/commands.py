@@ -1,6 +1,7 @@
 """What every command shares: groups of options, progress, and how it ends."""
 
 import dataclasses
+import errno
 import functools
 import inspect
 import os
@@ -18,7 +19,8 @@ from linsep.cli.display import StatusDisplay, printable, say
 from linsep.cli.interrupts import INTERRUPTED
 
 _PARAMETER = re.compile(
-    r"(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold|memory|scheduler|format)"
+    r"(?<!\S)(?:\S*[/\\]\S*|\S+\.[a-z]\w+)"  # a file's name, which stays as it is
+    r"|(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold|memory|scheduler|format)"
     r"(?==| must)|(max_iter|max_updates|step_bound|learning_rate|min_count|label_case|class_weight"
     r"|n_jobs|l1_ratio|date_order))(?:='?([\w.+-]*\w)'?)?"
 )
@@ -28,7 +30,8 @@ def in_option_words(message: str) -> str:
     """The library's message, with its parameters written as options."""
 
     def option(match: re.Match[str]) -> str:
-        name = (match[1] or match[2]).replace("_", "-")
+        if not (name := (match[1] or match[2] or "").replace("_", "-")):
+            return match[0]
         return f"--{name} {match[3]}" if match[3] else f"--{name}"
 
     return _PARAMETER.sub(option, message)
@@ -85,15 +88,20 @@ def _run_guarded(run: Callable[[], None]) -> None:
             sys.stdout.flush()
     except KeyboardInterrupt:
         raise typer.Exit(INTERRUPTED) from None
-    except BrokenPipeError:
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         # The reader has seen enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         _fail("There is not enough memory for this job. With --memory, train keeps data on disk.")
     except (ValueError, ImportError) as error:
         _fail(in_option_words(str(error)))
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    is_windows_kind = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or is_windows_kind
 
 
 def _fail(message: str) -> None:

@@ -6,7 +6,7 @@ import typer
 
 from linsep.cli import reports
 from linsep.cli.display import aligned, printable, say, show, show_json
-from linsep.cli.options import AsJson, FileOptions, ModelFile, load_model
+from linsep.cli.options import AsJson, FileOptions, ModelFile, given, load_model
 
 _DEFAULT_ROWS = 5
 _STATISTICS = {"coef": ".5g", "std_error": ".5g", "z": ".2f", "p_value": ".3g"}
@@ -38,6 +38,8 @@ def explain(
     model = load_model(model_file)
     if data is None and row is not None:
         raise ValueError("--row needs DATA, the file that the row is in.")
+    if data is None and not stats and (unused := list(given(files))):
+        raise ValueError(f"--{unused[0]} says how to read DATA, but there is none.")
     if (stats and row is not None) or (reference is not None and not stats):
         raise ValueError("--reference goes with --stats, and --row does not.")
     if stats:

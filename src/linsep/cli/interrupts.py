@@ -1,4 +1,4 @@
-"""Ends the process promptly and quietly after Ctrl-C, whatever it is busy with.
+"""Ends the process promptly and quietly after Ctrl-C or SIGTERM, whatever it is busy with.
 
 Usually `KeyboardInterrupt` does that. But a library can be in one long call, or can swallow the
 exception or turn it into another, as the compiler does.
@@ -22,7 +22,7 @@ _GRACE_SECONDS = 0.25  # for the work to unwind by itself
 
 
 @contextmanager
-def ending_on_ctrl_c() -> Iterator[None]:
+def ending_on_signals() -> Iterator[None]:
     pressed = threading.Event()
     # Python writes each signal here at once, even while the main thread cannot run its handler.
     reader, writer = socket.socketpair()
@@ -30,6 +30,8 @@ def ending_on_ctrl_c() -> Iterator[None]:
 
     def watch() -> None:
         while received := reader.recv(1):
+            if received[0] == signal.SIGTERM:
+                _end(128 + signal.SIGTERM)
             if received[0] == signal.SIGINT:
                 pressed.set()
                 time.sleep(_GRACE_SECONDS)
@@ -40,11 +42,13 @@ def ending_on_ctrl_c() -> Iterator[None]:
         _end() if event.exc_type is KeyboardInterrupt else usual_hook(event)
     )
     signal.set_wakeup_fd(writer.fileno())
+    usual_handler = signal.signal(signal.SIGTERM, lambda *_: None)  # so that the watcher hears it
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
     try:
         yield
     finally:
+        signal.signal(signal.SIGTERM, usual_handler)
         signal.set_wakeup_fd(-1)
         writer.close()
         while watcher.is_alive() and not pressed.is_set():  # it may not have read the signal yet
@@ -54,7 +58,7 @@ def ending_on_ctrl_c() -> Iterator[None]:
         reader.close()
 
 
-def _end() -> NoReturn:
+def _end(status: int = INTERRUPTED) -> NoReturn:
     StatusDisplay.clear()
     remove_partial_files()
-    os._exit(INTERRUPTED)  # Python's own exit would wait for the work
+    os._exit(status)  # Python's own exit would wait for the work

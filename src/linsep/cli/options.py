@@ -194,7 +194,10 @@ class TrainingDataOptions:
             [*(features.categorical or []), *(features.text or []), *(features.ignore or [])]
         )
         verbatim = "all" if "all" in split_names(features.categorical) else names
-        request = Request(verbatim=verbatim, **given(files), **given(self))
+        needs_columns = bool(features.text or features.numeric or features.date_order)
+        request = Request(
+            verbatim=verbatim, needs_columns=needs_columns, **given(files), **given(self)
+        )
         return read_dataset(path, request, memory, client)
 
 

@@ -37,8 +37,12 @@ def _drawing(path: Path) -> Iterator[None]:
             yield
         finally:
             matplotlib.pyplot.close("all")
-    if any("missing from font" in str(each.message) for each in caught):
+    fonts = [each for each in caught if "missing from font" in str(each.message)]
+    if fonts:
         say("Some characters have no font on this computer. Noto Sans CJK covers most of them.")
+    for each in caught:  # Matplotlib's own warnings are about its layout, and of no use here
+        if each not in fonts and Path(each.filename).is_relative_to(Path(__file__).parents[1]):
+            warnings.warn(each.message, stacklevel=1)
     say(f"Drew {path}.")
 
 

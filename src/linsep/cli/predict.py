@@ -29,6 +29,10 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy this column to the output.")
     ] = None,
+    as_is: Annotated[
+        bool,
+        typer.Option("--as-is", help="Put no apostrophe before text that looks like a formula."),
+    ] = False,
     threshold: Threshold = None,
     output: Annotated[
         Path | None,
@@ -67,7 +71,7 @@ def predict(
         if output is not None:
             partial = stack.enter_context(replacing(output))
             stream = stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
-        writer = PredictionWriter(stream, printable if stream.isatty() else str)
+        writer = PredictionWriter(stream, printable if stream.isatty() else str, guards=not as_is)
         for part in read_in_parts(data, request):
             with part.naming_lines():
                 encoded = model._encode(part.X)
@@ -83,7 +87,10 @@ def predict(
             progress.report("Reading", None, f"{n_rows:,} rows")
     reports.say_notes(part, request.skipped)
     if writer.has_guarded:
-        say("Cells that a spreadsheet would run as formulas now start with an apostrophe.")
+        say(
+            "Cells that a spreadsheet would run as formulas now start with an apostrophe. "
+            "--as-is leaves them alone."
+        )
     reports.say_unseen(n_unseen)
     if output is not None:
         say(f"Wrote {n_rows:,} predictions to {output}.")

@@ -121,7 +121,7 @@ def _one_pair(result: Any, names: Any, dataset: "Dataset") -> list[str]:
             f"Not separable. A weighting of {len(rows):,} rows gives both classes the same mean,",
             f"and no plane has that point on both sides. The residual is {result.residual:.1e}.",
         ]
-        places = rows + 1 if dataset.lines is None else dataset.lines[rows]
+        places = rows if dataset.lines is None else dataset.lines[rows]
         cells = zip(
             places, dataset.y[rows], (f"{each:.10f}" for each in result.witness[rows]), strict=True
         )

@@ -122,8 +122,9 @@ def train(
 def _check_placing(
     model: Any, memory: str | None, scheduler: str | None, plot: Path | None
 ) -> None:
-    if memory is not None and scheduler is not None:
-        raise ValueError("--memory cannot go with --scheduler: the workers have their own limits.")
+    from linsep.files.placing import check_placing
+
+    check_placing(memory, scheduler)
     if scheduler is not None and not hasattr(model, "predict_proba"):
         raise ValueError(
             "--scheduler needs --model maxent. A perceptron visits one row after another."
@@ -157,7 +158,7 @@ def _held_out(
         model, dataset.X, dataset.y, holdout=holdout, cv=cv, random_state=seed
     )
     if cv is not None and (n_kept := len(dataset.y) - result.rows):
-        say(f"{n_kept:,} rows stay in every training fold: their classes have too few rows.")
+        say(f"Rows that stay in every training fold, as their classes are too small: {n_kept:,}.")
     return result, None
 
 

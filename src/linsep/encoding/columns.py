@@ -1,5 +1,6 @@
 """How a column of numbers, dates or categories becomes features."""
 
+import datetime
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -14,8 +15,11 @@ from linsep.arrays import Array, Floats
 from linsep.checks import not_finite
 from linsep.encoding import dates
 from linsep.encoding.base import Feature, Options
+from linsep.encoding.spelling import spelling_key, spells_number
 from linsep.encoding.tabular import as_floats
 from linsep.encoding.tallies import Tally, exact_sum
+
+_NAMED_TYPES = (datetime.date, bytes)  # as categories they go by name, which a model file can hold
 
 
 class ColumnEncoding(Protocol):
@@ -25,7 +29,8 @@ class ColumnEncoding(Protocol):
 
     def tally(self, cells: Array, row_weights: Floats) -> Tally: ...
 
-    def fitted(self, tally: Tally, options: Options) -> "ColumnEncoding": ...
+    def fitted(self, tally: Tally, options: Options) -> "ColumnEncoding | None":
+        """None if the column is too rare to keep."""
 
     def features(self) -> list[Feature]: ...
 
@@ -53,11 +58,15 @@ class NumberColumn:
         is_filled = ~np.isnan(values)
         values, weights = values[is_filled], row_weights[is_filled]
         sums = {"sum": exact_sum(values * weights), "weight": exact_sum(weights)}
-        return Tally(sums, gaps=len(cells) - len(values))
+        return Tally(
+            sums, gaps=len(cells) - len(values), zeros=int((values == 0).sum()), rows=len(cells)
+        )
 
-    def fitted(self, tally: Tally, options: Options) -> Self:
+    def fitted(self, tally: Tally, options: Options) -> Self | None:
+        if options.min_count > max(tally["rows"] - tally["zeros"], 1):
+            return None
         mean = None if self.mean is None else float(tally["sum"] / (tally["weight"] or 1))
-        return replace(self, mean=mean, flags_missing=tally["gaps"] > 0)
+        return replace(self, mean=mean, flags_missing=tally["gaps"] >= options.min_count)
 
     def features(self) -> list[Feature]:
         return [(self.name,), (self.name, " is ", "missing")][: 1 + self.flags_missing]
@@ -84,13 +93,19 @@ class NumberColumn:
 @dataclass(frozen=True)
 class DateColumn(NumberColumn):
     role: ClassVar[str] = "date"
+    first_year: int = dates.USUAL_FIRST_YEAR  # of the hundred that two digits can mean
 
     @classmethod
     def draft(cls, name: Hashable, options: Options) -> Self:
         return cls(name, mean=0.0, date_order=options.date_order)
 
+    def with_calendar(self, shown: Tally) -> Self:
+        """`shown` is the sum of `dates.shown_calendar` over the parts."""
+        order = self.date_order or next(filter(None, shown["orders"]), None)
+        return replace(self, date_order=order, first_year=dates.first_year_for(shown["years"]))
+
     def _values(self, cells: Array) -> Floats:
-        return dates.to_days(self.name, cells, self.date_order)
+        return dates.to_days(self.name, cells, self.date_order, self.first_year)
 
 
 @dataclass(frozen=True)
@@ -147,10 +162,12 @@ class CategoryColumn:
 def _meaning(value: Hashable) -> Hashable:
     if not isinstance(value, str):
         return value
-    folded = " ".join(value.split()).casefold()
-    if folded.isdecimal() and len(folded) < 100:  # a spreadsheet drops a postcode's zeros
-        return int(folded)
-    return {"": None, "true": True, "false": False}.get(folded, folded)
+    key = spelling_key(value)
+    if key.isdecimal() and len(key) < 100:  # a spreadsheet drops a postcode's zeros
+        return int(key)
+    if spells_number(key):
+        return float(key)
+    return {"": None, "true": True, "false": False}.get(key, key)
 
 
 def _binarized(values: Array, threshold: float | None) -> Array:
@@ -163,11 +180,12 @@ def _as_categories(cells: Array, binarize: float | None) -> list[Hashable]:
     if cells.dtype.kind == "M":
         cells = np.datetime_as_string(cells, "auto")
     values = (_binarized(cells, binarize) if cells.dtype.kind in "biuf" else cells).tolist()
-    return (
-        values
-        if cells.dtype.kind in "biuU"
-        else [None if each != each else each for each in values]
-    )
+    if cells.dtype.kind in "biuU":
+        return values
+    values = [None if each != each else each for each in values]
+    if any(issubclass(kind, _NAMED_TYPES) for kind in set(map(type, values))):
+        return [str(each) if isinstance(each, _NAMED_TYPES) else each for each in values]
+    return values
 
 
 def _in_order(categories: Any) -> list[Hashable]:

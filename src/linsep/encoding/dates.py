@@ -1,46 +1,53 @@
-"""Dates as days since 1970. Which way round a column writes them is decided once, in training."""
+"""Dates as days since 1970. Training settles what a column's spelling leaves open."""
 
 import contextlib
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from linsep.arrays import Array, Floats
 from linsep.checks import RowError
+from linsep.encoding.spelling import is_blank
+from linsep.encoding.tallies import Tally
 
 DATE_ORDERS = (None, "dmy", "mdy")
+USUAL_FIRST_YEAR = 1969  # as in POSIX
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
-_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_DAY, _YEAR, _GAP = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:\d{4}|\d\d)", r"(?:[-/]|\. ?)"
 _DATE = re.compile(
-    rf"(?:(?P<iso>\d{{4}}[-/.]\d\d?[-/.]\d\d?)|(?P<either>\d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d))"
-    rf"|(?P<named>(?:{_DAY}[-. ]+{_NAME}|{_NAME} +{_DAY}),?[- ]+(?:\d{{4}}|\d\d)))"
-    r"(?:[t ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    r" ?(?P<half>am|pm)? ?(?:z|utc|gmt|(?P<zone>[-+]\d\d)(?::?(?P<zone_minute>\d\d))?)?)?"
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? +)?"
+    rf"(?:(?P<iso>\d{{4}}(?:{_GAP}\d\d?{_GAP}\d\d?|年\d\d?月\d\d?日))"
+    rf"|(?P<either>\d\d?{_GAP}\d\d?{_GAP}{_YEAR})"
+    rf"|(?P<named>(?:{_DAY}[-/. ]*{_NAME},?[-/ ]*|{_NAME} +{_DAY},?[- ]+){_YEAR}))"
+    r"(?:[t ,:]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r" ?(?P<half>am|pm)? ?(?:z|utc|gmt)?"
+    r"(?:(?P<zone>[-+]\d\d?)(?::?(?P<zone_minute>\d\d))?)?)?"
 )
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "?", "-", "#n/a")
 
 
-def days_from_text(text: str, order: str) -> float | None:
-    """None if this is no date."""
+def _parse(text: str) -> tuple[re.Match[str], str, list[str]] | None:
+    """The match, the year, and the date's other numbers."""
     if (match := _DATE.fullmatch(text.strip().lower())) is None:
         return None
     numbers = re.findall(r"\d+", match["iso"] or match["either"] or match["named"])
-    year = int(numbers[0 if match["iso"] else -1])
+    return match, numbers.pop(0 if match["iso"] else -1), numbers
+
+
+def days_from_text(text: str, order: str, first_year: int = USUAL_FIRST_YEAR) -> float | None:
+    """None if this is no date."""
+    if (parsed := _parse(text)) is None:
+        return None
+    match, digits, numbers = parsed
+    year = int(digits) if len(digits) == 4 else first_year + (int(digits) - first_year) % 100
     if match["named"]:
-        day, month = (
-            int(numbers[0]),
-            1 + next(at for at, name in enumerate(_MONTHS) if name in match["named"]),
-        )
-    elif match["iso"]:
-        month, day = map(int, numbers[1:])
+        day = int(numbers[0])
+        month = 1 + next(at for at, name in enumerate(_MONTHS) if name in match["named"])
     else:
-        day, month = map(int, numbers[:2] if order == "dmy" else numbers[1::-1])
-    if year < 100:
-        year += 2000 if year < 69 else 1900
+        day, month = map(int, numbers if match["either"] and order == "dmy" else numbers[::-1])
     hours = int(match["hour"] or 0)
     hours = hours % 12 + 12 * (match["half"] == "pm") if match["half"] else hours
     zone = match["zone"] or "+0"
@@ -54,12 +61,6 @@ def days_from_text(text: str, order: str) -> float | None:
     return (
         moment - _EPOCH + timedelta(minutes=minutes, seconds=float(match["second"] or 0))
     ) / timedelta(1)
-
-
-def is_blank(cell: object) -> bool:
-    return (
-        cell is None or cell != cell or (isinstance(cell, str) and cell.strip().lower() in _BLANKS)
-    )
 
 
 def are_dates(texts: list[str]) -> bool:
@@ -83,30 +84,46 @@ def find_order(name: Hashable, cells: Array) -> str | None:
                 unsure = row
     if unsure is not None:
         raise RowError(
-            f"In column {name!r}, {cells[unsure]!r} could have the day or the month first. Say "
-            "which with date_order='dmy' or date_order='mdy'.",
+            f"In column {name!r}, {cells[unsure]!r} could have the day or the month first. Put the "
+            "year first, or train with date_order='dmy' or date_order='mdy'.",
             unsure,
         )
     return None
 
 
-def shown_order(cells: Array) -> str | None:
-    """`find_order`, for a part of a column: other parts may show what this one does not."""
+def shown_calendar(cells: Array) -> Tally:
+    """The order and the two-digit years that a part of a column shows. Others may show more."""
+    order = None
     with contextlib.suppress(RowError):
-        return find_order("", cells)
-    return None
+        order = find_order("", cells)
+    texts = set(cells.tolist()) if cells.dtype.kind in "OU" else ()
+    found = (_parse(each) for each in texts if isinstance(each, str) and not each[:4].isdigit())
+    years = Tally({int(each[1]): 1 for each in found if each and len(each[1]) == 2})
+    return Tally(orders=Tally({order: 1}), years=years)
 
 
-def to_days(name: Hashable, cells: Array, order: str | None) -> Floats:
+def first_year_for(years: Collection[int]) -> int:
+    """Years from 50 to 68 are likelier past than future. If so, cut in the column's widest gap."""
+    if not any(50 <= year < USUAL_FIRST_YEAR % 100 for year in years):
+        return USUAL_FIRST_YEAR
+    cuts = sorted(range(10, 51), key=lambda cut: abs(cut - 30))
+    return 1900 + max(cuts, key=lambda cut: min(abs(year + 0.5 - cut) for year in years))
+
+
+def to_days(name: Hashable, cells: Array, order: str | None, first_year: int) -> Floats:
     """NaN where a date is missing."""
     if cells.dtype.kind == "M":
         return (cells - np.datetime64(0, "D")) / np.timedelta64(1, "D")
     order = order or find_order(name, cells) or "dmy"
     values = cells.tolist()
     days = {
-        each: np.nan if is_blank(each) else days_from_text(str(each), order) for each in set(values)
+        each: np.nan if is_blank(each) else days_from_text(str(each), order, first_year)
+        for each in set(values)
     }
     for row, cell in enumerate(values):
         if days[cell] is None:
-            raise RowError(f"Column {name!r} holds dates, but {cell!r} in row {row} is none.", row)
+            is_swapped = days_from_text(str(cell), "mdy" if order == "dmy" else "dmy") is not None
+            first = f" with the {'day' if order == 'dmy' else 'month'} first" * is_swapped
+            message = f"Column {name!r} holds dates{first}, but {cell!r} in row {row} is none."
+            raise RowError(message, row)
     return np.array([days[cell] for cell in values], np.float64)

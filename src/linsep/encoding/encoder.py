@@ -139,9 +139,14 @@ def fit_and_encode(
 ) -> Encoded:
     """Fit `encoder`, and give X in the form that learners take."""
     options, X = options_of(encoder), materialised(X)
-    encoding: Encoding
     if (records := as_records(X)) is not None:
         encoding, encoded = RecordEncoding.fit(records, options)
+        if keys := encoding.keys_of_prose(records):
+            warnings.warn(
+                f"Each whole text under {listed(keys)} is one category. To use the words, pass a "
+                "frame. Name the key in categorical if that is what you mean.",
+                stacklevel=2,
+            )
         adopt(encoder, encoding, [])
         return encoded
     if _is_indexed(X):
@@ -175,8 +180,8 @@ def _fit_table(encoder: Encoder, table: AnyTable, threads: int) -> None:
     identifiers = [table.columns.labels[position] for position in positions]
     if identifiers:
         warnings.warn(
-            f"Left out {listed(identifiers)}: nearly every row has a value of its own, as with an "
-            "identifier. The options numeric, categorical, text and ignore overrule this.",
+            f"Left out {listed(identifiers)}, whose values tell rows apart as an identifier's do. "
+            "The options numeric, categorical, text and ignore overrule this.",
             stacklevel=2,
         )
     adopt(encoder, encoding, identifiers)

@@ -12,6 +12,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Integers
+from linsep.checks import listed
 from linsep.encoding.base import Encoded, Feature, Options, as_list
 from linsep.encoding.parts import Parts
 from linsep.encoding.tabular import Table
@@ -36,11 +37,15 @@ class IndexEncoding:
 
     @classmethod
     def fit(cls, X: Any, options: Options) -> "IndexEncoding":
-        if options.categorical or options.text or (options.binarize or 0) < 0:
+        has_roles = options.categorical or options.text or options.date_order
+        if has_roles or (options.binarize or 0) < 0:
             raise ValueError(
-                "Features known by index are numbers that are mostly 0, so categorical, text and "
-                "a negative binarize do not apply."
+                "Features known by index are numbers that are mostly 0, so categorical, text, "
+                "date_order and a negative binarize do not apply."
             )
+        named = [*as_list(options.ignore), *as_list(options.numeric)]
+        if names := [each for each in named if not str(each).isdecimal()]:
+            raise ValueError(f"These features are known by index, so none is {listed(names)}.")
         draft = cls(np.empty(0, np.int64), 0, options.binarize)
         indices, counts, first_index = (
             X.total(_count, draft) if isinstance(X, Parts) else _count(X, draft)

@@ -12,9 +12,13 @@ from linsep.checks import listed, not_finite
 from linsep.encoding.base import Encoded, Feature, Options, as_list, feature_names
 from linsep.encoding.inputs import as_records
 from linsep.encoding.parts import Parts
+from linsep.encoding.roles import is_prose
+from linsep.encoding.spelling import spells_number
+from linsep.encoding.survey import Survey
 from linsep.encoding.tallies import Tally
 from linsep.matrix.sparse import Sparse
 
+_SAMPLE = 300
 _NUMBER_TYPES = (float, int, np.bool_, Real)
 
 
@@ -64,6 +68,22 @@ class RecordEncoding:
         ]
         return RecordEncoding(self.options, [*known, *new]) if new else self
 
+    def keys_of_prose(self, records: Sequence[Any]) -> list[Hashable]:
+        """Keys that hold free text, which a dict was probably not meant to carry."""
+        sample = [each for each in records[:_SAMPLE] if isinstance(each, Mapping)]
+        suspects = {
+            key: [each[key] for each in sample if isinstance(each.get(key), str)]
+            for record in sample[:3]
+            for key, value in record.items()
+            if isinstance(value, str) and value.count(" ") > 2
+        }
+        return [
+            key
+            for key, texts in suspects.items()
+            if not (self._all_categorical or key in self._categorical or key in self._ignored)
+            and is_prose(key, Survey.of(np.array(texts, object)))
+        ]
+
     def _tally(self, records: Sequence[Any]) -> tuple[Tally, Any]:
         """Grow by these rows' features, count them, and also give the rows in those features."""
         if self.options.text is not None or self.options.numeric is not None:
@@ -110,6 +130,9 @@ class RecordEncoding:
                     row[known.setdefault(feature, len(known))] = value
                 elif feature in known:
                     row[known[feature]] = value
+                elif self._is_quoted_number(item):
+                    feature, value = self._interpret((item[0], float(item[1])), len(starts) - 1)
+                    row[known[feature]] = value
                 elif feature is not None:
                     n_unseen += 1
             ordered = row if may_grow else sorted(row)
@@ -122,6 +145,11 @@ class RecordEncoding:
             np.array(starts, np.uint64),
             n_unseen,
         )
+
+    def _is_quoted_number(self, item: tuple[Hashable, Any]) -> bool:
+        """As forms and JSON often give for a key that held quantities in training."""
+        key, value = item
+        return isinstance(value, str) and (key,) in self._columns and spells_number(value)
 
     def _interpret(self, item: tuple[Hashable, Any], row: int) -> tuple[Any, float]:
         """An item's feature, or None, and its value."""

@@ -10,17 +10,23 @@ import numpy as np
 
 from linsep.arrays import Array
 from linsep.checks import RowError
-from linsep.encoding.dates import are_dates, is_blank
+from linsep.encoding.dates import are_dates
+from linsep.encoding.spelling import is_blank, spells_number
 from linsep.encoding.survey import Survey
 from linsep.encoding.words import UNSPACED, words_of
 
 _MANY = 20
+_OWNERS = "u|user|customer|client|patient|account|order|session|item|product|student|employee"
+# No quantity has one of these names. One can have the looser ones, as a "price index" does.
+_ID_NAME = re.compile(
+    rf"(?i:(.*[\W_])?({_OWNERS}|gu|uu|row)?id\.?|#|index|row|unnamed: 0|column_1|__index_level_0__)"
+    r"|.*[a-z](Id|ID)"
+)
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|idx|index|key|no|nr|number|row|rowid|serial|guid|uuid)\.?"
-    r"|id[\W_].*|#|unnamed: 0|column_1|__index_level_0__)|.*[a-z](Id|ID|No)"
+    rf"{_ID_NAME.pattern}|(?i:(.*[\W_])?(idx|index|key|no|nr|number|row|serial)\.?|id[\W_].*)"
+    r"|.*[a-z]No"
 )
 _TEXT_NAME = re.compile(r"(?i)(.*[\W_])?(text|message|sentence|review|comment|description|body)s?")
-_NUMBER = re.compile(r"\s*[-+]?(0|[1-9]\d*)?(\.\d*)?(?<=[\d.])([eE][-+]?\d+)?\s*")
 _HAS_WORDS = re.compile(rf"\S\s+\S|[{UNSPACED}]{{2}}")
 
 
@@ -65,6 +71,13 @@ def find_role(name: Hashable, survey: Survey, position: int) -> str:
     return "identifier" if is_unique else "category"
 
 
+def is_prose(name: Hashable, survey: Survey) -> bool:
+    """Whether these strings are free text, and longer than the word pairs of a feature set."""
+    if find_role(name, survey, position=1) != "text":
+        return False
+    return sum(len(words_of(text)) for text in survey.sample) > 3 * len(survey.sample)
+
+
 def seems_numeric(survey: Survey) -> bool:
     """Whether nearly all the objects that a column starts with are numbers, or spell them."""
     distinct = {cell for cell in survey.leading if not is_blank(cell)}
@@ -83,15 +96,19 @@ def refuse_words(name: Hashable, cells: Array) -> None:
 
 
 def _is_number(cell: Any) -> bool:
-    return isinstance(cell, Real) or (isinstance(cell, str) and bool(_NUMBER.fullmatch(cell)))
+    return isinstance(cell, Real) or (isinstance(cell, str) and spells_number(cell))
 
 
 def _numbers_identify(name: Hashable, survey: Survey) -> bool:
     count = survey.n_filled
     if count < 3 or not survey.is_whole:
         return False
+    # A row counter gives away the labels of a sorted file.
+    is_counter = survey.is_counting and survey.least in (0, 1) and float(survey.distinct) >= _MANY
+    if _ID_NAME.fullmatch(str(name)) and (
+        is_counter or float(survey.distinct) >= max(_MANY, count / 10)
+    ):
+        return True  # it starts again in each file, or its owners have a few rows each
     if _IDENTIFIER_NAME.fullmatch(str(name)):
         return float(survey.distinct) >= 0.95 * count
-    # A row counter gives away the labels of a sorted file.
-    is_counter = survey.is_counting and survey.most - survey.least == count - 1
-    return count >= _MANY and survey.least in (0, 1) and is_counter
+    return is_counter and survey.most - survey.least == count - 1

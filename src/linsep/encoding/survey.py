@@ -24,7 +24,7 @@ class Survey:
     has_categories: bool = False
     # Of numbers:
     is_whole: bool = False
-    is_counting: bool = False  # each is 1 more than the one before
+    is_counting: bool = False  # each is 1 more than the one before, or the first of a count
     least: float = math.inf
     most: float = -math.inf
 
@@ -40,7 +40,7 @@ class Survey:
             len(cells),
             DistinctCount.of_numbers(cells),
             is_whole=True,
-            is_counting=bool((np.diff(cells) == 1).all()),
+            is_counting=bool(((np.diff(cells) == 1) | (cells[1:] <= 1)).all()),
             least=float(cells.min()),
             most=float(cells.max()),
         )

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from linsep.arrays import Array
 from linsep.encoding.base import Encoded, Feature, Options
 from linsep.encoding.columns import CategoryColumn, ColumnEncoding, DateColumn, NumberColumn
-from linsep.encoding.dates import shown_order
+from linsep.encoding.dates import shown_calendar
 from linsep.encoding.parted_table import AnyTable
 from linsep.encoding.tabular import Columns, Table
 from linsep.encoding.tallies import Tally
@@ -28,15 +29,14 @@ class TableEncoding:
 
     @classmethod
     def fit(cls, table: AnyTable, roles: dict[int, str], options: Options) -> "TableEncoding":
-        labels, orders = table.columns.labels, Tally()
-        if options.date_order is None and "date" in roles.values():
-            orders = table.total(_date_orders, [at for at in roles if roles[at] == "date"])
-        drafts = {
-            at: COLUMN_KINDS[role].draft(labels[at], _with_order(options, orders.get(at)))
-            for at, role in roles.items()
-        }
+        labels, calendars = table.columns.labels, Tally()
+        if "date" in roles.values():
+            calendars = table.total(_calendars, [at for at in roles if roles[at] == "date"])
+        drafts = {at: COLUMN_KINDS[role].draft(labels[at], options) for at, role in roles.items()}
+        drafts |= {at: drafts[at].with_calendar(shown) for at, shown in calendars.items()}
         tallies = table.total(_tally, drafts)
-        return cls(table.columns, {at: drafts[at].fitted(tallies[at], options) for at in drafts})
+        parts = {at: drafts[at].fitted(tallies[at], options) for at in drafts}
+        return cls(table.columns, {at: part for at, part in parts.items() if part is not None})
 
     def features(self) -> list[Feature]:
         features = [feature for part in self.parts.values() for feature in part.features()]
@@ -61,26 +61,31 @@ class TableEncoding:
 
     def _with_cells(self, table: Table) -> Any:
         positions = self.columns.positions_in(table.columns, list(self.parts))
-        return zip(self.parts.values(), map(table.column, positions), strict=True)
+        pairs = zip(self.parts.values(), positions, strict=True)
+        return ((part, _cells_for(part, table, at)) for part, at in pairs)
 
     def _encode(self, table: Table) -> Encoded:
+        encoded = [part.encode(cells) for part, cells in self._with_cells(table)]
         pieces, unseen = zip(
-            *(part.encode(cells) for part, cells in self._with_cells(table)), strict=True
+            *encoded or [(scipy.sparse.csr_array((table.n_rows, 0)), 0)], strict=True
         )
         return Encoded(
             Sparse.from_scipy(scipy.sparse.hstack(pieces, "csr", np.float64)), None, sum(unseen)
         )
 
 
-def _date_orders(table: Table, positions: list[int]) -> Tally:
-    return Tally({at: Tally({shown_order(table.column(at)): 1}) for at in positions})
+def _cells_for(part: ColumnEncoding, table: Table, position: int) -> Array:
+    return table.column(
+        position, is_exact=isinstance(part, CategoryColumn) and part.binarize is None
+    )
 
 
-def _with_order(options: Options, shown: Tally | None) -> Options:
-    orders = [order for order in shown or () if order is not None]
-    return replace(options, date_order=orders[0]) if orders else options
+def _calendars(table: Table, positions: list[int]) -> Tally:
+    return Tally({at: shown_calendar(table.column(at)) for at in positions})
 
 
 def _tally(table: Table, drafts: dict[int, ColumnEncoding]) -> Tally:
     weights = table.row_weights
-    return Tally({at: part.tally(table.column(at), weights) for at, part in drafts.items()})
+    return Tally(
+        {at: part.tally(_cells_for(part, table, at), weights) for at, part in drafts.items()}
+    )

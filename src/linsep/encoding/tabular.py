@@ -106,9 +106,15 @@ class Table:
             return False
         return any(self._frame[:, floats].select(nw.all().is_nan().any()).row(0))
 
-    def column(self, position: int) -> Array:
+    def column(self, position: int, is_exact: bool = False) -> Array:
+        """Whole numbers with gaps come as floats. With `is_exact` they keep all their digits."""
         if self._frame is not None:
-            return _cells(self._frame[:, position])
+            series = self._frame[:, position]
+            if is_exact and series.dtype.is_integer() and series.null_count():
+                cells = series.fill_null(0).to_numpy().astype(object)
+                cells[series.is_null().to_numpy()] = None
+                return cells
+            return _cells(series)
         if scipy.sparse.issparse(self._array):
             self._array = self._array.tocsc()
             return self._array[:, [position]].toarray()[:, 0]
@@ -184,8 +190,8 @@ def _as_texts(X: Any) -> Array | None:
             return None
         series = nw.from_native(X, series_only=True, pass_through=True)
         X = _cells(series) if isinstance(series, nw.Series) else X
-    first = next((cell for cell in X if cell is not None), None)
-    return np.fromiter(X, object, len(X)) if isinstance(first, str) else None
+    filled = (cell for cell in X if not (cell is None or (type(cell) is float and cell != cell)))
+    return np.fromiter(X, object, len(X)) if len(X) and isinstance(next(filled, ""), str) else None
 
 
 def as_floats(cells: Array, name: Hashable) -> Floats:
@@ -213,7 +219,8 @@ def _checked_array(X: Any) -> Any:
         )
     if hasattr(X, "collect"):
         raise TypeError("X is a lazy frame. Call collect() on it first.")
-    if isinstance(X, list) and X and isinstance(X[0], Mapping):
+    first = X[0] if isinstance(X, list) and X else X
+    if isinstance(first, Mapping) and not scipy.sparse.issparse(first):
         raise TypeError(
             "The model was fitted on columns, so X must be a frame or an array, not dicts."
         )

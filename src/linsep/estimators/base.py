@@ -63,6 +63,13 @@ class LinearModel(BaseEstimator):
         check_is_fitted(self)
         save(self, path)
 
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `encoder__ngrams` and the like also work on the default encoder."""
+        is_nested = any(name.startswith("encoder__") for name in params)
+        if is_nested and params.get("encoder", self.encoder) is None:
+            params["encoder"] = Encoder()
+        return super().set_params(**params)
+
     @property
     def feature_names_(self) -> Array:
         """The name of each column of `coef_`."""
@@ -128,6 +135,10 @@ class LinearClassifier(ClassifierMixin, LinearModel):
         if scores.ndim == 2:
             return scores.argmax(axis=1)
         return self._is_second_class(scores) * (len(self.classes_) - 1)
+
+    def _threshold_score(self) -> float:
+        """Where the prediction changes between two classes."""
+        return 0.0
 
     def _is_second_class(self, scores: Floats) -> Array:
         return scores > 0

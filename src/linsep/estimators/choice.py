@@ -1,4 +1,4 @@
-"""`MaxEntChoice`, and `candidates`, which makes its input from feature functions."""
+"""`MaxEntChoice`: maximum entropy over sets of candidates."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from linsep.checks import check_count
 from linsep.encoding.encoder import Encoder, fit_and_encode
 from linsep.estimators import solving, tuning
 from linsep.estimators.base import LinearModel, draw_seed
-from linsep.estimators.labels import checked_weights
+from linsep.estimators.labels import checked_weights, weights_for
 from linsep.estimators.likelihoods import layout_to_solve
 from linsep.estimators.training import fresh_encoder
 from linsep.limits import check_model_size
@@ -218,8 +218,7 @@ def _targets(n_rows: int, y: Any, groups: Any, sample_weight: Any) -> ChoiceTarg
     codes, counts = _group_codes(groups, n_rows), checked_weights(column_or_1d(np.asarray(y)), "y")
     if len(counts) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(counts):,} counts.")
-    if sample_weight is not None:
-        counts = counts * checked_weights(sample_weight, "sample_weight")
+    counts = counts * weights_for(n_rows, sample_weight)
     if not counts.any():
         raise ValueError("y is all 0, so no row was ever chosen.")
     return ChoiceTargets.of(codes, counts)

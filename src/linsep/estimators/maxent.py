@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, softmax
+from scipy.special import expit, log_expit, log_softmax, logit, softmax
 
 from linsep.arrays import Array, Booleans, Floats
 from linsep.checks import check_choice, check_flag, check_number, listed
@@ -299,6 +299,9 @@ class MaxEnt(LinearClassifier):
             return encoded.layout, self.coef_, self.intercept_
         stored = encoded.columns.stored_weights(np.vstack([self.coef_.T, self.intercept_]))
         return encoded.layout, stored[:-1].T, stored[-1]
+
+    def _threshold_score(self) -> float:
+        return float(logit(self.threshold))
 
     def _is_second_class(self, scores: Floats) -> Array:
         if self.threshold == 0.5:

@@ -1,5 +1,6 @@
 """`alpha="cv"`: the penalty with the least held-out log loss, along a warm-started path."""
 
+import copy
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -38,6 +39,11 @@ def splits_from(
         return own(DEFAULT_FOLDS if folds is None else int(folds))
     if isinstance(folds, str) or not (hasattr(folds, "split") or isinstance(folds, Iterable)):
         raise ValueError(f"folds must be a number, a splitter or a list of splits; got {folds!r}.")
+    needs_groups = hasattr(folds, "get_metadata_routing") and folds.get_metadata_routing().consumes(
+        "split", ["groups"]
+    )
+    if needs_groups and groups is None:
+        raise ValueError("This splitter needs groups. Give folds=splitter.split(X, y, groups).")
     pairs = folds.split(X, y, groups) if hasattr(folds, "split") else folds
     return [(np.asarray(kept), np.asarray(held)) for kept, held in pairs]
 
@@ -56,11 +62,12 @@ def choose_alpha(
         "verbose": False,
     }
     tol = model.tol and max(model.tol, _FOLD_TOL)
+    template = copy.copy(model).set_params(tol=tol, **settings)  # `folds` may be past copying
     folds = []
     for kept, held in splits:
         split = np.sort(kept), np.sort(held)  # as parts need
         parts = _fold_features(encoder, X, split)
-        folds.append((clone(model).set_params(tol=tol, **settings), *parts, split))
+        folds.append((clone(template), *parts, split))
 
     alphas: list[float] = []
     losses: list[Floats] = []

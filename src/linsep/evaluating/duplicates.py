@@ -1,6 +1,6 @@
 """Counts held-out rows that also occur in training, where they flatter a score."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,12 @@ import scipy.sparse
 
 from linsep.arrays import Array
 from linsep.encoding.encoder import Encoder
+from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import as_records
 from linsep.encoding.parts import Parts
 from linsep.encoding.tabular import Table
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
 class KnownRows:
@@ -34,38 +35,43 @@ class KnownRows:
         return int((self._known[places] == wanted).sum())
 
     def _of(self, X: Any) -> Array:
-        return np.fromiter(_fingerprints(self._encoder, X), np.int64)
+        return _fingerprints(self._encoder, X)
 
 
-def _fingerprints(encoder: Encoder, X: Any) -> Iterator[int]:
+def _fingerprints(encoder: Encoder, X: Any) -> Array:
     if (records := as_records(X)) is not None:
-        return (
-            hash(frozenset(row.items() if isinstance(row, Mapping) else row)) for row in records
-        )
-    if scipy.sparse.issparse(X):
-        first, X = (
-            getattr(X, "first_index", 0),
-            scipy.sparse.csr_array(X, dtype=np.float64, copy=True),
-        )
-        X.sum_duplicates()
-        X.eliminate_zeros()
-        parts = (
-            np.split(each, X.indptr[1:-1]) for each in (X.indices.astype(np.int64) + first, X.data)
-        )
-        return (
-            hash(columns.tobytes() + values.tobytes())
-            for columns, values in zip(*parts, strict=True)
-        )
-
+        sets = (frozenset(row.items() if isinstance(row, Mapping) else row) for row in records)
+        return np.fromiter(map(hash, sets), np.int64)
+    if isinstance(encoding := encoder.encoding_, IndexEncoding):
+        return _of_sparse(X, getattr(X, "first_index", encoding.first_index))
     table, roles = Table(X), list(encoder.roles_.values())
     used = [at for at, role in enumerate(roles) if role not in ("ignored", "identifier")]
-    positions = encoder.encoding_.columns.positions_in(table.columns, used)
-    # A running mix of the columns, so that memory stays at a few numbers for each row.
-    mixed = np.zeros(table.n_rows, np.uint64)
-    for position in positions:
-        mixed = (mixed ^ _bits(table.column(position))) * _ODD
-        mixed ^= mixed >> np.uint64(32)
-    return iter(mixed.view(np.int64).tolist())
+    positions = encoding.columns.positions_in(table.columns, used)
+    if scipy.sparse.issparse(X):
+        return _of_sparse(scipy.sparse.csr_array(X)[:, list(positions)], 0)
+    # A running sum over the columns, so that memory stays at a few numbers for each row.
+    sums = np.zeros(table.n_rows, np.uint64)
+    for place, position in enumerate(positions):
+        sums += _terms(np.array([place]), _bits(table.column(position)))
+    return sums.view(np.int64)
+
+
+def _of_sparse(X: Any, first_index: int) -> Array:
+    X = scipy.sparse.csr_array(X, dtype=np.float64, copy=True)
+    X.sum_duplicates()
+    terms = _terms(X.indices.astype(np.int64) + first_index, _bits(X.data))
+    return np.diff(np.append(np.uint64(0), np.cumsum(terms))[X.indptr]).view(np.int64)
+
+
+def _terms(places: Array, bits: Array) -> Array:
+    """What cells add to their rows' fingerprints. A zero adds nothing, so it need not be stored."""
+    odd_keys = _mixed((places.astype(np.uint64) + np.uint64(1)) * _ODD) | np.uint64(1)
+    return _mixed(_mixed(bits) * odd_keys)
+
+
+def _mixed(bits: Array) -> Array:
+    bits = (bits ^ (bits >> _HALF)) * _ODD
+    return bits ^ (bits >> _HALF)
 
 
 def _bits(cells: Array) -> Array:

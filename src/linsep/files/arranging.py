@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from linsep.checks import listed
-from linsep.files.cells import fold
+from linsep.encoding.spelling import fold
 from linsep.files.request import Request
 from linsep.files.streams import InputFile
 from linsep.files.template import Source, Template

@@ -22,6 +22,8 @@ def read_batches(paths: Sequence[str], request: Request) -> Iterator[Batch]:
     n_rows = 0
     for path in paths:
         own = for_later_file(request) if n_rows else request
+        if n_rows and request.rows is not None:
+            own.rows = request.rows - n_rows
         for batch in read_file(path, own, may_be_empty=len(paths) > 1):
             batch = batch if request.rows is None else batch.head(request.rows - n_rows)
             n_rows += len(batch)

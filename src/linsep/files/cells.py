@@ -1,30 +1,14 @@
 """Turns columns of text into numbers, as people write them."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
 
-MISSING = (
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nan",
-    "null",
-    "none",
-    "nil",
-    "?",
-    "-",
-    "\u2013",
-    "\u2014",
-    ".",
-)
+from linsep.encoding.spelling import MISSING, spelling_key
+
 _MANY_NUMBERS, _MANY_WORDS = 8, 4
 _AMBIGUOUS = r"^[-+]?[1-9]\d{{0,2}}[{}]\d{{3}}$"
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(<group>\d{3})+(<point>\d*)?$"
@@ -38,16 +22,11 @@ def looks_like_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip(" $€£¥₹%\u00a0")))
 
 
-def fold(text: str) -> str:
-    """What is left of a name without its letter case and stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
-
-
 def commonest_spellings(counts: dict[str, int]) -> dict[str, str]:
     """For each value that is another's but for case and spaces, the commonest of those."""
     commonest: dict[str, str] = {}
     spellings = {
-        each: commonest.setdefault(fold(each).removesuffix(".") or each, each)
+        each: commonest.setdefault(spelling_key(each), each)
         for each in sorted(counts, key=lambda each: (-counts[each], each))
     }
     return {each: common for each, common in spellings.items() if each != common}

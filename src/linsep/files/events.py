@@ -26,16 +26,21 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
     mark = request.source.values = (
         request.values or (request.like and request.like.source.values) or None
     )
-    classes = set(map(str, request.like.classes.tolist())) if request.like else set()
+    classes = set(map(str, request.like.labels.tolist())) if request.like else set()
+    keys = request.like.keys if request.like else ()
+    is_labelled: bool | None = request.needs_labels or None
     for first, texts in file.lines(request.batch_size):
+        if is_labelled is None and (starts := [each.split()[0] for each in texts if each.strip()]):
+            # Where labels are optional, nothing but their values tells them from features.
+            is_labelled = 2 * sum(each in classes for each in starts) >= len(starts)
         X: list[Any] = []
         labels, lines = [], []
         for line, text in enumerate(texts, first):
             if not (tokens := text.split()):
                 request.skip("empty", 1)
                 continue
-            # Where labels are optional, nothing but its value tells one from a feature.
-            if request.needs_labels or tokens[0] in classes:
+            is_feature = tokens[0] in keys or (mark and tokens[0].rpartition(mark)[0] in keys)
+            if is_labelled and (request.needs_labels or tokens[0] in classes or not is_feature):
                 labels.append(tokens.pop(0))
             X.append(tokens if mark is None else _with_values(tokens, mark, file, line))
             lines.append(line)

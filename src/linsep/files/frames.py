@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from linsep.arrays import Array, Integers
+from linsep.encoding.spelling import fold
 from linsep.files.arranging import Heading
 from linsep.files.cells import (
     Complaint,
@@ -13,15 +14,19 @@ from linsep.files.cells import (
     commonest_spellings,
     has_ambiguous_marks,
     is_missing,
+    looks_like_number,
     refuse_ambiguous_marks,
     shown_decimal_mark,
     to_numbers,
 )
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
+from linsep.files.template import Template
 
 MEND_OR_DECLARE = "Mend the cell, or name the column in --categorical or --ignore."
 MOST_CATEGORIES = 10_000  # more are text or identifiers, whose spelling is left alone
+_EXACT = 2.0**53  # whole numbers past this lose digits
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class Grid(NamedTuple):
@@ -36,6 +41,11 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
         )
     if heading.label is not None and request.needs_labels:
         grid = _without(grid, grid.columns[heading.label] == "", "without a label", request)
+    if request.needs_labels and _ends_in_totals(grid):
+        is_last = pl.Series(np.arange(len(grid.lines)) == len(grid.lines) - 1)
+        grid = _without(grid, is_last, "of totals", request)
+    if request.rows is not None:  # later rows must not change what a column is taken for
+        grid = Grid([cells[: request.rows] for cells in grid.columns], grid.lines[: request.rows])
     labels = None if heading.label is None else grid.columns[heading.label]
     kept = [grid.columns[position].alias(name) for name, position in heading.kept.items()]
 
@@ -47,7 +57,7 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
     marks = {
         cells.name: request.decimal or shown_decimal_mark(cells)
         for cells in texts
-        if kinds.get(cells.name, "number") == "number"
+        if kinds.get(cells.name, "number") in ("number", "code")
     }
     # A column that does not show its mark has that of the others, or that of training.
     usual = max(".,", key=list(marks.values()).count) if any(marks.values()) else None
@@ -66,6 +76,8 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
             refuse_ambiguous_marks(cells, ".," if request.has_semicolons else ",", says)
         columns.append(_typed(cells, kinds.get(cells.name), mark or ".", request, says))
     frame = pl.DataFrame(columns)
+    if request.like is not None and request.like.is_named:
+        _note_new_gaps(frame, request.like, request)
     if all(dtype.is_numeric() for dtype in frame.dtypes) and not _wants_names(heading, request):
         for cells, numbers in zip(texts, columns, strict=True):
             # In a bare matrix, NaN is likelier a failed calculation than a gap.
@@ -75,6 +87,18 @@ def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -
         if not any(numbers.has_nulls() for numbers in columns):
             return Batch(frame.to_numpy(order="c"), labels, grid.lines, kept, "", shown, guesses)
     return Batch(frame, labels, grid.lines, kept, "", shown, guesses)
+
+
+def _note_new_gaps(frame: pl.DataFrame, like: Template, request: Request) -> None:
+    for cells in frame:
+        if (
+            cells.has_nulls()
+            and like.kinds[cells.name] == "number"
+            and cells.name not in like.optional
+        ):
+            request.note(
+                f"Column {cells.name!r} has gaps, which training did not. They count as its mean."
+            )
 
 
 def _repeats_header(grid: Grid, heading: Heading, request: Request) -> pl.Series:
@@ -87,6 +111,19 @@ def _repeats_header(grid: Grid, heading: Heading, request: Request) -> pl.Series
         if not matches.any():
             break
     return matches
+
+
+def _ends_in_totals(grid: Grid) -> bool:
+    """Whether the last row is a spreadsheet's sums: a word that says so, and then large numbers."""
+    filled = [cells for cells in grid.columns if len(cells) > 2 and cells[-1]]
+    if len(filled) < 3 or fold(filled[0][-1]).rstrip(":") not in _TOTALS:
+        return False
+    if filled[0][-1] in filled[0][:-1] or not all(
+        looks_like_number(each[-1]) for each in filled[1:]
+    ):
+        return False
+    sizes = (to_numbers(cells, shown_decimal_mark(cells) or ".").abs() for cells in filled[1:])
+    return any((each[:-1] < each[-1]).all() for each in sizes if each[-1] is not None)
 
 
 def _without(grid: Grid, is_skipped: pl.Series, reason: str, request: Request) -> Grid:
@@ -104,16 +141,22 @@ def _typed(
     """`kind` is what a model expects, or None in training."""
     if kind is None and is_missing(cells).all():
         return tidy_strings(cells, request) if request.is_in_parts else cells.clear(len(cells))
-    if kind in (None, "number"):
+    if kind in (None, "number", "code"):
         words = cells.str.to_lowercase()
         if (words.is_in(["true", "false"]) | is_missing(cells)).all():
             truths = {"true": 1.0, "false": 0.0}
             return words.replace_strict(truths, default=None, return_dtype=pl.Float64)
     if kind == "number":
         return as_numbers_if_they_are(cells, decimal, True, complain, "Mend the cell.")
+    if kind == "code":
+        numbers = to_numbers(cells, decimal)
+        is_number = (numbers.abs() < _EXACT).fill_null(False)
+        if (is_number | is_missing(cells)).all():
+            return numbers
+        return numbers.cast(pl.String).zip_with(is_number | is_missing(cells), cells)
     if kind is None and request.is_verbatim(cells.name):
         numbers = to_numbers(cells, decimal)
-        if numbers.is_finite().all(ignore_nulls=False) and not cells.str.contains(r"^0\d").any():
+        if _are_plain_codes(cells, numbers, request):
             return numbers
     elif kind is None:
         advice = None if request.is_in_parts else MEND_OR_DECLARE
@@ -122,6 +165,14 @@ def _typed(
         ).dtype.is_numeric():
             return cells
     return tidy_strings(cells, request)
+
+
+def _are_plain_codes(cells: pl.Series, numbers: pl.Series, request: Request) -> bool:
+    """Whether numbers keep apart what these cells do. 1.0 is 1, but 3.10 is not 3.1."""
+    if not (numbers.abs() < _EXACT).all(ignore_nulls=False) or cells.str.contains(r"^0\d").any():
+        return False
+    may_merge = request.verbatim == "all" or (numbers == numbers.floor()).all()
+    return may_merge or numbers.n_unique() == cells.n_unique()
 
 
 def tidy_strings(cells: pl.Series, request: Request) -> pl.Series:

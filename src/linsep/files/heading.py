@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from linsep.encoding.spelling import MISSING, fold
 from linsep.files.arranging import LABEL_NAMES
-from linsep.files.cells import MISSING, fold, looks_like_number
+from linsep.files.cells import looks_like_number
 from linsep.files.request import Request
 from linsep.files.streams import InputFile
 from linsep.files.template import Template
@@ -20,9 +21,8 @@ def count_title_rows(rows: list[list[str]], has_blanks_between: bool, like: Temp
     filled_width = max(sum(map(bool, row)) for row in rows)
     for index, (row, below) in enumerate(itertools.pairwise(rows)):
         filled = [cell for cell in row if cell]
-        if 2 * sum(map(looks_like_number, filled)) > len(filled) or (
-            like and fold(filled[0]) in like.categories
-        ):
+        is_familiar = not filled or (like and fold(filled[0]) in like.categories)
+        if is_familiar or 2 * sum(map(looks_like_number, filled)) > len(filled):
             return index  # data, however many fields it has
         is_sparse = len(filled) == 1 < filled_width or 3 * len(filled) <= filled_width
         # Between blanks a title has any number of words, but one too few could be a header.
@@ -34,6 +34,16 @@ def count_title_rows(rows: list[list[str]], has_blanks_between: bool, like: Temp
         if not (is_misfit or (is_sparse and row[0] and not _recurs(rows[index:], 0))):
             return index
     return len(rows) - 1
+
+
+def could_be_data(title: list[str], first_row: list[str], request: Request) -> bool:
+    """Whether a title would also do as a row to predict, whose loss would shift all the others."""
+    if request.like is None or request.needs_labels or len(title) != len(first_row):
+        return False
+    return all(
+        kind != "number" or not cell
+        for cell, kind in zip(title, request.like.kinds.values(), strict=False)
+    )
 
 
 def _recurs(rows: Sequence[Sequence[str]], column: int) -> bool:
@@ -90,15 +100,39 @@ def has_header(rows: list[list[str]], request: Request, file: InputFile, line: i
         )
     if any(map(looks_like_number, first)):
         return False
-    if (like := request.like) is not None:
+    return _has_header_among_words(rows, request.like, file, line)
+
+
+def _has_header_among_words(
+    rows: list[list[str]], like: Template | None, file: InputFile, line: int
+) -> bool:
+    first = rows[0]
+    if like is None:
+        is_unlike_the_rest = not any(_recurs(rows, column) for column in range(len(first)))
+        is_doubtful = any(_is_sentence_among_sentences(rows, at) for at in range(len(first)))
+    else:
         # Among known categories, a row without any is a header. Free text gives no such sign.
         is_familiar = [any(fold(cell) in like.categories for cell in row) for row in rows]
-        return (
+        is_doubtful = not like.source.has_header
+        is_unlike_the_rest = (
             not is_familiar[0]
             and len(first) > 1
             and (like.source.has_header or all(is_familiar[1:] or [False]))
         )
-    return not any(_recurs(rows, column) for column in range(len(first)))
+    if is_unlike_the_rest and is_doubtful and not any(fold(cell) in LABEL_NAMES for cell in first):
+        raise file.error(
+            "this could be a header, or a row of data. Say which with --header or --no-header.",
+            line,
+        )
+    return is_unlike_the_rest
+
+
+def _is_sentence_among_sentences(rows: list[list[str]], column: int) -> bool:
+    """A survey's header has sentences too, but they are questions."""
+    are_long = [len(row[column].split()) >= 4 for row in rows if len(row) > column]
+    return (
+        are_long[0] and not rows[0][column].endswith(("?", ":")) and 2 * sum(are_long) > len(rows)
+    )
 
 
 def _is_odd_one_out(rows: list[list[str]], column: int) -> bool:

@@ -1,6 +1,7 @@
 """Reads JSON Lines: an object on each line, which is a table's row or holds named features."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -8,32 +9,42 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from linsep.files.arranging import Heading, arrange, find_label, position_of
+from linsep.checks import listed
+from linsep.encoding.spelling import fold
+from linsep.files.arranging import LABEL_NAMES, Heading, arrange, find_label, position_of
 from linsep.files.frames import Grid, read_grid
+from linsep.files.json_objects import (
+    Objects,
+    as_features,
+    as_rows,
+    holds_named_features,
+    identifier_keys,
+    keys_of,
+)
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile, Lines
 from linsep.files.template import Source
 
 
 def recognises(file: InputFile) -> bool:
-    return file.suffix in (".jsonl", ".ndjson", ".json") or b"".join(
-        file.first_lines()[:1]
-    ).lstrip().startswith(b'{"')
+    start = b"".join(file.first_lines()[:1])
+    return file.suffix in (".jsonl", ".ndjson", ".json") or bool(re.match(rb'\s*\{\s*["}]', start))
 
 
 def read(file: InputFile, request: Request) -> Iterator[Batch]:
     heading, names, known = None, list[str](), request.first
     for chunk in file.lines(request.batch_size):
         objects, lines = _parse(chunk, request, file)
-        keys = list(dict.fromkeys(key for each in objects for key in each))
         if not objects:
             continue
         if request.like:
             is_records = request.like.is_records
+        elif known is None:
+            is_records = not request.needs_columns and holds_named_features(objects)
         else:
-            is_records = (
-                _holds_named_features(objects, keys) if known is None else not known.columns
-            )
+            is_records = not known.columns
+        objects = objects if is_records else as_rows(objects)
+        keys = keys_of(objects)
         if is_records:
             yield _as_records(objects, keys, lines, known, request, file)
         elif request.like is None and known is not None:  # later rows may bring new keys
@@ -52,7 +63,7 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
         known = request.source
 
 
-def _parse(chunk: Lines, request: Request, file: InputFile) -> tuple[list[dict[str, Any]], Any]:
+def _parse(chunk: Lines, request: Request, file: InputFile) -> tuple[Objects, Any]:
     objects, lines = [], []
     for line, text in enumerate(chunk.texts, chunk.first):
         if not text.strip():
@@ -64,23 +75,20 @@ def _parse(chunk: Lines, request: Request, file: InputFile) -> tuple[list[dict[s
                 json.dumps(parsed, ensure_ascii=False).encode()  # refuses half a character
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", type(error).__name__)
-            raise file.error(
-                f"each line must be one JSON object, and this is not ({cause}).", line
-            ) from None
+            raise _not_an_object(text, f" ({cause})", file, line) from None
         if not isinstance(parsed, dict):
-            raise file.error("each line must be one JSON object, and this is not.", line)
+            raise _not_an_object(text, "", file, line)
         objects.append(parsed)
         lines.append(line)
     return objects, np.array(lines)
 
 
-def _holds_named_features(objects: list[dict[str, Any]], keys: list[str]) -> bool:
-    """In a table an absent key is a gap. Among named features it is a 0, and most are absent."""
-    is_nested = any(isinstance(value, dict | list) for each in objects for value in each.values())
-    return is_nested or 2 * sum(len(each) - 1 for each in objects) <= len(objects) * (len(keys) - 1)
+def _not_an_object(text: str, cause: str, file: InputFile, line: int) -> ValueError:
+    advice = " For one JSON array, jq -c '.[]' writes such lines." * text.lstrip().startswith("[")
+    return file.error(f"each line must be one JSON object, and this is not{cause}.{advice}", line)
 
 
-def _texts(objects: list[dict[str, Any]], key: str) -> pl.Series:
+def _texts(objects: Objects, key: str) -> pl.Series:
     values = (each.get(key) for each in objects)
     texts = [
         each.strip() if isinstance(each, str) else "" if each is None else json.dumps(each)
@@ -89,13 +97,13 @@ def _texts(objects: list[dict[str, Any]], key: str) -> pl.Series:
     return pl.Series(texts, dtype=pl.String)
 
 
-def _labels(texts: pl.Series, objects: list[dict[str, Any]], key: str) -> pl.Series:
+def _labels(texts: pl.Series, objects: Objects, key: str) -> pl.Series:
     is_boolean = all(isinstance(each.get(key), bool | None) for each in objects)
     return texts == "true" if is_boolean else texts
 
 
 def _as_table(
-    objects: list[dict[str, Any]],
+    objects: Objects,
     names: list[str],
     lines: Any,
     heading: Heading,
@@ -111,7 +119,7 @@ def _as_table(
 
 
 def _as_records(
-    objects: list[dict[str, Any]],
+    objects: Objects,
     keys: list[str],
     lines: Any,
     known: Source | None,
@@ -121,9 +129,16 @@ def _as_records(
     known = request.like.source if request.like else known
     wanted = request.label or (known and known.label) or None
     label = None
-    if request.needs_labels or position_of(wanted or "label", keys) is not None:
-        names = keys if wanted not in (None, "first", "last") else list(objects[0])
+    if keys and (request.needs_labels or position_of(wanted or "label", keys) is not None):
+        is_named = wanted is None and any(fold(key) in LABEL_NAMES for key in keys)
+        names = (
+            keys
+            if is_named or wanted not in (None, "first", "last")
+            else [*next(filter(None, objects))]
+        )
         label = names[find_label(names, len(names), wanted, file)]
+    elif request.needs_labels:
+        raise file.error("every object is empty.")
     request.source.label, request.source.has_header = label, True
     if request.needs_labels and label is not None:
         has_label = np.array([each.get(label) not in (None, "") for each in objects])
@@ -134,24 +149,23 @@ def _as_records(
         )
     if absent := [name for name in request.keep if name not in keys]:
         raise file.error(f"--keep {absent[0]!r} is not a key.")
+    left_out = {label, *(known.identifiers if known else _identifiers(objects, label, request))}
     X = [
-        dict(
-            _flattened({key: value for key, value in each.items() if key != label}, "", file, line)
-        )
-        for each, line in zip(objects, lines, strict=True)
+        as_features({key: value for key, value in each.items() if key not in left_out})
+        for each in objects
     ]
     labels = None if label is None else _labels(_texts(objects, label), objects, label)
     return Batch(X, labels, lines, [_texts(objects, name).alias(name) for name in request.keep])
 
 
-def _flattened(features: dict[str, Any], prefix: str, file: InputFile, line: int) -> Iterator[Any]:
-    for key, value in features.items():
-        inner = "" if not prefix and key in ("features", "tokens") else f"{prefix}{key}."
-        if isinstance(value, dict):
-            yield from _flattened(value, inner, file, line)
-        elif isinstance(value, list) and all(isinstance(each, str) for each in value):
-            yield from ((inner + token, 1) for token in value)
-        elif isinstance(value, list):
-            yield from _flattened(dict(enumerate(value)), inner, file, line)  # type: ignore[arg-type]
-        else:
-            yield f"{prefix}{key}", value
+def _identifiers(objects: Objects, label: str | None, request: Request) -> list[str]:
+    keys = [
+        key for key in identifier_keys(objects) if key != label and not request.is_verbatim(key)
+    ]
+    if keys:
+        request.note(
+            f"Left out {listed(keys)}, whose values tell rows apart as an identifier's do. "
+            "--categorical overrules this."
+        )
+    request.source.identifiers = keys
+    return keys

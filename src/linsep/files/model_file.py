@@ -14,7 +14,7 @@ from linsep.files import model_state
 from linsep.limits import LARGEST_MODEL
 from linsep.output import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it only adds keys to version 1, and each has a default that means the old way
 _MANIFEST = "model.json"
 # The zip's comment ends the file, and holds the checksum of every byte before it.
 _SEAL, _SEAL_LENGTH = b"sha256:", 7 + 64

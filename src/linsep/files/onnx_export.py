@@ -72,9 +72,7 @@ def to_onnx(model: Any) -> Any:
         second = graph.add("Identity", scores, output="scores")
 
     if is_binary:
-        threshold = getattr(model, "threshold", 0.5)
-        with np.errstate(divide="ignore"):
-            cut = np.log(threshold) - np.log1p(-threshold) if threshold != 0.5 else 0.0
+        cut = model._threshold_score()
         wins_tie = not has_probabilities and model._is_second_class(np.zeros(1))[0]
         is_second = graph.add(
             "GreaterOrEqual" if wins_tie else "Greater", graph.add("Squeeze", scores, [1]), cut

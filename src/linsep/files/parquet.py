@@ -28,17 +28,26 @@ def _batches(file: InputFile, request: Request) -> Iterator[Batch]:
     scan = pl.scan_parquet(
         file.path or b"".join(file.chunks()), glob=False, hive_partitioning=False
     )
-    names = scan.collect_schema().names()
+    names = (schema := scan.collect_schema()).names()
     heading, n_rows = (
         arrange(names, len(names), request, file),
         scan.select(pl.len()).collect().item(),
     )
+    if heading.label is not None and request.reads_labels:
+        dtype = schema[name := names[heading.label]]
+        if dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object):
+            raise file.error(
+                f"the label column {name!r} holds {dtype.base_type()} values, not classes. Name "
+                "the right column with --label."
+            )
     length = max(
         1, n_rows if request.batch_size is None else request.batch_size // (8 * len(names))
     )
     for start in range(0, n_rows, length):
         frame = scan.slice(start, length).collect()
         labels = None if heading.label is None else frame[:, heading.label]
+        if labels is not None and labels.dtype in (pl.String, pl.Categorical, pl.Enum):
+            labels = labels.cast(pl.String).str.strip_chars().replace("", None)
         if labels is not None and request.needs_labels:
             has_label = (labels.fill_nan(None) if labels.dtype.is_float() else labels).is_not_null()
             request.skip("without a label", len(labels) - int(has_label.sum()))
@@ -48,7 +57,5 @@ def _batches(file: InputFile, request: Request) -> Iterator[Batch]:
         )
         strings = (column.str.strip_chars() for column in X if column.dtype == pl.String)
         X = X.with_columns(tidy_strings(column, request) for column in strings)
-        if labels is not None and labels.dtype == pl.String:
-            labels = labels.str.strip_chars()
         kept = [frame[:, position].alias(name) for name, position in heading.kept.items()]
         yield Batch(X, labels, None, kept)

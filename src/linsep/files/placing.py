@@ -10,6 +10,13 @@ _SIZE = re.compile(r"\s*(\d+(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i?)b?|b)\s*", re.IGN
 _CONNECT_SECONDS = 10
 
 
+def check_placing(memory: object, scheduler: object) -> None:
+    if memory is not None and scheduler is not None:
+        raise ValueError(
+            "memory must be left out with a scheduler, whose workers have their own limits."
+        )
+
+
 def size_in_bytes(memory: int | str | None) -> int | None:
     if memory is None or (isinstance(memory, Integral) and memory > 0 and memory is not True):
         return None if memory is None else int(memory)

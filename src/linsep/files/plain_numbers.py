@@ -26,26 +26,29 @@ def read_plain_numbers(
     kinds = set(request.like.kinds.values()) if request.like else {"number"}
     marks = request.decimal, request.source.decimal, request.like and request.like.source.decimal
     if (
-        kinds != {"number"}
+        not kinds <= {"number", "code"}
         or "," in (*marks, *request.marks.values())
         or dialect.separator in (ONE_COLUMN, ";")
         or request.keep
         or request.as_text
     ):
         return None
-    numbers = [index for index, text in enumerate(lines.texts) if text and not text.isspace()]
-    texts = [lines.texts[index] for index in numbers]
+    filled = [index for index, text in enumerate(lines.texts) if text and not text.isspace()]
+    texts = [lines.texts[index] for index in filled]
     table = parse_bytes(texts, dialect.separator, heading.width) if texts else None
     if table is None and texts:
         table = _parse_floats(texts, None if dialect.separator == WHITESPACE else dialect.separator)
     if table is None or table.shape[1] != heading.width:
         return None
-    if heading.label is not None and (table[:, heading.label] % 1).any():
-        return None  # such labels keep their spelling
+    spelled = [] if heading.label is None else [heading.label]
+    if request.verbatim and request.verbatim != "all":
+        spelled += [at for name, at in heading.features.items() if request.is_verbatim(name)]
+    if (table[:, spelled] % 1).any():
+        return None  # as labels or categories, fractions keep their spelling
     request.skip("empty", len(lines.texts) - len(texts))
     labels = None if heading.label is None else pl.Series(table[:, heading.label].copy())
     values = np.take(table, list(heading.features.values()), axis=1)
-    places: Integers = lines.first + np.array(numbers)
+    places: Integers = lines.first + np.array(filled)
     guesses = (
         dict.fromkeys(heading.features, ".")
         if (request.is_in_parts and values.dtype.kind == "f")

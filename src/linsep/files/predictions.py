@@ -17,10 +17,10 @@ def as_text(text: str) -> str:
 
 
 class PredictionWriter:
-    def __init__(self, stream: IO[str], clean: Callable[[str], str] = str) -> None:
-        """`clean` is applied to every piece of users' text."""
+    def __init__(self, stream: IO[str], clean: Callable[[str], str], guards: bool) -> None:
+        """`clean` is applied to every piece of users' text, and with `guards` so is `as_text`."""
         self._writer = csv.writer(stream, lineterminator="\n")
-        self._clean = clean
+        self._clean, self._guards = clean, guards
         self.has_guarded = False
 
     def header(self, names: Iterable[object]) -> None:
@@ -32,6 +32,6 @@ class PredictionWriter:
 
     def _texts(self, values: Iterable[object]) -> list[str]:
         plain = ["" if value is None else str(value) for value in values]
-        texts = list(map(as_text, plain))
+        texts = list(map(as_text, plain)) if self._guards else plain
         self.has_guarded |= texts != plain
         return list(map(self._clean, texts))

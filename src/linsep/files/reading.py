@@ -6,7 +6,7 @@ from typing import Any
 
 from linsep.files.datasets import describe_skipped, read_dataset
 from linsep.files.paths import Paths
-from linsep.files.placing import client_for, size_in_bytes
+from linsep.files.placing import check_placing, client_for, size_in_bytes
 from linsep.files.request import Request
 from linsep.files.template import Template
 
@@ -72,8 +72,7 @@ def read(
     >>> X.shape, y[0]
     ((150, 4), 'setosa')
     """
-    if memory is not None and scheduler is not None:
-        raise ValueError("memory cannot go with scheduler: the workers have their own limits.")
+    check_placing(memory, scheduler)
     template = None if like is None else Template.of(like.encoder_, like.classes_, like.source_)
     dataset = read_dataset(
         path,

@@ -25,6 +25,9 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
         raise file.error(
             f"there is no such sample. They are {listed([PREFIX + each for each in _LOADERS])}."
         )
+    for option in ("format", "header", "separator", "decimal", "sheet", "values"):
+        if getattr(request, option) is not None and not request.is_second_file:
+            raise file.error(f"--{option} does not apply to a sample.")
     sample = loader()
     names = [*map(str, sample.feature_names), "label"]
     heading = arrange(names, len(names), request, file)

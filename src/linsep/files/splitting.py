@@ -29,14 +29,16 @@ class Rows(NamedTuple):
     cells: pl.Series  # a list of strings for each row
     lines: Integers
     unfinished: Lines  # the lines of a last row whose quotes are still open
+    quoted_blanks: frozenset[int] = frozenset()  # the lines that are just "": a row, unlike none
 
 
-def sniff(texts: list[str], separator: str | None) -> Dialect:
+def sniff(texts: list[str], separator: str | None, likeliest: str | None = None) -> Dialect:
     """`csv.Sniffer` is misled by titles, decimal commas and mixed blanks, so try each instead."""
     sample = [text for text in texts[: _SAMPLE_LINES * 5] if text.strip()][:_SAMPLE_LINES]
     if separator is None:
-        fits = {each: _regularity(sample, each) for each in _SEPARATORS}
-        separator = max(_SEPARATORS, key=lambda each: fits[each][0] * (0.6 if each == " " else 1))
+        candidates = (likeliest, *_SEPARATORS) if likeliest else _SEPARATORS
+        fits = {each: _regularity(sample, each) for each in candidates}
+        separator = max(candidates, key=lambda each: fits[each][0] * (0.6 if each == " " else 1))
         body = " ".join(sample[len(sample) // 2 :][:5]).split()
         has_more_fields = fits[WHITESPACE][1] > fits[separator][1] or separator == ","
         if fits[WHITESPACE][0] > 0.5 and has_more_fields and all(map(looks_like_number, body)):
@@ -111,9 +113,13 @@ def _split_quoted(lines: Lines, separator: str, file: InputFile) -> Rows:
     )
     owners = np.repeat(np.arange(len(rows)), [len(row) or 1 for row in rows])
     grouped = cells.group_by(pl.Series("row", owners), maintain_order=True).agg("cells")["cells"]
-    return Rows(
-        grouped, np.array(starts, np.int64), Lines(lines.first + start, lines.texts[start:])
+    blanks = frozenset(
+        line
+        for line, row in zip(starts, rows, strict=True)
+        if row == [""] and '"' in lines.texts[line - lines.first]
     )
+    unfinished = Lines(lines.first + start, lines.texts[start:])
+    return Rows(grouped, np.array(starts, np.int64), unfinished, blanks)
 
 
 def unclosed_quote(file: InputFile, line: int) -> ValueError:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from linsep.encoding.spelling import fold
 from linsep.files.arranging import Heading, arrange
-from linsep.files.cells import fold
 from linsep.files.frames import Grid, read_grid
-from linsep.files.heading import count_title_rows, has_header
+from linsep.files.heading import could_be_data, count_title_rows, has_header
 from linsep.files.plain_numbers import read_plain_numbers
 from linsep.files.request import Batch, Request
 from linsep.files.splitting import (
@@ -35,7 +35,9 @@ def recognises(file: InputFile) -> bool:
 def read(file: InputFile, request: Request) -> Iterator[Batch]:
     batches = file.lines(request.batch_size)
     first = next(batches, Lines(1, []))
-    dialect = sniff(first.texts, request.separator or _lone_column(first, request))
+    request.source.separator = request.separator
+    remembered = request.like.source.separator if request.like else None
+    dialect = sniff(first.texts, request.separator or _lone_column(first, request), remembered)
     request.has_semicolons = dialect.separator == ";"
     heading, body_start = read_heading(
         _sample(first, dialect, file), dialect.separator == WHITESPACE, request, file
@@ -54,7 +56,7 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
             not request.batch_size or sum(map(len, unfinished.texts)) > LONGEST_LINE
         ):
             break
-        yield read_grid(to_grid(rows, heading.width, request, file), heading, request, file)
+        yield from read_rows(rows, heading, request, file)
     if unfinished.texts:
         raise unclosed_quote(file, unfinished.first)
 
@@ -65,7 +67,7 @@ def _lone_column(lines: Lines, request: Request) -> str | None:
     if like is None or request.needs_labels or len(like.kinds) != 1:
         return None
     sample = [text for text in lines.texts[:200] if text.strip()]
-    dialect, name = sniff(sample, None), fold(*like.kinds)
+    dialect, name = sniff(sample, None, like.source.separator), fold(*like.kinds)
     if sample and fold(sample[0].strip('" ')) == name:
         return ONE_COLUMN
     rows = [[fold(cell.strip('" ')) for cell in text.split(dialect.separator)] for text in sample]
@@ -99,13 +101,23 @@ def read_heading(
 ) -> tuple[Heading, int]:
     """The heading, and the line on which the data starts."""
     stripped = ([cell.strip() for cell in row] for row in sample.cells.to_list())
+    numbered = zip(sample.lines.tolist(), stripped, strict=True)
+    is_one_column = bool((sample.cells.list.len() == 1).all())
     filled = [
-        (line, row) for line, row in zip(sample.lines.tolist(), stripped, strict=True) if any(row)
+        (line, row)
+        for line, row in numbered
+        if any(row) or (is_one_column and line in sample.quoted_blanks)
     ]
     if not filled:
         raise file.error("the file has no rows.")
     lines, rows = (list(part) for part in zip(*filled, strict=True))
     titles = count_title_rows(rows, has_blanks_between, request.like)
+    if titles and could_be_data(rows[0], rows[titles], request):
+        if request.header is False:
+            titles = 0
+        elif not has_header(rows[titles:], request, file, lines[titles]):
+            advice = "Remove it if it is a title, or else say --no-header."
+            raise file.error(f"this could be a title, or a row with gaps. {advice}", lines[0])
     request.skip("above the table", titles)
     lines, rows = lines[titles:], rows[titles:]
     request.skip("empty", int((sample.lines < lines[0]).sum()) - titles)
@@ -130,7 +142,11 @@ def read_heading(
 def _ragged(
     file: InputFile, line: int, found: int, width: int, is_last: bool = False
 ) -> ValueError:
-    cause = " The file may be cut off." if is_last and found < width else ""
+    cause = (
+        " The file may be cut off, or end in a footer to remove."
+        if is_last and found < width
+        else ""
+    )
     if file.suffix not in (".csv", ".tsv", ".xlsx") and re.search(
         rb"[a-z] +[a-z]", file.head[:999]
     ):
@@ -139,14 +155,19 @@ def _ragged(
     return file.error(f"found {found} {fields}, where the other rows have {width}.{cause}", line)
 
 
-def to_grid(rows: Rows, width: int, request: Request, file: InputFile) -> Grid:
-    """Equal rows of stripped cells, without the empty rows."""
-    cells = rows.cells.list.eval(pl.element().str.strip_chars())
+def read_rows(rows: Rows, heading: Heading, request: Request, file: InputFile) -> Iterator[Batch]:
+    """Stripped, without the empty rows, and checked to be equally long."""
+    width, cells = heading.width, rows.cells.list.eval(pl.element().str.strip_chars())
     is_filled = cells.list.join("").str.len_bytes() > 0
+    if width == 1:
+        is_filled |= pl.Series(np.isin(rows.lines, list(rows.quoted_blanks)))
     request.skip("empty", len(cells) - int(is_filled.sum()))
     cells, lines = cells.filter(is_filled), rows.lines[is_filled.to_numpy()]
     widths = cells.list.len()
     is_ragged = (widths < width) | (cells.list.slice(width).list.join("").str.len_bytes() > 0)
-    for index in is_ragged.arg_true()[:1]:
-        raise _ragged(file, lines[index], widths[index], width, index == len(cells) - 1)
-    return Grid([cells.list.get(position) for position in range(width)], lines)
+    end = next(iter(is_ragged.arg_true()), len(cells))
+    if end == len(cells) or end >= (request.rows or len(cells)):  # the reader may stop before it
+        columns = [cells[:end].list.get(position) for position in range(width)]
+        yield read_grid(Grid(columns, lines[:end]), heading, request, file)
+    if end < len(cells):
+        raise _ragged(file, lines[end], widths[end], width, end == len(cells) - 1)

@@ -1,15 +1,18 @@
 """What a later file must match: the columns, their kinds and the classes of training."""
 
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from linsep.arrays import Array, Integers
 from linsep.encoding.encoder import Encoder
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.records import RecordEncoding
-from linsep.files.cells import fold
+from linsep.encoding.spelling import fold
 
 
 @dataclass
@@ -23,18 +26,23 @@ class Source:
     positive: str | None = None
     values: str | None = None
     decimal: str | None = None
+    separator: str | None = None  # if it had to be named, and so for `sheet`
+    sheet: str | None = None
+    labels: list[str] | None = None  # the classes that `positive` was chosen from
+    identifiers: list[str] = field(default_factory=list)  # keys left out of named features
 
 
 @dataclass(frozen=True)
 class Template:
     source: Source
-    kinds: dict[str, str]  # of each feature column: "number", "string" or "unused"
+    kinds: dict[str, str]  # of each feature column: "number", "code", "string" or "unused"
     is_named: bool  # whether the model finds its columns by name
     is_records: bool
     indices: Integers | None
     classes: Array
     categories: set[str]  # and classes, folded
     optional: set[str]  # the columns that had gaps
+    keys: Collection[Hashable]  # of named features
 
     @classmethod
     def of(cls, encoder: Encoder, classes: Array, source: dict[str, Any] | None) -> "Template":
@@ -57,16 +65,26 @@ class Template:
             if getattr(part, "flags_missing", False) or None in getattr(part, "categories", ())
         }
         categories = {fold(each) for each in values if isinstance(each, str)}
-        return cls(known, kinds, is_named, is_records, indices, classes, categories, optional)
+        keys = encoder.roles_ if is_records else ()
+        return cls(known, kinds, is_named, is_records, indices, classes, categories, optional, keys)
+
+    @property
+    def labels(self) -> Array:
+        """The classes as the training file had them, before `positive` joined the rest."""
+        if (positive := self.source.positive) is None:
+            return self.classes
+        return np.array(self.source.labels or [positive])
 
 
 def _kind(encoding: Any, position: int, role: str) -> str:
     if role in ("ignored", "identifier"):
         return "unused"
     if role == "category" and not isinstance(encoding, NumberEncoding):
-        categories = [each for each in encoding.parts[position].categories if each is not None]
-        is_numbers = all(
-            isinstance(each, Real) and not isinstance(each, bool) for each in categories
-        )
-        return "number" if categories and is_numbers else "string"
+        part = encoding.parts[position]
+        categories = [each for each in part.categories if each is not None]
+        if not categories or any(
+            not isinstance(each, Real) or isinstance(each, bool) for each in categories
+        ):
+            return "string"
+        return "code" if part.binarize is None else "number"  # a word is just a new code
     return "number" if role in ("number", "category") else "string"

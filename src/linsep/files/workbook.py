@@ -5,17 +5,18 @@ import logging
 import zipfile
 from collections.abc import Iterator
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import numpy as np
 import polars as pl
 
 from linsep.checks import listed
-from linsep.files.frames import read_grid
+from linsep.files import sheet_marks
 from linsep.files.request import Batch, Request
 from linsep.files.splitting import Rows
 from linsep.files.streams import InputFile, Lines
-from linsep.files.table import SAMPLE_LINES, read_heading, to_grid
+from linsep.files.table import SAMPLE_LINES, read_heading, read_rows
 from linsep.limits import LARGEST_WORKBOOK
 
 
@@ -26,51 +27,70 @@ def recognises(file: InputFile) -> bool:
 def read(file: InputFile, request: Request) -> Iterator[Batch]:
     content = b"".join(file.chunks())
     try:
-        if content.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-            if size > LARGEST_WORKBOOK:
-                raise file.error(
-                    f"it unpacks to {size:,} bytes, and the limit is {LARGEST_WORKBOOK:,}."
-                )
-        columns = _sheet(fastexcel.read_excel(content), request, file)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+        archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+        size = sum(member.file_size for member in archive.infolist()) if archive else 0
+        if size > LARGEST_WORKBOOK:
+            raise file.error(
+                f"it unpacks to {size:,} bytes, and the limit is {LARGEST_WORKBOOK:,}."
+            )
+        name, by_position = _sheet(fastexcel.read_excel(content), request, file)
+        xml = sheet_marks.sheet_xml(archive, name) if archive else b""
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, KeyError, ParseError):
         raise file.error(
             "this is not a whole Excel workbook. If it is a zip of data, unpack it."
         ) from None
+    if failures := sheet_marks.failures(xml):
+        request.note(f"{file.name}: failed formulas count as empty cells: {listed(failures)}.")
+    merges = sheet_marks.merges(xml)
+    columns = [
+        _unmerged(cells, merges.get(position, [])).fill_null("")
+        for position, cells in by_position.items()
+        if cells.count()
+    ]
+    if not columns:
+        raise file.error("the file has no rows.")
     cells = pl.DataFrame(columns).select(pl.concat_list(pl.all())).to_series()
     lines, end = np.arange(1, len(cells) + 1), Lines(len(cells) + 1, [])
     heading, start = read_heading(
         Rows(cells[:SAMPLE_LINES], lines[:SAMPLE_LINES], end), False, request, file
     )
-    grid = to_grid(Rows(cells[start - 1 :], lines[start - 1 :], end), heading.width, request, file)
-    yield read_grid(grid, heading, request, file)
+    body = Rows(cells[start - 1 :], lines[start - 1 :], end)
+    yield from read_rows(body, heading, request, file)
 
 
-def _sheet(book: Any, request: Request, file: InputFile) -> list[pl.Series]:
-    """The cells as text, without the empty columns."""
+def _sheet(book: Any, request: Request, file: InputFile) -> tuple[str, dict[int, pl.Series]]:
+    """Its name, and its cells as text, by the position of their column."""
     logging.getLogger("fastexcel").setLevel(logging.ERROR)
-    if request.sheet not in (None, *book.sheet_names):
-        raise file.error(f"there is no sheet {request.sheet!r}. It has {listed(book.sheet_names)}.")
-    names = book.sheet_names if request.sheet is None else [request.sheet]
-    texts = {name: _load(book, name, "string") for name in names}
+    names, remembered = book.sheet_names, request.like and request.like.source.sheet
+    if request.sheet not in (None, *names):
+        raise file.error(f"there is no sheet {request.sheet!r}. It has {listed(names)}.")
+    asked = request.sheet or (remembered if remembered in names else None)
+    sheets = {name: _load(book, name, "string") for name in ([asked] if asked else names)}
+    texts = {name: sheet.to_polars() for name, sheet in sheets.items()}
     # Notes and summaries are smaller than the data that they are about.
-    name = max(names, key=lambda each: sum(column.count() for column in texts[each]))
-    if len(names) > 1:
-        request.note(
-            f"Read the sheet {name!r}, the largest of {listed(names)}. --sheet picks another."
-        )
-    pairs = zip(texts[name], _load(book, name, "float"), strict=True)
-    if columns := [_exact(*pair) for pair in pairs if pair[0].count()]:
-        return columns
-    raise file.error("the file has no rows.")
+    name = max(texts, key=lambda each: sum(column.count() for column in texts[each]))
+    if len(names) > 1 and request.sheet is None:
+        reason = "as in training" if asked else f"the largest of {listed(names)}"
+        request.note(f"Read the sheet {name!r}, {reason}. --sheet picks another.")
+    request.source.sheet = request.sheet
+    positions = [each.absolute_index for each in sheets[name].selected_columns]
+    columns = map(_exact, texts[name], _load(book, name, "float").to_polars())
+    return name, dict(zip(positions, columns, strict=True))
 
 
-def _load(book: Any, name: str, dtype: str) -> pl.DataFrame:
-    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+def _load(book: Any, name: str, dtype: str) -> Any:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """The library rounds a number when it writes it as text."""
     is_rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    return numbers.cast(pl.String).zip_with(is_rounded, texts).fill_null("")
+    return numbers.cast(pl.String).zip_with(is_rounded, texts)
+
+
+def _unmerged(cells: pl.Series, runs: list[slice]) -> pl.Series:
+    """A merged cell's value holds for all its rows."""
+    sources = np.arange(len(cells))
+    for run in runs:
+        sources[run] = run.start
+    return cells.gather(sources)

@@ -17,7 +17,7 @@ from linsep.matrix.scoring import score_rows
 from linsep.output import replacing
 from linsep.plot import style
 from linsep.plot.points import draw_regions, draw_view, rows_for
-from linsep.plot.projections import boundary_view, pca_view, plain_view
+from linsep.plot.projections import boundary_view, line_view, pca_view, plain_view
 
 _FRAMES_PER_SECOND = 3
 _HELD_FRAMES = 6  # the end stays on for a moment before the film starts again
@@ -56,7 +56,15 @@ def animate(
         raise ValueError("Only the updates of a Perceptron or a Pocket can be animated.")
     if not hasattr(model, "history_"):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = clone(model).set_params(record=True).fit(X, y)
+            again = clone(model).set_params(record=True).fit(X, y)
+        if not np.array_equal(
+            getattr(model, "update_counts_", again.update_counts_), again.update_counts_
+        ):
+            raise ValueError(
+                "This fit cannot be repeated from X and y. Give its training data, and fit it with "
+                "record=True or with a whole number as random_state."
+            )
+        model = again
     history = model.history_
     layout, labels, classes = rows_for(model, X, y)
     if not len(history) or len(labels) != len(model.update_counts_):
@@ -66,6 +74,8 @@ def animate(
 
     if layout.shape[1] == 2:
         view = plain_view(layout, model.feature_names_)
+    elif layout.shape[1] == 1:
+        view = line_view(layout, model.feature_names_[0], labels)
     elif len(model.coef_) == 1 and coefs[-1].any():
         view = boundary_view(layout, coefs[-1, 0], intercepts[-1, 0])
         view = view._replace(

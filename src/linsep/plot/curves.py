@@ -103,7 +103,7 @@ def trials(result: Trials, measure: str | None = None, *, ax: Axes | None = None
     values = values[~np.isnan(values)]
     if not len(values):
         cause = "every run hit the cap" if result.capped.all() else "it was not measured"
-        raise ValueError(f"There is no {measure} to draw, as {cause}.")
+        raise ValueError(f"{measure} cannot be drawn, as {cause}.")
     ax = style.axes(ax, (7, 4))
     is_count = measure == "updates"
     if is_count and values.max() > 20 * np.median(values) > 0:  # a heavy tail

@@ -13,7 +13,7 @@ from linsep.estimators.training import TrainingSet
 from linsep.matrix.converting import fastest_layout
 from linsep.matrix.layout import Layout
 from linsep.plot import style
-from linsep.plot.projections import View, boundary_view, pca_view, plain_view
+from linsep.plot.projections import View, boundary_view, line_view, pca_view, plain_view
 
 
 def data(X: Any, y: Any, *, encoder: Encoder | None = None, ax: Axes | None = None) -> Axes:
@@ -41,8 +41,8 @@ def boundary(model: Any, X: Any, y: Any, *, view: str = "auto", ax: Axes | None 
     view : {"auto", "distance", "pca"}, default "auto"
         "distance" shows each row's distance from the boundary, so a row is on the wrong side in
         the picture exactly if it is in the data. "pca" shows where the boundary cuts the plane of
-        the first two components, which can mislead. "auto" is "distance", or with two features
-        their own plane.
+        the first two components, which can mislead. "auto" is "distance", or with one or
+        two features their own axes.
 
     Examples
     --------
@@ -59,6 +59,9 @@ def boundary(model: Any, X: Any, y: Any, *, view: str = "auto", ax: Axes | None 
     has_plane = bool(model.coef_.any())
     if view == "auto" and layout.shape[1] == 2:
         flat = plain_view(layout, model.feature_names_)
+    elif view == "auto" and layout.shape[1] == 1:
+        flat = line_view(layout, model.feature_names_[0], labels)
+        ax.set_yticks([])
     elif view == "pca" or not has_plane:
         flat, title = (
             pca_view(layout),
@@ -92,8 +95,7 @@ def rows_for(model: Any, X: Any, y: Any) -> tuple[Layout, Integers, Array]:
 
 def boundary_intercepts(model: Any) -> Floats:
     """The intercepts with which a score of zero is where the prediction changes."""
-    threshold = np.clip(getattr(model, "threshold", 0.5), 1e-300, 1 - 1e-16)
-    return model.intercept_ - np.log(threshold / (1 - threshold))
+    return model.intercept_ - np.clip(model._threshold_score(), -700, 700)
 
 
 def draw_view(ax: Axes, view: View, labels: Integers, classes: Array) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from linsep.arrays import Floats
+from linsep.arrays import Floats, Integers
 from linsep.matrix.layout import Layout
 from linsep.matrix.profile import profile_columns
 from linsep.matrix.rows import weighted_rows
@@ -19,13 +19,14 @@ class View(NamedTuple):
     origin: Floats
     steps: Floats
     axis_names: tuple[str, str]
-    shares: Floats | None = None  # of the variance, for principal components
 
 
 class Centred:
     """`(X - mean) / divisors`. Sparse data stays sparse."""
 
     def __init__(self, layout: Layout, is_standardised: bool) -> None:
+        if not layout.shape[1]:
+            raise ValueError("There are no features to draw. Has min_count dropped them all?")
         profile = profile_columns(weighted_rows(layout), layout.shape[1])
         self.mean, self.n_varying = profile.mean, int((profile.std > 0).sum())
         self.divisors = np.where(is_standardised & (profile.std > 0), profile.std, 1.0)
@@ -60,6 +61,7 @@ class Centred:
         else:
             vectors = np.zeros((size, count))
         directions = np.vstack([vectors.T[::-1], np.zeros((count, size))])[:count]
+        directions -= np.outer(directions @ across, across)  # where nothing else varies, any came
         # The sign is arbitrary, so fix it to make pictures repeatable.
         largest = directions[np.arange(count), np.abs(directions).argmax(axis=1)]
         return directions * np.where(largest < 0, -1, 1)[:, None]
@@ -74,7 +76,7 @@ def pca_view(layout: Layout) -> View:
     first, second = (
         f"Component {at + 1} ({share:.2%} of the variance)" for at, share in enumerate(shares)
     )
-    return View(points, centred.mean, directions * centred.divisors, (first, second), shares)
+    return View(points, centred.mean, directions * centred.divisors, (first, second))
 
 
 def boundary_view(layout: Layout, normal: Floats, intercept: float) -> View:
@@ -93,3 +95,9 @@ def plain_view(layout: Layout, names: Any) -> View:
     values = layout.as_array()
     points = values.toarray() if scipy.sparse.issparse(values) else values
     return View(points, np.zeros(2), np.eye(2), (str(names[0]), str(names[1])))
+
+
+def line_view(layout: Layout, name: Any, labels: Integers) -> View:
+    """The one column, with each class at a height of its own."""
+    values = scipy.sparse.csr_array(layout.as_array()).toarray()
+    return View(np.c_[values, labels], np.zeros(1), np.array([[1.0], [0]]), (str(name), "Class"))

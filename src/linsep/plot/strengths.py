@@ -82,7 +82,7 @@ def _draw_bars(model: Any, top: int, ax: Axes | None) -> Axes:
     ax.set_yticks(places, [style.short(name) for name in names], **text)
     ax.set_ylim(len(values) - 0.4, -0.6)
     ax.set_xlabel(sides + _STRENGTH, **text)
-    ax.set_title(f"The {len(values)} strongest weights")
+    ax.set_title(f"The {len(values)} strongest weights" if len(values) > 1 else "The weight")
     return ax
 
 
