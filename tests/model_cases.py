@@ -39,6 +39,7 @@ INPUTS = {
     "texts": (MIXED["text"], Encoder(ngrams=3)),
     "pandas": (pd.DataFrame(NUMBERS, columns=["a", "b", "c"]), None),
     "polars": (pl.DataFrame(MIXED), None),
+    "notes": ([{"id": row, "note": f"it is note {row % 9} now"} for row in range(24)], None),
     "births": (pl.DataFrame({"born": [f"25/12/{45 + 4 * row}" for row in range(12)]}), None),
 }
 ESTIMATORS = {
@@ -52,7 +53,9 @@ ESTIMATORS = {
 def fitted(estimator, kind):
     (model, y), (X, encoder) = ESTIMATORS[estimator], INPUTS[kind]
     with warnings.catch_warnings(action="ignore"):
-        return type(model)(**model.get_params(deep=False) | {"encoder": encoder}).fit(X, y)
+        return type(model)(**model.get_params(deep=False) | {"encoder": encoder}).fit(
+            X, np.resize(y, 24) if kind == "notes" else y
+        )
 
 
 def outputs(model, kind):

@@ -135,6 +135,13 @@ def test_a_quoted_number_under_a_key_of_quantities():
     assert encoder.transform([{"age": "70"}, {"age": "old"}]).toarray().tolist() == [[70], [0]]
 
 
-def test_free_text_in_dicts_is_pointed_out():
-    with pytest.warns(UserWarning, match="Each whole text under 'body' is one category"):
-        Encoder().fit([{"body": f"this is message {at}", "pair": f"a {at}"} for at in range(30)])
+def test_roles_of_keys():
+    X = [
+        {"body": f"this is message {at}", "pair": f"a rather long{at}", "row_id": at, "index": at}
+        for at in range(30)
+    ]
+    with pytest.warns(UserWarning, match="Left out 'row_id'"):
+        roles = Encoder().fit(X).roles_
+    assert roles == {"body": "text", "pair": "category", "row_id": "identifier", "index": "number"}
+    asked = Encoder(categorical="body", text="pair", numeric="row_id").fit(X).roles_
+    assert asked == {"body": "category", "pair": "text", "row_id": "number", "index": "number"}

@@ -149,7 +149,7 @@ def test_times_of_day_and_intervals():
 
 @pytest.mark.parametrize(
     ("years", "expected"),
-    [([45, 68, 69, 99, 4], [1945, 1968, 1969, 1999, 2004]), ([70, 24, 45], [1970, 2024, 2045])],
+    [([45, 68, 69, 99, 4], [1945, 1968, 1969, 1999, 2004]), ([70, 24, 55], [1970, 2024, 2055])],
 )
 def test_two_digit_years(years, expected):
     X = pl.DataFrame({"day": [f"25/12/{year:02}" for year in years]})
@@ -164,6 +164,9 @@ def test_two_digit_years(years, expected):
         ("id", np.tile(np.arange(1, 26), 12), "identifier"),
         ("patient_id", np.arange(300) // 3 * 7, "identifier"),
         ("userid", np.arange(300) * 7, "identifier"),
+        ("no", np.tile(np.arange(1, 151), 2), "identifier"),
+        ("column_1", np.arange(300) * 7 % 60, "number"),
+        ("row", np.tile(np.arange(30), 10), "number"),
         ("week_number", np.tile(np.arange(1, 51), 6), "number"),
         ("paid", np.arange(300) * 7, "number"),
         ("shop_id", np.arange(300) % 5, "number"),
@@ -192,3 +195,9 @@ def test_long_codes_with_gaps_stay_apart(frame):
 def test_texts_may_be_missing():
     model = MaxEnt().fit([float("nan"), "good film", "bad film"], [0, 1, 0])
     assert model.decision_function([None]) == model.intercept_
+
+
+def test_codes_that_training_saw_rounded_still_match():
+    codes = [10**18 + 1, 10**18 + 1001]
+    encoder = Encoder(categorical="all").fit(pl.DataFrame({"code": np.array(codes, float)}))
+    assert_array_equal(encoder.transform(pl.DataFrame({"code": codes})).toarray(), np.eye(2))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from linsep import MaxEnt, read
+from linsep import Encoder, MaxEnt, read
 
 
 def lines(objects):
@@ -19,41 +19,27 @@ def test_json_lines_of_named_features(write):
     assert read(write('{"y": 1, "a": 1}\n{"y": 0, "b": 1}\n'))[0] == [{"a": 1}, {"b": 1}]
 
 
+@pytest.mark.parametrize("memory", [None, 1])
 @pytest.mark.parametrize(
-    ("extra", "columns"),
-    [
-        ({"tags": ["new", "long"]}, {"tags": "new long"}),
-        ({"meta": {"from": "web", "at": [4]}}, {"meta.from": "web", "meta.at.0": 4}),
-        (dict.fromkeys("abc", 1), dict.fromkeys("abc", 1)),
-    ],
+    "extra", [{"tags": ["c++", "c"]}, {"meta": {"at": [4]}}, dict.fromkeys("abcdef", 1)]
 )
-def test_other_keys_do_not_turn_texts_into_categories(write, extra, columns):
-    objects = [
-        {"text": f"film {at} was {at % 2 * 'not '}good", "label": at % 2} for at in range(30)
-    ]
+def test_texts_and_identifiers_beside_named_features(write, extra, memory):
+    texts = [f"film {at} was {at % 2 * 'not '}very good" for at in range(30)]
+    objects = [{"id": at, "text": text, "label": at % 2} for at, text in enumerate(texts)]
     objects[3] |= extra
-    X, y = read(path := write(lines(objects)))
-    assert X.row(3, named=True) == {"text": "film 3 was not good"} | columns
-    model = MaxEnt().fit(X, y)
-    assert model.encoder_.roles_["text"] == "text"
-    assert read(path, like=model)[0].equals(X)
-    assert model.score(*read(write(lines(objects[4:]), "later"), like=model)) == 1
+    paths = [write(lines(objects[:9]), "first"), write(lines(objects[9:]), "second")]
+    with pytest.warns(UserWarning, match="Left out 'id'"):
+        model = MaxEnt().fit(*read(paths, memory=memory))
+    words = [name for name in model.feature_names_ if name.startswith("text: ")]
+    assert words == [f"text: {each}" for each in Encoder().fit(texts).get_feature_names_out()]
+    assert model.encoder_.roles_["id"] == "identifier"
+    later = write(lines([{"id": 1, "text": "not very good"}, {"id": 1, "text": "was very good"}]))
+    assert model.predict(read(later, like=model)[0]).tolist() == [1, 0]
 
 
 def test_text_on_request(write, linsep):
     path = write(lines({"q": f"a {at % 2}", "tags": [], "label": at % 2} for at in range(6)))
-    assert linsep.json("train", path, "--text q")["roles"] == {"q": "text"}
-
-
-def test_an_identifier_beside_named_features_is_left_out(write):
-    path = write(
-        lines({"id": at, "features": [f"w{at % 3}"], "label": at // 5} for at in range(10))
-    )
-    with pytest.warns(UserWarning, match="Left out 'id'"):
-        X, y = read(path)
-    assert X[4] == {"w1": 1}
-    assert read(path, like=MaxEnt().fit(X, y))[0] == X
-    assert read(path, verbatim="id")[0][4] == {"id": 4, "w1": 1}
+    assert linsep.json("train", path, "--text q --ngrams 1")["features"] == len(["a", "0", "1"])
 
 
 @pytest.mark.parametrize("first", [{}, {"tags": ["p"]}])
@@ -61,3 +47,10 @@ def test_the_first_object_may_lack_the_label(write, first):
     path = write(lines([first, {"label": "x", "tags": ["p"]}, {"label": "y", "tags": ["q"]}]))
     with pytest.warns(UserWarning, match="1 without a label"):
         assert read(path)[1].tolist() == ["x", "y"]
+
+
+@pytest.mark.parametrize("value", [1, ["p"]], ids=["table", "named features"])
+def test_a_rare_last_key_is_not_the_label(write, value):
+    objects = [{"a": value, "b": at % 3, "kind": "pq"[at % 2]} for at in range(6)]
+    objects[0]["note"] = "odd"
+    assert read(write(lines(objects)))[1].tolist() == list("pqpqpq")

@@ -142,7 +142,7 @@ def test_a_source_of_version_1_still_reads_files(tmp_path, write):
 
     def to_version_1(manifest, _):
         manifest["version"] = 1
-        for key in ("separator", "sheet", "labels", "identifiers"):
+        for key in ("separator", "sheet", "labels"):
             del manifest["fitted"]["source"][key]
 
     repack(path, to_version_1)

@@ -319,7 +319,8 @@ def test_a_first_text_with_a_label_of_its_own_is_not_taken_for_a_header(write):
     body = "".join(f"{'ab'[at % 2]}\tmessage {at} has five words\n" for at in range(8))
     with pytest.raises(ValueError, match="line 1: this could be a header, or a row"):
         read(write("other\tplease call me back soon\n" + body), label="first")
-    assert len(read(write("group\tWhat did you like best?\n" + body), label="first")[1]) == 8
+    for name in ("What did you like best?", "Text of the review"):
+        assert len(read(write(f"group\t{name}\n" + body), label="first")[1]) == 8
 
 
 @pytest.mark.parametrize(("last", "n_rows"), [("Total,21,3", 6), ("total,2,1", 7), ("Zoe,21,1", 7)])
@@ -345,3 +346,8 @@ def test_gaps_that_training_never_had_are_pointed_out(write):
     with pytest.warns(UserWarning, match="has gaps") as caught:
         read(write("a,b\n,1\n2,\n"), like=model)
     assert [str(each.message)[:10] for each in caught] == ["Column 'a'"]
+
+
+def test_fractions_as_categories_stay_apart_across_files(write):
+    paths = [write(f"v,label\n{each},a\n2,b\n", each) for each in ("3.1", "3.10")]
+    assert read(paths, verbatim="v")[0]["v"].to_list() == ["3.1", "2", "3.10", "2"]

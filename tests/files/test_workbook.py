@@ -15,7 +15,7 @@ def test_merged_cells_and_failed_formulas(tmp_path):
         sheet.write_column("AB4", [1, 2, 3, 4, 5])
         sheet.write_formula("AB5", "=1/0", None, "#DIV/0!")
         sheet.write_column("AC4", ["a", "b", "a"])
-        sheet.merge_range("AC7:AC8", "b")
+        sheet.merge_range("AC7:AC9", "b")  # the last of these rows holds nothing of its own
     with pytest.warns(UserWarning, match="sheet|above|failed formulas") as caught:
         X, y = read(tmp_path / "book.xlsx")
     assert X.rows() == [("Oslo", 1), ("Oslo", None), ("Oslo", 3), ("Rome", 4), (None, 5)]

@@ -194,10 +194,8 @@ class TrainingDataOptions:
             [*(features.categorical or []), *(features.text or []), *(features.ignore or [])]
         )
         verbatim = "all" if "all" in split_names(features.categorical) else names
-        needs_columns = bool(features.text or features.numeric or features.date_order)
-        request = Request(
-            verbatim=verbatim, needs_columns=needs_columns, **given(files), **given(self)
-        )
+        binarizes = features.binarize is not None
+        request = Request(verbatim=verbatim, binarizes=binarizes, **given(files), **given(self))
         return read_dataset(path, request, memory, client)
 
 

@@ -145,8 +145,17 @@ class CategoryColumn:
 
     def _place(self, value: Hashable) -> int:
         """An unknown value counts as the one category that is only another spelling of it."""
-        place = self._places.get(value)
-        return self._places_by_meaning.get(_meaning(value), -1) if place is None else place
+        if (place := self._places.get(value)) is not None:
+            return place
+        if isinstance(meaning := _meaning(value), int) and self._has_rounded_codes:
+            meaning = int(float(meaning))
+        return self._places_by_meaning.get(meaning, -1)
+
+    @cached_property
+    def _has_rounded_codes(self) -> bool:
+        """As when they came as floats, which version 1 of the model file can have."""
+        long = [each for each in self.categories if isinstance(each, int) and abs(each) > 2**53]
+        return bool(long) and all(each == float(each) for each in long)
 
     @cached_property
     def _places(self) -> dict[Hashable, int]:

@@ -15,13 +15,15 @@ from linsep.encoding.tallies import Tally
 DATE_ORDERS = (None, "dmy", "mdy")
 USUAL_FIRST_YEAR = 1969  # as in POSIX
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_NAME = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_SHORT_NAME = rf"(?:{'|'.join(_MONTHS)})"
+_NAME = rf"{_SHORT_NAME}[a-z]{{0,6}}\.?"
 _DAY, _YEAR, _GAP = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:\d{4}|\d\d)", r"(?:[-/]|\. ?)"
 _DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? +)?"
     rf"(?:(?P<iso>\d{{4}}(?:{_GAP}\d\d?{_GAP}\d\d?|年\d\d?月\d\d?日))"
     rf"|(?P<either>\d\d?{_GAP}\d\d?{_GAP}{_YEAR})"
-    rf"|(?P<named>(?:{_DAY}[-/. ]*{_NAME},?[-/ ]*|{_NAME} +{_DAY},?[- ]+){_YEAR}))"
+    rf"|(?P<named>(?:(?:{_DAY}[-. ]+{_NAME}|{_NAME} +{_DAY}),?[- ]+|{_DAY}/?{_SHORT_NAME}/?)"
+    rf"{_YEAR}))"
     r"(?:[t ,:]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>am|pm)? ?(?:z|utc|gmt)?"
     r"(?:(?P<zone>[-+]\d\d?)(?::?(?P<zone_minute>\d\d))?)?)?"
@@ -103,8 +105,9 @@ def shown_calendar(cells: Array) -> Tally:
 
 
 def first_year_for(years: Collection[int]) -> int:
-    """Years from 50 to 68 are likelier past than future. If so, cut in the column's widest gap."""
-    if not any(50 <= year < USUAL_FIRST_YEAR % 100 for year in years):
+    """Years of birth can run across the usual cut. It then moves to where they leave a gap."""
+    cut = USUAL_FIRST_YEAR % 100
+    if not all(any(start <= year < start + 10 for year in years) for start in (cut - 10, cut)):
         return USUAL_FIRST_YEAR
     cuts = sorted(range(10, 51), key=lambda cut: abs(cut - 30))
     return 1900 + max(cuts, key=lambda cut: min(abs(year + 0.5 - cut) for year in years))

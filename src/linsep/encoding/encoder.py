@@ -1,8 +1,10 @@
 """`Encoder`, which picks an encoding for the kind of input."""
 
 import copy
+import functools
+import itertools
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +23,8 @@ from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import as_records, materialised
 from linsep.encoding.parted_table import AnyTable, PartedTable
 from linsep.encoding.parts import Parts
-from linsep.encoding.records import RecordEncoding
+from linsep.encoding.record_roles import with_roles_found
+from linsep.encoding.records import RecordEncoding, records_of
 from linsep.encoding.tabular import Table
 from linsep.encoding.tallies import Tally
 from linsep.matrix.sparse import Sparse
@@ -35,7 +38,8 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     Numbers are quantities, and a boolean is 0 or 1. Each string or tuple is a feature of its own.
     A frame's columns can also be free text, dates or identifiers, and its missing numbers become
-    the training mean plus an "is missing" feature. Features that `fit` did not see are ignored.
+    the training mean plus an "is missing" feature. A dict's keys can be free text or identifiers.
+    Features that `fit` did not see are ignored.
     Every estimator has an encoder; pass your own as `encoder=` to overrule what it finds.
 
     Parameters
@@ -140,14 +144,9 @@ def fit_and_encode(
     """Fit `encoder`, and give X in the form that learners take."""
     options, X = options_of(encoder), materialised(X)
     if (records := as_records(X)) is not None:
+        options, identifiers = with_roles_found(lambda each, *args: each(records, *args), options)
         encoding, encoded = RecordEncoding.fit(records, options)
-        if keys := encoding.keys_of_prose(records):
-            warnings.warn(
-                f"Each whole text under {listed(keys)} is one category. To use the words, pass a "
-                "frame. Name the key in categorical if that is what you mean.",
-                stacklevel=2,
-            )
-        adopt(encoder, encoding, [])
+        _adopt_without(encoder, encoding, identifiers)
         return encoded
     if _is_indexed(X):
         adopt(encoder, IndexEncoding.fit(X, options), [])
@@ -160,7 +159,9 @@ def fit_parts(encoder: Encoder, X: Parts, threads: int, row_weights: Parts | Non
     progress.report("Encoding", None, "finding the features")
     kinds = X.total(_kind_of)
     if kinds["records"]:
-        adopt(encoder, RecordEncoding.fit_parts(X, options_of(encoder)), [])
+        total = functools.partial(X.total, _of_records)
+        options, identifiers = with_roles_found(total, options_of(encoder))
+        _adopt_without(encoder, RecordEncoding.fit_parts(X, options), identifiers)
     elif kinds["indexed"]:
         adopt(encoder, IndexEncoding.fit(X, options_of(encoder)), [])
     else:
@@ -175,9 +176,16 @@ def _kind_of(part: Any) -> Tally:
     return Tally(records=as_records(part) is not None, indexed=_is_indexed(part))
 
 
+def _of_records(part: Any, compute: Callable[..., Tally], *args: Any) -> Tally:
+    return compute(records_of(part), *args)
+
+
 def _fit_table(encoder: Encoder, table: AnyTable, threads: int) -> None:
     encoding, positions = fit_table(table, options_of(encoder), threads)
-    identifiers = [table.columns.labels[position] for position in positions]
+    _adopt_without(encoder, encoding, [table.columns.labels[position] for position in positions])
+
+
+def _adopt_without(encoder: Encoder, encoding: Encoding, identifiers: list[Hashable]) -> None:
     if identifiers:
         warnings.warn(
             f"Left out {listed(identifiers)}, whose values tell rows apart as an identifier's do. "
@@ -193,8 +201,10 @@ def options_of(encoder: Encoder) -> Options:
     check_count("min_count", encoder.min_count, least=1)
     check_count("ngrams", encoder.ngrams, least=1)
     check_choice("date_order", encoder.date_order, DATE_ORDERS)
-    if both := set(as_list(encoder.categorical)) & set(as_list(encoder.ignore)):
-        raise ValueError(f"categorical and ignore both name {listed(both)}.")
+    for pair in itertools.combinations(("categorical", "text", "numeric", "ignore"), 2):
+        first, second = (set(as_list(getattr(encoder, option))) for option in pair)
+        if both := first & second:
+            raise ValueError(f"{' and '.join(pair)} both name {listed(both)}.")
     return Options(**encoder.get_params())
 
 
@@ -211,6 +221,8 @@ def adopt(encoder: Encoder, encoding: Encoding, identifiers: list[Hashable]) -> 
 def with_roles_fixed(encoder: Encoder) -> Encoder:
     """An unfitted copy that keeps the roles, which a part of the rows might not show."""
     fixed, encoding = clone(encoder), encoder.encoding_
+    if isinstance(encoding, RecordEncoding):
+        return fixed.set_params(text=encoding.options.text, ignore=encoding.options.ignore)
     if not hasattr(encoder, "feature_names_in_"):
         return fixed
     for option, roles in (

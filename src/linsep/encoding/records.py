@@ -12,13 +12,11 @@ from linsep.checks import listed, not_finite
 from linsep.encoding.base import Encoded, Feature, Options, as_list, feature_names
 from linsep.encoding.inputs import as_records
 from linsep.encoding.parts import Parts
-from linsep.encoding.roles import is_prose
 from linsep.encoding.spelling import spells_number
-from linsep.encoding.survey import Survey
 from linsep.encoding.tallies import Tally
+from linsep.encoding.words import terms_of
 from linsep.matrix.sparse import Sparse
 
-_SAMPLE = 300
 _NUMBER_TYPES = (float, int, np.bool_, Real)
 
 
@@ -27,7 +25,7 @@ class RecordEncoding:
         self.options = options
         self._all_categorical = options.is_all("categorical")
         self._categorical = set() if self._all_categorical else set(as_list(options.categorical))
-        self._ignored = set(as_list(options.ignore))
+        self._ignored, self._texts = set(as_list(options.ignore)), set(as_list(options.text))
         self._columns: dict[Feature, int] = dict(zip(features, range(len(features)), strict=True))
 
     @classmethod
@@ -45,7 +43,7 @@ class RecordEncoding:
 
     @classmethod
     def fit_parts(cls, parts: Parts, options: Options) -> "RecordEncoding":
-        tally = parts.total(lambda part: cls(options)._tally(_records_of(part))[0])
+        tally = parts.total(lambda part: cls(options)._tally(records_of(part))[0])
         features = list(tally["features"])
         return cls(options, [features[at] for at in cls(options)._chosen(features, tally, True)])
 
@@ -53,44 +51,26 @@ class RecordEncoding:
         return list(self._columns)
 
     def roles(self) -> dict[Hashable, str]:
-        return {feature[0]: "category" if feature[1:] else "number" for feature in self._columns}
+        return {each[0]: ("number", "category", "text")[len(each) - 1] for each in self._columns}
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        values, columns, starts, n_unseen = self._gather(_records_of(X), may_grow=False)
+        values, columns, starts, n_unseen = self._gather(records_of(X), may_grow=False)
         return Encoded(Sparse.of(values, columns, starts, len(self._columns)), None, n_unseen)
 
     def grown(self, X: Any) -> "RecordEncoding":
         known = self._columns
         new = [
             each
-            for each in self.fit(_records_of(X), self.options, is_first=False)[0]._columns
+            for each in self.fit(records_of(X), self.options, is_first=False)[0]._columns
             if each not in known
         ]
         return RecordEncoding(self.options, [*known, *new]) if new else self
 
-    def keys_of_prose(self, records: Sequence[Any]) -> list[Hashable]:
-        """Keys that hold free text, which a dict was probably not meant to carry."""
-        sample = [each for each in records[:_SAMPLE] if isinstance(each, Mapping)]
-        suspects = {
-            key: [each[key] for each in sample if isinstance(each.get(key), str)]
-            for record in sample[:3]
-            for key, value in record.items()
-            if isinstance(value, str) and value.count(" ") > 2
-        }
-        return [
-            key
-            for key, texts in suspects.items()
-            if not (self._all_categorical or key in self._categorical or key in self._ignored)
-            and is_prose(key, Survey.of(np.array(texts, object)))
-        ]
-
     def _tally(self, records: Sequence[Any]) -> tuple[Tally, Any]:
         """Grow by these rows' features, count them, and also give the rows in those features."""
-        if self.options.text is not None or self.options.numeric is not None:
-            raise ValueError("text and numeric name a table's columns. Dicts and tokens have none.")
         values, columns, starts, _ = self._gather(records, may_grow=True)
         counts = np.bincount(columns[values != 0], minlength=len(self._columns)).tolist()
-        named = self._categorical | self._ignored
+        named = self._categorical | self._ignored | self._texts | set(as_list(self.options.numeric))
         tally = Tally(
             features=Tally(zip(self._columns, counts, strict=True)),
             keys=Tally({key: any(key in record for record in records) for key in named}),
@@ -99,7 +79,8 @@ class RecordEncoding:
 
     def _chosen(self, features: list[Feature], tally: Tally, checks_keys: bool) -> list[int]:
         """The places of the features to keep, sorted by name so that row order does not matter."""
-        for option, keys in (("categorical", self._categorical), ("ignore", self._ignored)):
+        for option in ("categorical", "text", "numeric", "ignore"):
+            keys = [] if self.options.is_all(option) else as_list(getattr(self.options, option))
             if checks_keys and (unknown := [key for key in keys if not tally["keys"][key]]):
                 raise ValueError(f"{option} names keys that no row has: {listed(unknown)}.")
         order = sorted(range(len(features)), key=feature_names(features).__getitem__)
@@ -125,16 +106,20 @@ class RecordEncoding:
                 if column is not None:
                     row[column] = 1.0
                     continue
-                feature, value = self._interpret(item, len(starts) - 1)
-                if may_grow and feature is not None:
-                    row[known.setdefault(feature, len(known))] = value
-                elif feature in known:
-                    row[known[feature]] = value
-                elif self._is_quoted_number(item):
-                    feature, value = self._interpret((item[0], float(item[1])), len(starts) - 1)
-                    row[known[feature]] = value
-                elif feature is not None:
-                    n_unseen += 1
+                if item[0] in self._texts:
+                    terms = terms_of(item[1], self.options.ngrams)
+                    found = [((item[0], ": ", term), 1.0) for term in terms]
+                elif not may_grow and self._is_quoted_number(item):
+                    found = [self._interpret((item[0], float(item[1])), len(starts) - 1)]
+                else:
+                    found = [self._interpret(item, len(starts) - 1)]
+                for feature, value in found:
+                    if may_grow and feature is not None:
+                        row[known.setdefault(feature, len(known))] = value
+                    elif feature in known:
+                        row[known[feature]] = value
+                    elif feature is not None:
+                        n_unseen += 1
             ordered = row if may_grow else sorted(row)
             columns += ordered
             values += map(row.__getitem__, ordered)
@@ -172,7 +157,7 @@ class RecordEncoding:
         return ((key, value), 1.0) if is_categorical else ((key,), value)
 
 
-def _records_of(X: Any) -> Sequence[Any]:
+def records_of(X: Any) -> Sequence[Any]:
     if (records := as_records(X)) is not None:
         return records
     if isinstance(X, list | tuple) and not X:

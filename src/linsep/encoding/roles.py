@@ -15,16 +15,15 @@ from linsep.encoding.spelling import is_blank, spells_number
 from linsep.encoding.survey import Survey
 from linsep.encoding.words import UNSPACED, words_of
 
+PROSE_WORDS = 3
 _MANY = 20
-_OWNERS = "u|user|customer|client|patient|account|order|session|item|product|student|employee"
-# No quantity has one of these names. One can have the looser ones, as a "price index" does.
-_ID_NAME = re.compile(
-    rf"(?i:(.*[\W_])?({_OWNERS}|gu|uu|row)?id\.?|#|index|row|unnamed: 0|column_1|__index_level_0__)"
-    r"|.*[a-z](Id|ID)"
-)
+_OWNERS = "user|customer|client|patient|account|order|session|item|product|movie|student|employee"
+_ID_NAME = re.compile(rf"(?i:(.*[\W_])?({_OWNERS}|u|gu|uu|row)?id\.?)|.*[a-z](Id|ID)")
+_COUNTER_NAME = re.compile(r"(?i:(n|no|nr|idx|index)\.?|#|unnamed: 0|column_1|__index_level_0__)")
+# A quantity can have one of these names too, as a "price index" does.
 _IDENTIFIER_NAME = re.compile(
-    rf"{_ID_NAME.pattern}|(?i:(.*[\W_])?(idx|index|key|no|nr|number|row|serial)\.?|id[\W_].*)"
-    r"|.*[a-z]No"
+    rf"{_ID_NAME.pattern}|.*[a-z]No|(?i:(.*[\W_])?(idx|index|key|no|nr|number|row|serial)\.?"
+    r"|id[\W_].*|#|unnamed: 0|column_1|__index_level_0__)"
 )
 _TEXT_NAME = re.compile(r"(?i)(.*[\W_])?(text|message|sentence|review|comment|description|body)s?")
 _HAS_WORDS = re.compile(rf"\S\s+\S|[{UNSPACED}]{{2}}")
@@ -46,7 +45,7 @@ def find_role(name: Hashable, survey: Survey, position: int) -> str:
     if "M" in survey.kinds:
         return "date"
     if "O" not in survey.kinds:
-        is_identifier = may_identify(name, position) and _numbers_identify(name, survey)
+        is_identifier = may_identify(name, position) and _numbers_identify(name, survey, position)
         return "identifier" if is_identifier else "number"
 
     sample, n_filled = survey.sample, survey.n_filled
@@ -71,11 +70,21 @@ def find_role(name: Hashable, survey: Survey, position: int) -> str:
     return "identifier" if is_unique else "category"
 
 
+def names_an_id(name: Hashable) -> bool:
+    return isinstance(name, str) and bool(_ID_NAME.fullmatch(name))
+
+
+def is_id_of_rows(name: Hashable, survey: Survey) -> bool:
+    """Stricter than for a column, as named features are often many and nearly unique."""
+    is_unique = survey.n_filled >= _MANY and float(survey.distinct) >= 0.95 * survey.n_filled
+    return names_an_id(name) and is_unique
+
+
 def is_prose(name: Hashable, survey: Survey) -> bool:
     """Whether these strings are free text, and longer than the word pairs of a feature set."""
-    if find_role(name, survey, position=1) != "text":
+    if not survey.has_categories or find_role(name, survey, position=1) != "text":
         return False
-    return sum(len(words_of(text)) for text in survey.sample) > 3 * len(survey.sample)
+    return sum(len(words_of(text)) for text in survey.sample) > PROSE_WORDS * len(survey.sample)
 
 
 def seems_numeric(survey: Survey) -> bool:
@@ -99,16 +108,16 @@ def _is_number(cell: Any) -> bool:
     return isinstance(cell, Real) or (isinstance(cell, str) and spells_number(cell))
 
 
-def _numbers_identify(name: Hashable, survey: Survey) -> bool:
-    count = survey.n_filled
+def _numbers_identify(name: Hashable, survey: Survey, position: int) -> bool:
+    count, n_distinct = survey.n_filled, float(survey.distinct)
     if count < 3 or not survey.is_whole:
         return False
-    # A row counter gives away the labels of a sorted file.
-    is_counter = survey.is_counting and survey.least in (0, 1) and float(survey.distinct) >= _MANY
-    if _ID_NAME.fullmatch(str(name)) and (
-        is_counter or float(survey.distinct) >= max(_MANY, count / 10)
-    ):
-        return True  # it starts again in each file, or its owners have a few rows each
+    # A row counter gives away the labels of a sorted file. It can start again in each file.
+    is_counter = survey.is_counting and survey.least in (0, 1) and n_distinct >= _MANY
+    if is_counter and position == 0 and _COUNTER_NAME.fullmatch(str(name)):
+        return True
+    if names_an_id(name) and (is_counter or n_distinct >= max(_MANY, count / 10)):
+        return True  # of patients with a few rows each, say
     if _IDENTIFIER_NAME.fullmatch(str(name)):
-        return float(survey.distinct) >= 0.95 * count
+        return n_distinct >= 0.95 * count
     return is_counter and survey.most - survey.least == count - 1

@@ -37,15 +37,19 @@ def words_of(text: str) -> list[str]:
     return _word_pattern().findall(unicodedata.normalize("NFC", text).lower())
 
 
+def terms_of(cell: object, ngrams: int) -> set[str]:
+    words = [] if cell is None or cell != cell else words_of(str(cell))
+    terms = set(words)
+    for length in range(2, min(ngrams, len(words)) + 1):
+        terms.update(map(" ".join, zip(*(words[at:] for at in range(length)), strict=False)))
+    return terms
+
+
 def _terms(cells: Array, ngrams: int) -> Iterator[set[str]]:
     for row, cell in enumerate(cells.tolist()):
         if row % 4096 == 4095:
             progress.report("Encoding", row / len(cells), f"{row:,} texts")
-        words = [] if cell is None or cell != cell else words_of(str(cell))
-        terms = set(words)
-        for length in range(2, min(ngrams, len(words)) + 1):
-            terms.update(map(" ".join, zip(*(words[at:] for at in range(length)), strict=False)))
-        yield terms
+        yield terms_of(cell, ngrams)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Array
-from linsep.encoding.base import Encoding
+from linsep.encoding.base import Encoding, as_list
 from linsep.encoding.encoder import Encoder, adopt, options_of
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
@@ -21,7 +21,8 @@ def describe(encoder: Encoder, arrays: dict[str, Array]) -> dict[str, Any]:
     encoding = encoder.encoding_
     state = {"parameters": encoder.get_params(), "identifiers": encoder.identifiers_}
     if isinstance(encoding, RecordEncoding):
-        return state | {"kind": "records", "features": encoding.features()}
+        texts = as_list(encoding.options.text)
+        return state | {"kind": "records", "features": encoding.features(), "texts": texts}
     if isinstance(encoding, IndexEncoding):
         arrays["encoder/indices"] = encoding.indices
         return state | {"kind": "indices", "first_index": encoding.first_index}
@@ -55,6 +56,8 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Encoder:
 def _encoding(state: dict[str, Any], encoder: Encoder, array: Callable[[str], Array]) -> Encoding:
     options = options_of(encoder)
     if state["kind"] == "records":
+        text, left_out = map(_with_tuples_inside, (state.get("texts", []), state["identifiers"]))
+        options = dataclasses.replace(options, text=text, ignore=as_list(options.ignore) + left_out)
         return RecordEncoding(options, _with_tuples_inside(state["features"]))
     if state["kind"] == "indices":
         return IndexEncoding(array("encoder/indices"), state["first_index"], options.binarize)

@@ -1,12 +1,11 @@
 """Turns a table's columns of text into typed features and labels."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from linsep.arrays import Array, Integers
-from linsep.encoding.spelling import fold
+from linsep.arrays import Array
 from linsep.files.arranging import Heading
 from linsep.files.cells import (
     Complaint,
@@ -14,11 +13,11 @@ from linsep.files.cells import (
     commonest_spellings,
     has_ambiguous_marks,
     is_missing,
-    looks_like_number,
     refuse_ambiguous_marks,
     shown_decimal_mark,
     to_numbers,
 )
+from linsep.files.grids import Grid, data_rows
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile
 from linsep.files.template import Template
@@ -26,26 +25,10 @@ from linsep.files.template import Template
 MEND_OR_DECLARE = "Mend the cell, or name the column in --categorical or --ignore."
 MOST_CATEGORIES = 10_000  # more are text or identifiers, whose spelling is left alone
 _EXACT = 2.0**53  # whole numbers past this lose digits
-_TOTALS = ("total", "totals", "grand total", "sum")
-
-
-class Grid(NamedTuple):
-    columns: list[pl.Series]
-    lines: Integers
 
 
 def read_grid(grid: Grid, heading: Heading, request: Request, file: InputFile) -> Batch:
-    if heading.has_header and heading.features:  # as where files were joined end to end
-        grid = _without(
-            grid, _repeats_header(grid, heading, request), "repeating the header", request
-        )
-    if heading.label is not None and request.needs_labels:
-        grid = _without(grid, grid.columns[heading.label] == "", "without a label", request)
-    if request.needs_labels and _ends_in_totals(grid):
-        is_last = pl.Series(np.arange(len(grid.lines)) == len(grid.lines) - 1)
-        grid = _without(grid, is_last, "of totals", request)
-    if request.rows is not None:  # later rows must not change what a column is taken for
-        grid = Grid([cells[: request.rows] for cells in grid.columns], grid.lines[: request.rows])
+    grid = data_rows(grid, heading, request)
     labels = None if heading.label is None else grid.columns[heading.label]
     kept = [grid.columns[position].alias(name) for name, position in heading.kept.items()]
 
@@ -96,43 +79,7 @@ def _note_new_gaps(frame: pl.DataFrame, like: Template, request: Request) -> Non
             and like.kinds[cells.name] == "number"
             and cells.name not in like.optional
         ):
-            request.note(
-                f"Column {cells.name!r} has gaps, which training did not. They count as its mean."
-            )
-
-
-def _repeats_header(grid: Grid, heading: Heading, request: Request) -> pl.Series:
-    names, label = dict(heading.features), (request.like or request).source.label
-    if heading.label is not None and label is not None:
-        names[label] = heading.label
-    matches = pl.repeat(len(names) > 1, len(grid.lines), eager=True)  # one word could be data
-    for name, position in names.items():
-        matches &= grid.columns[position] == name
-        if not matches.any():
-            break
-    return matches
-
-
-def _ends_in_totals(grid: Grid) -> bool:
-    """Whether the last row is a spreadsheet's sums: a word that says so, and then large numbers."""
-    filled = [cells for cells in grid.columns if len(cells) > 2 and cells[-1]]
-    if len(filled) < 3 or fold(filled[0][-1]).rstrip(":") not in _TOTALS:
-        return False
-    if filled[0][-1] in filled[0][:-1] or not all(
-        looks_like_number(each[-1]) for each in filled[1:]
-    ):
-        return False
-    sizes = (to_numbers(cells, shown_decimal_mark(cells) or ".").abs() for cells in filled[1:])
-    return any((each[:-1] < each[-1]).all() for each in sizes if each[-1] is not None)
-
-
-def _without(grid: Grid, is_skipped: pl.Series, reason: str, request: Request) -> Grid:
-    if not is_skipped.any():
-        return grid
-    request.skip(reason, int(is_skipped.sum()))
-    return Grid(
-        [cells.filter(~is_skipped) for cells in grid.columns], grid.lines[~is_skipped.to_numpy()]
-    )
+            request.note(f"Column {cells.name!r} has gaps. They count as its training mean.")
 
 
 def _typed(
@@ -171,8 +118,9 @@ def _are_plain_codes(cells: pl.Series, numbers: pl.Series, request: Request) -> 
     """Whether numbers keep apart what these cells do. 1.0 is 1, but 3.10 is not 3.1."""
     if not (numbers.abs() < _EXACT).all(ignore_nulls=False) or cells.str.contains(r"^0\d").any():
         return False
-    may_merge = request.verbatim == "all" or (numbers == numbers.floor()).all()
-    return may_merge or numbers.n_unique() == cells.n_unique()
+    if request.binarizes or request.verbatim == "all":
+        return True
+    return not ((numbers != numbers.floor()) & cells.str.ends_with("0")).any()
 
 
 def tidy_strings(cells: pl.Series, request: Request) -> pl.Series:

@@ -1,6 +1,7 @@
 """The top of a table: its title, and whether it has a header."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,6 +13,10 @@ from linsep.files.cells import looks_like_number
 from linsep.files.request import Request
 from linsep.files.streams import InputFile
 from linsep.files.template import Template
+
+_LONG_NAME = re.compile(
+    r"[?:]$|\b(text|review|comment|description|feedback|answer|title)s?\b", re.I
+)
 
 
 def count_title_rows(rows: list[list[str]], has_blanks_between: bool, like: Template | None) -> int:
@@ -128,11 +133,10 @@ def _has_header_among_words(
 
 
 def _is_sentence_among_sentences(rows: list[list[str]], column: int) -> bool:
-    """A survey's header has sentences too, but they are questions."""
+    """A header can be a sentence too, but is then a question or says what the column holds."""
     are_long = [len(row[column].split()) >= 4 for row in rows if len(row) > column]
-    return (
-        are_long[0] and not rows[0][column].endswith(("?", ":")) and 2 * sum(are_long) > len(rows)
-    )
+    is_name = _LONG_NAME.search(rows[0][column])
+    return are_long[0] and not is_name and 2 * sum(are_long) > len(rows)
 
 
 def _is_odd_one_out(rows: list[list[str]], column: int) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,21 +10,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from linsep.checks import listed
-from linsep.encoding.spelling import fold
-from linsep.files.arranging import LABEL_NAMES, Heading, arrange, find_label, position_of
-from linsep.files.frames import Grid, read_grid
-from linsep.files.json_objects import (
-    Objects,
-    as_features,
-    as_rows,
-    holds_named_features,
-    identifier_keys,
-    keys_of,
-)
+from linsep.files.arranging import Heading, arrange, find_label, position_of
+from linsep.files.frames import read_grid
+from linsep.files.grids import Grid
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile, Lines
 from linsep.files.template import Source
+
+Objects = list[dict[str, Any]]
 
 
 def recognises(file: InputFile) -> bool:
@@ -37,14 +31,13 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
         objects, lines = _parse(chunk, request, file)
         if not objects:
             continue
+        keys = _keys_of(objects)
         if request.like:
             is_records = request.like.is_records
-        elif known is None:
-            is_records = not request.needs_columns and holds_named_features(objects)
         else:
-            is_records = not known.columns
-        objects = objects if is_records else as_rows(objects)
-        keys = keys_of(objects)
+            is_records = (
+                _holds_named_features(objects, keys) if known is None else not known.columns
+            )
         if is_records:
             yield _as_records(objects, keys, lines, known, request, file)
         elif request.like is None and known is not None:  # later rows may bring new keys
@@ -86,6 +79,19 @@ def _parse(chunk: Lines, request: Request, file: InputFile) -> tuple[Objects, An
 def _not_an_object(text: str, cause: str, file: InputFile, line: int) -> ValueError:
     advice = " For one JSON array, jq -c '.[]' writes such lines." * text.lstrip().startswith("[")
     return file.error(f"each line must be one JSON object, and this is not{cause}.{advice}", line)
+
+
+def _keys_of(objects: Objects) -> list[str]:
+    """In the order of first use, but ending as most objects do: that key may be the label."""
+    endings = Counter(next(reversed(each)) for each in objects if each).most_common(1)
+    keys = dict.fromkeys(key for each in objects for key in each)
+    return sorted(keys, key=lambda key: key == endings[0][0])
+
+
+def _holds_named_features(objects: Objects, keys: list[str]) -> bool:
+    """In a table an absent key is a gap. Among named features it is a 0, and most are absent."""
+    is_nested = any(isinstance(value, dict | list) for each in objects for value in each.values())
+    return is_nested or 2 * sum(len(each) - 1 for each in objects) <= len(objects) * (len(keys) - 1)
 
 
 def _texts(objects: Objects, key: str) -> pl.Series:
@@ -130,13 +136,7 @@ def _as_records(
     wanted = request.label or (known and known.label) or None
     label = None
     if keys and (request.needs_labels or position_of(wanted or "label", keys) is not None):
-        is_named = wanted is None and any(fold(key) in LABEL_NAMES for key in keys)
-        names = (
-            keys
-            if is_named or wanted not in (None, "first", "last")
-            else [*next(filter(None, objects))]
-        )
-        label = names[find_label(names, len(names), wanted, file)]
+        label = keys[find_label(keys, len(keys), wanted, file)]
     elif request.needs_labels:
         raise file.error("every object is empty.")
     request.source.label, request.source.has_header = label, True
@@ -149,23 +149,22 @@ def _as_records(
         )
     if absent := [name for name in request.keep if name not in keys]:
         raise file.error(f"--keep {absent[0]!r} is not a key.")
-    left_out = {label, *(known.identifiers if known else _identifiers(objects, label, request))}
     X = [
-        as_features({key: value for key, value in each.items() if key not in left_out})
+        dict(_flattened({key: value for key, value in each.items() if key != label}, ""))
         for each in objects
     ]
     labels = None if label is None else _labels(_texts(objects, label), objects, label)
     return Batch(X, labels, lines, [_texts(objects, name).alias(name) for name in request.keep])
 
 
-def _identifiers(objects: Objects, label: str | None, request: Request) -> list[str]:
-    keys = [
-        key for key in identifier_keys(objects) if key != label and not request.is_verbatim(key)
-    ]
-    if keys:
-        request.note(
-            f"Left out {listed(keys)}, whose values tell rows apart as an identifier's do. "
-            "--categorical overrules this."
-        )
-    request.source.identifiers = keys
-    return keys
+def _flattened(features: dict[Any, Any], prefix: str) -> Iterator[Any]:
+    for key, value in features.items():
+        inner = "" if not prefix and key in ("features", "tokens") else f"{prefix}{key}."
+        if isinstance(value, dict):
+            yield from _flattened(value, inner)
+        elif isinstance(value, list) and all(isinstance(each, str) for each in value):
+            yield from ((inner + token, 1) for token in value)
+        elif isinstance(value, list):
+            yield from _flattened(dict(enumerate(value)), inner)
+        else:
+            yield f"{prefix}{key}", value

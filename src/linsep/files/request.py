@@ -35,7 +35,7 @@ class Request:
 
     needs_labels: bool = True
     reads_labels: bool = True
-    needs_columns: bool = False  # JSON objects are a table, as an option names their roles
+    binarizes: bool = False  # numbers must then stay numbers, however they are spelled
     keep: Sequence[str] = ()  # columns to hand back as they stand
     batch_size: int | None = None  # in characters; None reads everything as one batch
     is_second_file: bool = False  # the options were meant for another, so may not all apply

@@ -9,7 +9,8 @@ import polars as pl
 
 from linsep.encoding.spelling import fold
 from linsep.files.arranging import Heading, arrange
-from linsep.files.frames import Grid, read_grid
+from linsep.files.frames import read_grid
+from linsep.files.grids import Grid
 from linsep.files.heading import could_be_data, count_title_rows, has_header
 from linsep.files.plain_numbers import read_plain_numbers
 from linsep.files.request import Batch, Request

@@ -29,7 +29,6 @@ class Source:
     separator: str | None = None  # if it had to be named, and so for `sheet`
     sheet: str | None = None
     labels: list[str] | None = None  # the classes that `positive` was chosen from
-    identifiers: list[str] = field(default_factory=list)  # keys left out of named features
 
 
 @dataclass(frozen=True)

@@ -41,12 +41,8 @@ def read(file: InputFile, request: Request) -> Iterator[Batch]:
         ) from None
     if failures := sheet_marks.failures(xml):
         request.note(f"{file.name}: failed formulas count as empty cells: {listed(failures)}.")
-    merges = sheet_marks.merges(xml)
-    columns = [
-        _unmerged(cells, merges.get(position, [])).fill_null("")
-        for position, cells in by_position.items()
-        if cells.count()
-    ]
+    filled = {position: cells for position, cells in by_position.items() if cells.count()}
+    columns = list(_unmerged(filled, sheet_marks.merges(xml)))
     if not columns:
         raise file.error("the file has no rows.")
     cells = pl.DataFrame(columns).select(pl.concat_list(pl.all())).to_series()
@@ -88,9 +84,11 @@ def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(is_rounded, texts)
 
 
-def _unmerged(cells: pl.Series, runs: list[slice]) -> pl.Series:
-    """A merged cell's value holds for all its rows."""
-    sources = np.arange(len(cells))
-    for run in runs:
-        sources[run] = run.start
-    return cells.gather(sources)
+def _unmerged(columns: dict[int, pl.Series], merges: dict[int, list[slice]]) -> Iterator[pl.Series]:
+    """A merged cell's value holds for all its rows, except those that only make a row taller."""
+    is_used = np.any([cells.is_not_null().to_numpy() for cells in columns.values()], axis=0)
+    for position, cells in columns.items():
+        sources = np.arange(len(cells))
+        for run in merges.get(position, ()):
+            sources[run][is_used[run]] = run.start
+        yield cells.gather(sources).fill_null("")
