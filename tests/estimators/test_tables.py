@@ -67,3 +67,19 @@ def test_constraints(alpha):
     assert_allclose(
         table["observed"] - table["expected"], alpha * model.coef_.T[model.coef_.T != 0], atol=1e-7
     )
+
+
+def test_summary_refuses_other_data_that_the_model_nearly_fits():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20_000, 2))
+    y, other = X[:, 0] + rng.logistic(size=(2, len(X))) > 0
+    with pytest.raises(ValueError, match="Give its training data"):
+        MaxEnt(alpha=0).fit(X, y).summary(X, other)
+
+
+def test_summary_names_a_column_that_is_lost_in_rounding():
+    rng = np.random.default_rng(0)
+    start, wait = 1.7e9 + rng.integers(0, 3e7, 1000), rng.exponential(5, 1000).round()
+    X, y = np.c_[start, start + wait], wait / 5 + rng.logistic(size=1000) > 1
+    with pytest.raises(ValueError, match="so nearly repeat 'x1'"):
+        MaxEnt(alpha=0).fit(X, y).summary(X, y)

@@ -55,3 +55,21 @@ def test_folds_by_group():
     scores = cross_val_score(MaxEnt(), X, y, groups=groups, cv=splitter, scoring="neg_log_loss")
     weights = [len(held) for _, held in splitter.split(X, y, groups)]
     assert_allclose(tuned.cv_curve_.log_loss, np.average(-scores, weights=weights), rtol=1e-5)
+
+
+def test_a_small_class_is_held_out_too():
+    X, y = np.random.default_rng(2).normal(size=(200, 50)), np.arange(200) < 4
+    entropy = -0.02 * np.log(0.02) - 0.98 * np.log(0.98)  # nothing can do better on noise
+    assert MaxEnt(alpha="cv").fit(X, y).cv_curve_.log_loss.min() == pytest.approx(entropy, rel=0.1)
+    with pytest.raises(ValueError, match="the second largest has 4"):
+        MaxEnt(alpha="cv", folds=5).fit(X, y)
+
+
+def test_folds_as_masks():
+    (X, y), mask = counts_problem(0, 2), np.arange(90) % 3 > 0
+    folds = [(mask, ~mask)], [(np.flatnonzero(mask), np.flatnonzero(~mask))]
+    assert_array_equal(
+        *(MaxEnt(alpha="cv", folds=each).fit(X, y).cv_curve_.log_loss for each in folds)
+    )
+    with pytest.raises(ValueError, match="No fold holds out a class"):
+        MaxEnt(alpha="cv", folds=[(y == 0, y == 1)]).fit(X, y)

@@ -21,7 +21,7 @@ def assert_optimal(model, X, y, tolerance, divisors=1.0):
     assert not is_zero.all()
     assert_allclose(slopes[~is_zero], -np.sign(model.coef_[~is_zero]), atol=tolerance)
     assert (abs(slopes[is_zero]) <= 1 + tolerance).all()
-    assert_allclose(errors.sum(axis=0), 0, atol=tolerance * 100)
+    assert_allclose(errors.sum(axis=0) * model.fit_intercept, 0, atol=tolerance * 100)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 4])
@@ -60,3 +60,33 @@ def test_a9a(data):
     model = MaxEnt(l1_ratio=1).fit(X, y)
     assert model.objective_ <= 10557.99
     assert_optimal(model, X, y, 1e-5)
+
+
+def signal(n_rows, n_columns, n_classes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, n_columns))
+    return X, (X[:, :n_classes] + rng.gumbel(size=(n_rows, n_classes))).argmax(axis=1)
+
+
+def test_a_timestamp_does_not_hide_the_optimum():
+    X, y = signal(20_000, 10, 3)
+    X[:, 1] = X[:, 1] * 1e7 + 1.7e9
+    model = MaxEnt(l1_ratio=1).fit(X, y)
+    # Its penalty is next to nothing, and about the same as that of a smaller column.
+    X[:, 1] = (X[:, 1] - 1.7e9) / 1e3
+    assert model.converged_
+    assert model.objective_ == pytest.approx(MaxEnt(l1_ratio=1).fit(X, y).objective_, rel=1e-7)
+
+
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+def test_columns_far_from_zero_without_an_intercept(l1_ratio):
+    X, y = signal(2000, 20, 5)
+    X += np.geomspace(1, 1e4, 20)
+    model = MaxEnt(alpha=30, l1_ratio=l1_ratio, fit_intercept=False, max_iter=50).fit(X, y)
+    assert_optimal(model, X, y, 1e-3)
+
+
+def test_a_weak_penalty_still_centres_the_classes():
+    X, y = signal(5000, 100, 5)
+    model = MaxEnt(alpha=1e-2, l1_ratio=1, max_iter=40).fit(X, y)
+    assert not np.median(model.coef_, axis=0).any()

@@ -142,8 +142,8 @@ def _flat_array(part: Any) -> Array:
     is_flat = np.isscalar(part[0]) if isinstance(part, list | tuple) else len(part.shape) == 1
     if not is_flat:
         raise TypeError(
-            "X lies in parts, which only MaxEnt, AveragedPerceptron and the evaluations take. "
-            "Read it without memory and scheduler."
+            "X lies in parts, which only the evaluations take, and the fit and predictions of "
+            "MaxEnt and AveragedPerceptron. Read it without memory and scheduler."
         )
     return np.asarray(part)
 

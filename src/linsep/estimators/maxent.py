@@ -276,6 +276,15 @@ class MaxEnt(LinearClassifier):
         live = np.flatnonzero(weights)
 
         def stratified(n_folds: int) -> list[tuning.Split]:
+            # Held-out rows of one class alone would reward being sure of it.
+            most = int(np.sort(np.bincount(labels[live], minlength=2))[-2])
+            if self.folds is None:
+                n_folds = max(2, min(n_folds, most))
+            if most < n_folds:
+                raise ValueError(
+                    f"{n_folds} folds need two classes of {n_folds} rows, but the second largest "
+                    f"has {most}. Give fewer folds, or a number as alpha."
+                )
             splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))
             return [(live[kept], live[held]) for kept, held in splits]
 

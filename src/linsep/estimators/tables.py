@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from linsep.arrays import Array, Booleans, Floats
 from linsep.checks import listed
 from linsep.matrix.blas_threads import single_threaded_blas
-from linsep.maxent.inference import estimate
+from linsep.maxent.inference import NearlyCollinear, estimate
 from linsep.maxent.problem import Problem
 
 INTERCEPT = "intercept"
@@ -34,8 +34,16 @@ def summary_table(
             siblings[feature[0]].append(row)
     # A column's categories add up to a constant, so its first is the one to measure from.
     is_first = np.isin(np.arange(len(features)), [rows[0] for rows in siblings.values()])
-    with single_threaded_blas():
-        values, std_errors, explained_by = estimate(problem, weights, reference, is_first)
+    try:
+        with single_threaded_blas():
+            estimates = estimate(problem, weights, model.objective_, reference, is_first)
+    except NearlyCollinear as error:
+        raise ValueError(
+            f"Earlier columns so nearly repeat {listed([names[row] for row in error.args[0]])} "
+            "that rounding hides the standard errors. Use differences, such as a duration, and "
+            "centre a column before taking its powers."
+        ) from None
+    values, std_errors, explained_by = estimates
 
     notes: list[str | None] = [None] * len(names)
     for row, others in explained_by.items():

@@ -45,7 +45,11 @@ def splits_from(
     if needs_groups and groups is None:
         raise ValueError("This splitter needs groups. Give folds=splitter.split(X, y, groups).")
     pairs = folds.split(X, y, groups) if hasattr(folds, "split") else folds
-    return [(np.asarray(kept), np.asarray(held)) for kept, held in pairs]
+    return [(_row_numbers(kept), _row_numbers(held)) for kept, held in pairs]
+
+
+def _row_numbers(rows: Any) -> Integers:
+    return np.flatnonzero(rows) if (rows := np.asarray(rows)).dtype == bool else rows
 
 
 def choose_alpha(
@@ -80,7 +84,11 @@ def choose_alpha(
         ):
             results = [fold_loss(each.set_params(alpha=alpha), *parts) for each, *parts in folds]
         n_short += sum(not each.converged_ for each, *_ in folds)
-        sums, weights = np.transpose([result for result in results if result[1] > 0])
+        if not (scored := [result for result in results if result[1] > 0]):
+            raise ValueError(
+                "No fold holds out a class that its training part has. Shuffle or stratify them."
+            )
+        sums, weights = np.transpose(scored)
         alphas.append(alpha)
         losses.append(
             np.array(

@@ -15,6 +15,12 @@ from linsep.maxent.reduction import Reduction
 MOST_WEIGHTS = 5000
 # A column is collinear if the earlier ones leave less than this share of its variation.
 _COLLINEAR = 1e-11
+_ROUNDING, _NEAR = 1e-7, 1e-3  # shares of the objective
+_NOT_AT_OPTIMUM = "The model is not at the optimum of these rows."
+
+
+class NearlyCollinear(ArithmeticError):
+    """Its argument holds the rows of weights that the fit needs, but that are lost in rounding."""
 
 
 class Estimates(NamedTuple):
@@ -25,8 +31,13 @@ class Estimates(NamedTuple):
     explained_by: dict[int, Integers]  # for each redundant weight's row, the rows that repeat it
 
 
-def estimate(problem: Problem, weights: Floats, reference: int, is_last: Booleans) -> Estimates:
-    """Of collinear features, those marked `is_last` are the first to count as redundant."""
+def estimate(
+    problem: Problem, weights: Floats, fitted_value: float, reference: int, is_last: Booleans
+) -> Estimates:
+    """`fitted_value` is the objective that the fit ended with.
+
+    Of collinear features, those marked `is_last` are the first to count as redundant.
+    """
     if problem.shape[0] * problem.shape[1] > MOST_WEIGHTS:
         raise ValueError(
             f"Standard errors need the whole Hessian, so at most {MOST_WEIGHTS:,} weights."
@@ -38,9 +49,10 @@ def estimate(problem: Problem, weights: Floats, reference: int, is_last: Boolean
     if n_scores > 1:
         stored = stored - stored[:, [reference]]
 
-    blocks = np.einsum(
-        "kikj->ij", Hessian(objective, objective.at(padded(stored)), np.float64).whole()
-    )
+    point = objective.at(padded(stored))
+    if abs(point.value - fitted_value) > _ROUNDING * fitted_value:
+        raise ValueError(f"{_NOT_AT_OPTIMUM} Give its training data and weights.")
+    blocks = np.einsum("kikj->ij", Hessian(objective, point, np.float64).whole())
     order = np.argsort(is_last, kind="stable").tolist()
     kept, repeats = _independent(blocks, [len(order)] * problem.fit_intercept + order)
     for row, recipe in repeats.items():
@@ -51,13 +63,17 @@ def estimate(problem: Problem, weights: Floats, reference: int, is_last: Boolean
     for attempt in range(2):
         point = objective.at(padded(stored))
         hessian = Hessian(objective, point, np.float64).whole()[np.ix_(others, kept, others, kept)]
-        factor = scipy.linalg.cho_factor(hessian.reshape(len(others) * len(kept), -1))
+        if point.value > (1 + _NEAR) * fitted_value:
+            raise NearlyCollinear(list(repeats))
+        try:
+            factor = scipy.linalg.cho_factor(hessian.reshape(len(others) * len(kept), -1))
+        except np.linalg.LinAlgError:
+            message = "Some weights have no curvature, as when classes are separated."
+            raise ValueError(f"{message} They have no standard errors.") from None
         gradient = point.gradient[np.ix_(kept, others)].T.ravel()
         step = scipy.linalg.cho_solve(factor, gradient)
-        if attempt == 0 and step @ gradient > 1e-3 * point.value:
-            raise ValueError(
-                "The model is not at the optimum of these rows. Give its training data and weights."
-            )
+        if attempt == 0 and step @ gradient > _NEAR * point.value:
+            raise ValueError(f"{_NOT_AT_OPTIMUM} Fit it with a small tol above 0.")
         stored[np.ix_(kept, others)] -= step.reshape(len(others), -1).T
 
     # The columns were centred, so the true intercept is a combination of the stored weights.

@@ -20,6 +20,7 @@ _FULL_PRECISION, _UNPENALISED_PRECISION = 1e-20, 1e-15
 # While a step moves no log-odds by more than this, the curvature is about what it will be.
 _SETTLED_MOVEMENT = 0.5
 _MOST_STALLS = 2
+_CAREFUL_ACCURACY = 1e-6
 _NEARLY_FLAT = 1e-10
 _LARGEST_FLOAT32_SPREAD = 1e13  # sums of larger squares could overflow
 
@@ -47,13 +48,15 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     # The gradient's size in the preconditioner's measure, and the last step's promised share.
     size, gain = point.value, 1.0
     stalls, separating = 0, None
+    is_careful = False  # whether steps are solved well enough to show a faint tail
     while not monitor.is_spent and gap > aim * point.value and stalls < _MOST_STALLS:
         # The nearer the minimum, the more an accurate step repays, and the less one can overshoot.
         accuracy = min(0.1, max(1e-3 if problem.is_small else 1e-2, math.sqrt(size / point.value)))
         trust = min(0.1, gain / 3) if gain > 1e-4 else 0.0
-        direction, preconditioner = stepper.direction(
-            point, accuracy, max(aim, precision) * point.value / 2, trust
-        )
+        enough_gap = max(aim, precision) * point.value / 2
+        if is_careful:
+            accuracy, enough_gap = _CAREFUL_ACCURACY, 0.0
+        direction, preconditioner = stepper.direction(point, accuracy, enough_gap, trust)
         line = Line(objective, point, direction)
         is_settled = -line.slope < 0.01 * point.value and line.movement() <= _SETTLED_MOVEMENT
         if not is_settled and gap <= max(monitor.tol, precision) * point.value:
@@ -84,6 +87,10 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
             if is_unknown:
                 gap = math.inf
                 stepper.forget()
+        if watch is not None and not (is_careful or problem.is_small) and gap <= aim * point.value:
+            # A rough step, or an old preconditioner, can miss a few separated rows.
+            is_careful, gap = True, math.inf
+            stepper.forget()
         monitor.record(point.value, min(gap, left.likely_gap))
         if separating is not None or point.value == 0:
             break

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linsep.arrays import Floats
+from linsep.arrays import Booleans, Floats
 from linsep.matrix.moments import column_moments
 from linsep.maxent.hessian import Hessian
 from linsep.maxent.objective import Objective, Point
@@ -32,8 +32,8 @@ class OutlierWatch:
     def inspect(self, point: Point) -> tuple[Point, bool]:
         """The point to go on from, and whether a tail makes the distance to the minimum unknown."""
         moves = self._heavy_moves(point)
-        movements = abs(moves[:-1]).max(axis=1) * self._largest_values
-        if not (is_tail := movements > _TAIL_MOVEMENT).any():
+        is_tail, movements = self.tails(moves)
+        if not is_tail.any():
             return point, False
         # Where those rows' curvature has vanished, the others' gradient shows.
         jump = np.zeros_like(moves)
@@ -45,6 +45,11 @@ class OutlierWatch:
             self._heavy_moves(far, everywhere=True)[:-1][is_tail], far.gradient[:-1][is_tail]
         )
         return (far, True) if gain > _HIDDEN_GAIN * point.value else (point, False)
+
+    def tails(self, moves: Floats) -> tuple[Booleans, Floats]:
+        """Which columns these Newton steps could be following a tail in, and by what movement."""
+        movements = abs(moves[:-1]).max(axis=1) * self._largest_values
+        return movements > _TAIL_MOVEMENT, movements
 
     def _heavy_moves(self, point: Point, everywhere: bool = False) -> Floats:
         """Newton's step for each weight by itself, in the heavy columns or `everywhere`."""

@@ -5,6 +5,7 @@ objective then only approaches its lowest value, as the weights grow without lim
 """
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -45,6 +46,7 @@ class SeparationWatch:
         self._reduction = reduction
         self._tol = tol
         self._tail_steps = 0
+        self._steps: deque[Floats] = deque(maxlen=_TAIL_STEPS)
         # A row on the wrong side would alone cost more than this.
         self._all_right_loss = (
             math.log(2) * problem.likelihood.outcomes.least_count * min(1, 100 * tol)
@@ -58,13 +60,17 @@ class SeparationWatch:
             return None
         is_tail = not is_settled and size <= _TAIL * after.value
         self._tail_steps = self._tail_steps + 1 if is_tail else 0
+        if is_tail:
+            self._steps.append(after.weights - before.weights)
         if after.value < self._all_right_loss:
             return self._largest_parts(after.weights)
         if self.is_obvious:
             return self.obvious_features if size <= self._tol * after.value else None
         if self._tail_steps >= _TAIL_STEPS and size <= _NOTHING_LEFT * after.value:
-            direction, self._tail_steps = after.weights - before.weights, 0
-            return self._largest_parts(direction) if self._is_endless(after, direction) else None
+            self._tail_steps = 0
+            # This far out, one step can be mostly rounding.
+            directions = filter(lambda each: self._is_endless(after, each), reversed(self._steps))
+            return next(map(self._largest_parts, directions), None)
         return None
 
     def _is_endless(self, point: Point, direction: Floats) -> bool:

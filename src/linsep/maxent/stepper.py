@@ -4,6 +4,8 @@ The objective and its gradient are always float64, so the answer is too. On larg
 Hessian works in float32 for as long as that brings progress.
 """
 
+import copy
+
 import numpy as np
 
 from linsep.arrays import Floats
@@ -13,6 +15,7 @@ from linsep.maxent.head import Head, NeedsFloat64
 from linsep.maxent.hessian import Hessian
 from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.objective import Objective, Point
+from linsep.maxent.pinning import Pinned, needs_pinning, with_intercept
 from linsep.maxent.preconditioner import Inverse, Preconditioner
 from linsep.maxent.updates import in_precision
 from linsep.maxent.whole_hessian import WholeHessian
@@ -45,6 +48,7 @@ class Stepper:
         )
         self._objective = objective
         self._is_exact = is_exact
+        self._is_pinned = False
         self._preconditioner: Preconditioner | None = None
         self._plan: HeadPlan | None = None
         self._head: Head | None = None
@@ -70,11 +74,13 @@ class Stepper:
             except NeedsFloat64:
                 self.is_float32 = False
                 return self.direction(point, reduction, enough_gap, trust)
-            if trust > 0.001 and self._is_nearly_exact(inverse):
+            if trust > 0.001 and not self._is_pinned and self._is_nearly_exact(inverse):
                 # Far from the minimum, a product could only confirm this step.
                 self._products_since_head += 1
                 step = inverse.apply(in_precision(point.gradient, hessian.dtype, -1.0)).step
                 return in_precision(step, np.float64), inverse
+            if self._is_pinned:
+                inverse = Pinned(inverse, self._objective)
         solved = solve_newton_step(
             hessian, inverse, point.gradient, reduction, enough_gap, self._product_limit
         )
@@ -98,6 +104,12 @@ class Stepper:
         del old
         self._preconditioner = None  # frees its memory for the next
         sums, diagonal = hessian.moments()
+        self._is_pinned = self._is_pinned or needs_pinning(self._objective, sums, diagonal)
+        if self._is_pinned:
+            if self.is_float32:  # products then cancel far columns against each other
+                raise NeedsFloat64
+            hessian = copy.copy(hessian)
+            hessian.objective = with_intercept(self._objective)
         self._preconditioner = fresh = Preconditioner(hessian, sums, diagonal)
         self._value_at_diagonal = value
         self._plan = plan_head(self._objective.likelihood, fresh.heaviness, self._objective.free)
@@ -112,8 +124,13 @@ class Stepper:
         return fresh
 
     def _is_nearly_exact(self, preconditioner: Preconditioner) -> bool:
-        """With one score, a new head of all columns is the Hessian, but for its sampling."""
+        """With one score, a new head of all columns is the Hessian, but for its sampling.
+
+        That can miss a direction in which few rows vary, and only a penalty then limits the step.
+        """
         likelihood = self._objective.likelihood
+        if not self._objective.penalty.any():
+            return False
         is_one_block = likelihood.n_scores == 1 and not likelihood.is_grouped
         return is_one_block and preconditioner.has_full_head and self._products_since_head == 0
 

@@ -1,0 +1,54 @@
+"""Lets a problem without an intercept use the preconditioner of one that has it.
+
+Columns far from zero all but repeat each other, and only an intercept takes that shared part out.
+So the preconditioner gets one, and a force on it keeps it from moving. That solves the problem
+without it exactly as well.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from linsep.arrays import Floats
+from linsep.maxent.objective import Objective
+from linsep.maxent.preconditioner import Inverse, Preconditioned
+
+_FAR = 0.99  # the share of a column's curvature that its mean supplies
+
+
+def needs_pinning(objective: Objective, sums: Floats, diagonal: Floats) -> bool:
+    """The arrays are `Hessian.moments()`. One far column does no harm: it acts as the intercept."""
+    if objective.free[-1].any() or objective.likelihood.is_grouped:
+        return False
+    first, squares = (each[:, 0].astype(np.float64) for each in (sums, diagonal))
+    return int(np.count_nonzero(first[:-1] ** 2 > _FAR * squares[:-1] * squares[-1])) > 1
+
+
+def with_intercept(objective: Objective) -> Objective:
+    """Its classes are independent of each other, so that each has a force of its own."""
+    free = objective.free.copy()
+    free[-1, : objective.likelihood.n_scores] = True
+    return replace(objective, free=free, is_level=np.zeros_like(objective.is_level))
+
+
+class Pinned:
+    def __init__(self, inverse: Inverse, objective: Objective) -> None:
+        """`inverse` is for `with_intercept(objective)`."""
+        self.dtype = inverse.dtype
+        self._inverse, self._objective = inverse, objective
+        unit_force = np.zeros(objective.free.shape, self.dtype)
+        unit_force[-1] = 1
+        self._response = inverse.apply(unit_force).step
+
+    def apply(self, residual: Floats, step: Floats | None = None) -> Preconditioned:
+        objective, pushes = self._objective, residual * self._objective.free
+        moves, gives = self._inverse.apply(pushes).step[-1], self._response[-1]
+        pushes[-1] = np.divide(-moves, gives, out=np.zeros_like(moves), where=gives > 0)
+        solved = self._inverse.apply(pushes, step)
+        step, pushes[-1] = solved.step, 0
+        step[-1] = 0
+        classes = step[:, : objective.likelihood.n_scores]
+        classes -= (classes.mean(axis=1) * objective.is_level)[:, None]
+        squares, penalty = (pushes[:-1] ** 2).sum(axis=1), objective.penalty[:-1]
+        proved_gap = float(squares @ (0.5 / penalty)) if penalty.all() else np.inf
+        return solved._replace(proved_gap=proved_gap)
