@@ -39,7 +39,7 @@ INPUTS = {
     "texts": (MIXED["text"], Encoder(ngrams=3)),
     "pandas": (pd.DataFrame(NUMBERS, columns=["a", "b", "c"]), None),
     "polars": (pl.DataFrame(MIXED), None),
-    "notes": ([{"id": row, "note": f"it is note {row % 9} now"} for row in range(24)], None),
+    "notes": ([{"id": row, "note": f"it is note {row} now"} for row in range(24)], None),
     "births": (pl.DataFrame({"born": [f"25/12/{45 + 4 * row}" for row in range(12)]}), None),
 }
 ESTIMATORS = {

@@ -145,3 +145,12 @@ def test_roles_of_keys():
     assert roles == {"body": "text", "pair": "category", "row_id": "identifier", "index": "number"}
     asked = Encoder(categorical="body", text="pair", numeric="row_id").fit(X).roles_
     assert asked == {"body": "category", "pair": "text", "row_id": "number", "index": "number"}
+
+
+def test_a_role_needs_all_rows_and_many_texts():
+    X = [{"level": at / 7, "band": f"it is {'<>'[at % 2]} 50 a year"} for at in range(300)]
+    X[5]["level"] = "the sensor was not working"
+    for at, row in enumerate(X[200:]):
+        row["body"] = f"this is message {at}"
+    names = Encoder().fit(X).get_feature_names_out().tolist()
+    assert {"level", "band=it is < 50 a year", "body: message 7"} <= set(names)

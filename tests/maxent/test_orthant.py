@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import oracles
 import pytest
@@ -5,6 +7,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 from oracles import counts_problem
 from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
 
 from linsep import MaxEnt
 
@@ -90,3 +93,15 @@ def test_a_weak_penalty_still_centres_the_classes():
     X, y = signal(5000, 100, 5)
     model = MaxEnt(alpha=1e-2, l1_ratio=1, max_iter=40).fit(X, y)
     assert not np.median(model.coef_, axis=0).any()
+
+
+def test_a_signal_between_two_timestamps():
+    rng = np.random.default_rng(0)
+    X, wait = rng.normal(size=(70_000, 30)), rng.exponential(3, 70_000)
+    y = wait / 3 + X[:, 2] + rng.logistic(size=len(X)) > 1
+    X[:, 0] = 1.7e9 + rng.uniform(0, 3e7, len(X))
+    X[:, 1] = X[:, 0] + wait
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = MaxEnt(l1_ratio=1, max_iter=60).fit(X, y)
+    # The difference is at the edge of float64, so it may be found slowly, but never overlooked.
+    assert model.coef_[0, 1] == pytest.approx(1 / 3, abs=0.02 if model.converged_ else 0.25)

@@ -16,3 +16,15 @@ def test_wide_columns_far_from_zero_without_an_intercept(n_classes):
     expected = peer.fit(X @ basis, y).coef_ @ basis.T
     assert model.converged_
     assert abs(model.coef_ - expected).max() < 1e-4 * abs(expected).max()
+
+
+@pytest.mark.parametrize("alpha", [0, 1e-6, 1e-2, 1])
+def test_categories_that_stand_in_for_the_intercept(alpha):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(45_000, 50))
+    y = X[:, 10] + rng.logistic(size=len(X)) > 0
+    X[:, 3:7] = np.eye(4)[rng.integers(0, 4, len(X))]
+    X[:, :2] += 1e5
+    model = MaxEnt(alpha=alpha, fit_intercept=False).fit(X, y)
+    assert model.converged_
+    assert model.objective_ == pytest.approx(MaxEnt().fit(X, y).objective_, rel=1e-3)

@@ -1,10 +1,9 @@
 """`Encoder`, which picks an encoding for the kind of input."""
 
 import copy
-import functools
 import itertools
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -23,8 +22,7 @@ from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import as_records, materialised
 from linsep.encoding.parted_table import AnyTable, PartedTable
 from linsep.encoding.parts import Parts
-from linsep.encoding.record_roles import with_roles_found
-from linsep.encoding.records import RecordEncoding, records_of
+from linsep.encoding.records import RecordEncoding
 from linsep.encoding.tabular import Table
 from linsep.encoding.tallies import Tally
 from linsep.matrix.sparse import Sparse
@@ -144,9 +142,8 @@ def fit_and_encode(
     """Fit `encoder`, and give X in the form that learners take."""
     options, X = options_of(encoder), materialised(X)
     if (records := as_records(X)) is not None:
-        options, identifiers = with_roles_found(lambda each, *args: each(records, *args), options)
         encoding, encoded = RecordEncoding.fit(records, options)
-        _adopt_without(encoder, encoding, identifiers)
+        _adopt_records(encoder, encoding)
         return encoded
     if _is_indexed(X):
         adopt(encoder, IndexEncoding.fit(X, options), [])
@@ -159,9 +156,7 @@ def fit_parts(encoder: Encoder, X: Parts, threads: int, row_weights: Parts | Non
     progress.report("Encoding", None, "finding the features")
     kinds = X.total(_kind_of)
     if kinds["records"]:
-        total = functools.partial(X.total, _of_records)
-        options, identifiers = with_roles_found(total, options_of(encoder))
-        _adopt_without(encoder, RecordEncoding.fit_parts(X, options), identifiers)
+        _adopt_records(encoder, RecordEncoding.fit_parts(X, options_of(encoder)))
     elif kinds["indexed"]:
         adopt(encoder, IndexEncoding.fit(X, options_of(encoder)), [])
     else:
@@ -176,8 +171,9 @@ def _kind_of(part: Any) -> Tally:
     return Tally(records=as_records(part) is not None, indexed=_is_indexed(part))
 
 
-def _of_records(part: Any, compute: Callable[..., Tally], *args: Any) -> Tally:
-    return compute(records_of(part), *args)
+def _adopt_records(encoder: Encoder, encoding: RecordEncoding) -> None:
+    n_asked = len(as_list(encoder.ignore))
+    _adopt_without(encoder, encoding, as_list(encoding.options.ignore)[n_asked:])
 
 
 def _fit_table(encoder: Encoder, table: AnyTable, threads: int) -> None:

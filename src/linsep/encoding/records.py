@@ -1,7 +1,8 @@
 """The encoding of named features: a dict or a token list for each row."""
 
+import functools
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -12,6 +13,7 @@ from linsep.checks import listed, not_finite
 from linsep.encoding.base import Encoded, Feature, Options, as_list, feature_names
 from linsep.encoding.inputs import as_records
 from linsep.encoding.parts import Parts
+from linsep.encoding.record_roles import with_roles_found
 from linsep.encoding.spelling import spells_number
 from linsep.encoding.tallies import Tally
 from linsep.encoding.words import terms_of
@@ -21,6 +23,8 @@ _NUMBER_TYPES = (float, int, np.bool_, Real)
 
 
 class RecordEncoding:
+    _texts: Collection[Hashable] = ()  # for a model that an older version pickled
+
     def __init__(self, options: Options, features: Sequence[Feature] = ()) -> None:
         self.options = options
         self._all_categorical = options.is_all("categorical")
@@ -35,6 +39,10 @@ class RecordEncoding:
         draft = cls(options)
         tally, matrix = draft._tally(records)
         features = draft.features()
+        if is_first:
+            found = with_roles_found(options, features, lambda each, *args: each(records, *args))
+            if found is not options:
+                return cls.fit(records, found)
         order = draft._chosen(features, tally, is_first)
         matrix = matrix[:, np.array(order, np.int64)]
         matrix.sort_indices()
@@ -43,8 +51,11 @@ class RecordEncoding:
 
     @classmethod
     def fit_parts(cls, parts: Parts, options: Options) -> "RecordEncoding":
-        tally = parts.total(lambda part: cls(options)._tally(records_of(part))[0])
+        tally = parts.total(lambda part: cls(options)._tally(_records_of(part))[0])
         features = list(tally["features"])
+        found = with_roles_found(options, features, functools.partial(parts.total, _of_records))
+        if found is not options:
+            return cls.fit_parts(parts, found)
         return cls(options, [features[at] for at in cls(options)._chosen(features, tally, True)])
 
     def features(self) -> list[Feature]:
@@ -54,14 +65,14 @@ class RecordEncoding:
         return {each[0]: ("number", "category", "text")[len(each) - 1] for each in self._columns}
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        values, columns, starts, n_unseen = self._gather(records_of(X), may_grow=False)
+        values, columns, starts, n_unseen = self._gather(_records_of(X), may_grow=False)
         return Encoded(Sparse.of(values, columns, starts, len(self._columns)), None, n_unseen)
 
     def grown(self, X: Any) -> "RecordEncoding":
         known = self._columns
         new = [
             each
-            for each in self.fit(records_of(X), self.options, is_first=False)[0]._columns
+            for each in self.fit(_records_of(X), self.options, is_first=False)[0]._columns
             if each not in known
         ]
         return RecordEncoding(self.options, [*known, *new]) if new else self
@@ -70,7 +81,7 @@ class RecordEncoding:
         """Grow by these rows' features, count them, and also give the rows in those features."""
         values, columns, starts, _ = self._gather(records, may_grow=True)
         counts = np.bincount(columns[values != 0], minlength=len(self._columns)).tolist()
-        named = self._categorical | self._ignored | self._texts | set(as_list(self.options.numeric))
+        named = self._categorical | self._ignored | {*self._texts, *as_list(self.options.numeric)}
         tally = Tally(
             features=Tally(zip(self._columns, counts, strict=True)),
             keys=Tally({key: any(key in record for record in records) for key in named}),
@@ -157,7 +168,11 @@ class RecordEncoding:
         return ((key, value), 1.0) if is_categorical else ((key,), value)
 
 
-def records_of(X: Any) -> Sequence[Any]:
+def _of_records(part: Any, compute: Callable[..., Tally], *args: Any) -> Tally:
+    return compute(_records_of(part), *args)
+
+
+def _records_of(X: Any) -> Sequence[Any]:
     if (records := as_records(X)) is not None:
         return records
     if isinstance(X, list | tuple) and not X:

@@ -71,7 +71,8 @@ def find_role(name: Hashable, survey: Survey, position: int) -> str:
 
 
 def names_an_id(name: Hashable) -> bool:
-    return isinstance(name, str) and bool(_ID_NAME.fullmatch(name))
+    # The first test is the quick one, for a vocabulary of tokens.
+    return isinstance(name, str) and "id" in name[-3:].lower() and bool(_ID_NAME.fullmatch(name))
 
 
 def is_id_of_rows(name: Hashable, survey: Survey) -> bool:
@@ -82,7 +83,11 @@ def is_id_of_rows(name: Hashable, survey: Survey) -> bool:
 
 def is_prose(name: Hashable, survey: Survey) -> bool:
     """Whether these strings are free text, and longer than the word pairs of a feature set."""
-    if not survey.has_categories or find_role(name, survey, position=1) != "text":
+    if (
+        not survey.has_categories
+        or float(survey.distinct) < _MANY
+        or find_role(name, survey, position=1) != "text"
+    ):
         return False
     return sum(len(words_of(text)) for text in survey.sample) > PROSE_WORDS * len(survey.sample)
 

@@ -283,7 +283,7 @@ class MaxEnt(LinearClassifier):
             if most < n_folds:
                 raise ValueError(
                     f"{n_folds} folds need two classes of {n_folds} rows, but the second largest "
-                    f"has {most}. Give fewer folds, or a number as alpha."
+                    f"has {most}. Give a number as alpha{', or fewer folds' * (most > 1)}."
                 )
             splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))
             return [(live[kept], live[held]) for kept, held in splits]

@@ -51,7 +51,10 @@ def estimate(
 
     point = objective.at(padded(stored))
     if abs(point.value - fitted_value) > _ROUNDING * fitted_value:
-        raise ValueError(f"{_NOT_AT_OPTIMUM} Give its training data and weights.")
+        raise ValueError(
+            f"{_NOT_AT_OPTIMUM} Give its training data and weights. If these are those, centre "
+            "the columns that lie far from zero."
+        )
     blocks = np.einsum("kikj->ij", Hessian(objective, point, np.float64).whole())
     order = np.argsort(is_last, kind="stable").tolist()
     kept, repeats = _independent(blocks, [len(order)] * problem.fit_intercept + order)

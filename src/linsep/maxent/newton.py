@@ -59,7 +59,7 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
         direction, preconditioner = stepper.direction(point, accuracy, enough_gap, trust)
         line = Line(objective, point, direction)
         is_settled = -line.slope < 0.01 * point.value and line.movement() <= _SETTLED_MOVEMENT
-        if not is_settled and gap <= max(monitor.tol, precision) * point.value:
+        if not is_settled and max(gap, -line.slope) <= max(monitor.tol, precision) * point.value:
             break  # already at the answer, so this step only follows noise
         trial = search_line(line, longest_step)
         before, size_before = point, size

@@ -16,12 +16,15 @@ from linsep.maxent.monitor import Monitor
 from linsep.maxent.objective import Objective, Point
 from linsep.maxent.orthant_step import take_step, value_with_l1
 from linsep.maxent.outliers import OutlierWatch
-from linsep.maxent.pinning import Pinned, needs_pinning, with_intercept
 from linsep.maxent.preconditioner import Preconditioner
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.reduction import Reduction
 
 _LEAST_DAMPING, _MOST_DAMPING = 1e-12, 1e8
+# Between columns that nearly repeat each other, the curvature can be as far below the diagonal's
+# as float64 can tell. Damped steps do not show that.
+_DOUBT = 1e16
+_MOST_STALLS = 5
 
 
 def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
@@ -30,24 +33,23 @@ def solve(problem: Problem, start: Floats | None, monitor: Monitor) -> Solution:
     point = reduction.first_point(start)
     outliers = OutlierWatch(problem, objective)
     aim = min(monitor.tol, 1e-12) if problem.is_small else monitor.tol
-    damping, slopes, value, gap = (
-        1e-2,
-        _slopes(objective, point, l1),
-        value_with_l1(point, l1),
-        math.inf,
-    )
+    slopes, value = _slopes(objective, point, l1), value_with_l1(point, l1)
+    damping, gap, gain = 1e-2, math.inf, 1.0  # the last step's gain, as a share
+    stalls = 0
     while not monitor.is_spent and damping < _MOST_DAMPING:
-        accuracy = 0.05 if gap > 1e-2 * value else 0.003
+        accuracy = 0.05 if gap > 1e-2 * value and gain > 1e-6 else 0.003
         point, step = take_step(objective, point, l1, slopes, damping, accuracy)
         damping = max(damping / 4, _LEAST_DAMPING) if step == 1 else damping * (3 if step else 100)
         before, gap_before = value, gap
         slopes, value = _slopes(objective, point, l1), value_with_l1(point, l1)
         gap = _gap(objective, slopes, l1, 2 * value - point.value)
-        if before - value <= aim * value < gap:
+        gain = (before - value) / (before or 1)
+        if gain <= aim and gap > aim * value:
             gap = min(gap, _likely_gap(objective, point, slopes, outliers))
         monitor.record(value, gap)
-        is_stuck = before - value <= 1e-15 * before and gap >= gap_before
-        if gap <= aim * value or (is_stuck and (step == 1 or gap <= monitor.tol * value)):
+        is_stuck = gain <= 1e-15 and gap >= gap_before
+        stalls += is_stuck and step == 1
+        if gap <= (monitor.tol if is_stuck else aim) * value or stalls == _MOST_STALLS:
             break
     monitor.idle_to_the_end(value)
     converged = monitor.tol > 0 and gap <= monitor.tol * value
@@ -91,12 +93,9 @@ def _likely_gap(
     """From the curvature. With large values or weights, rounding alone keeps `_gap` too high."""
     moving = (point.weights != 0) | (slopes != 0)
     moving[-1] = objective.free[-1]
-    hessian = Hessian(own := replace(objective, free=moving), point, np.float64)
-    moments = hessian.moments()
-    if is_pinned := needs_pinning(own, *moments):
-        hessian.objective = with_intercept(own)
-    diagonal = Preconditioner(hessian, *moments)
-    solved = (Pinned(diagonal, own) if is_pinned else diagonal).apply(slopes)
+    hessian = Hessian(replace(objective, free=moving), point, np.float64)
+    diagonal = Preconditioner(hessian, *hessian.moments())
+    solved = diagonal.apply(slopes)
     if slopes[diagonal.diagonal.inverses == 0].any() or outliers.tails(solved.step)[0].any():
         return math.inf
-    return solved.likely_gap
+    return _DOUBT * solved.size / 2

@@ -1,12 +1,13 @@
 """One damped Newton step under an L1 penalty, in which no weight changes its sign."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.optimize import lsq_linear
+from scipy.optimize import nnls
 
 from linsep.arrays import Booleans, Floats, Integers
 from linsep.maxent.head import cholesky
@@ -61,7 +62,7 @@ def take_step(
     def trials() -> Iterator[tuple[Floats, float]]:
         yield from ((corrected, 1.0), (corrected, 0.5))
         fallback = plain
-        if len(rows) * objective.likelihood.n_scores <= _MOST_EXACT_WEIGHTS:
+        if len(rows) * objective.likelihood.n_scores <= _MOST_EXACT_WEIGHTS and len(rows) > 1:
             hessian = Hessian(narrow, at, np.float64, min(0.1, 10 * damping))
             yield (fallback := _step_within_signs(hessian, weights, slopes, signs, moving)), 1.0
         yield from ((fallback, 0.25**power) for power in range(1, 12))
@@ -95,19 +96,21 @@ def _step_within_signs(
     hessian: Hessian, weights: Floats, slopes: Floats, signs: Floats, moving: Booleans
 ) -> Floats:
     """The best step that changes no sign. Pinning is no guide to it where columns nearly repeat."""
-    rows, labels = np.nonzero(moving)
+    rows, labels = (each[::-1] for each in np.nonzero(moving))  # the intercepts first
     matrix = hessian.whole()[labels[:, None], rows[:, None], labels, rows]
     diagonal = matrix.diagonal() + hessian.objective.penalty[rows]
-    diagonal = np.where(diagonal > 0, diagonal, 1)
-    factor, units = np.triu(cholesky(matrix, diagonal)), np.sqrt(diagonal)
-    target = -solve_triangular(factor, slopes[moving], trans="T")
-    limits = -weights[moving] * units
-    bounds = (
-        np.where(signs[moving] > 0, limits, -np.inf),
-        np.where(signs[moving] < 0, limits, np.inf),
-    )
-    best, step = lsq_linear(factor / units, target, bounds, method="bvls"), np.zeros_like(weights)
-    step[moving] = np.where(best.active_mask, -weights[moving], best.x / units)
+    factor = np.triu(cholesky(matrix, np.where(diagonal > 0, diagonal, 1)))
+    # The new weights minimise |factor @ new - target|. The intercepts can make their rows 0.
+    own, first = weights[rows, labels], int(moving[-1].sum())
+    target = factor @ own - solve_triangular(factor, slopes[rows, labels], trans="T")
+    units = signs[rows, labels][first:] / np.linalg.norm(factor[first:, first:], axis=0)
+    new = np.zeros(len(own))
+    with contextlib.suppress(RuntimeError):  # it can cycle, and then a shorter step is tried
+        new[first:] = units * nnls(factor[first:, first:] * units, target[first:])[0]
+    rest = (target - factor @ new)[:first]
+    new[:first] = solve_triangular(factor[:first, :first], rest)
+    step = np.zeros_like(weights)
+    step[rows, labels] = new - own
     return step
 
 

@@ -14,6 +14,7 @@ from linsep.maxent.objective import Objective
 from linsep.maxent.preconditioner import Inverse, Preconditioned
 
 _FAR = 0.99  # the share of a column's curvature that its mean supplies
+_LEAST_PENALTY = 1e-7  # beside the intercept's curvature
 
 
 def needs_pinning(objective: Objective, sums: Floats, diagonal: Floats) -> bool:
@@ -21,6 +22,8 @@ def needs_pinning(objective: Objective, sums: Floats, diagonal: Floats) -> bool:
     if objective.free[-1].any() or objective.likelihood.is_grouped:
         return False
     first, squares = (each[:, 0].astype(np.float64) for each in (sums, diagonal))
+    if objective.penalty[:-1].min(initial=np.inf) < _LEAST_PENALTY * squares[-1]:
+        return False  # columns that add up to a constant would leave the force undefined
     return int(np.count_nonzero(first[:-1] ** 2 > _FAR * squares[:-1] * squares[-1])) > 1
 
 
@@ -50,5 +53,4 @@ class Pinned:
         classes = step[:, : objective.likelihood.n_scores]
         classes -= (classes.mean(axis=1) * objective.is_level)[:, None]
         squares, penalty = (pushes[:-1] ** 2).sum(axis=1), objective.penalty[:-1]
-        proved_gap = float(squares @ (0.5 / penalty)) if penalty.all() else np.inf
-        return solved._replace(proved_gap=proved_gap)
+        return solved._replace(proved_gap=float(squares @ (0.5 / penalty)))
