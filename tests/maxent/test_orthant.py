@@ -105,3 +105,12 @@ def test_a_signal_between_two_timestamps():
         model = MaxEnt(l1_ratio=1, max_iter=60).fit(X, y)
     # The difference is at the edge of float64, so it may be found slowly, but never overlooked.
     assert model.coef_[0, 1] == pytest.approx(1 / 3, abs=0.02 if model.converged_ else 0.25)
+
+
+def test_a_weight_comes_back_from_where_its_rows_have_no_curvature():
+    X, y = counts_problem(0, 2, n_columns=15)
+    X = np.c_[X, (y == 1) & (np.arange(len(y)) < 20)]
+    model = MaxEnt(alpha=2, l1_ratio=1, warm_start=True).fit(X, y, np.full(len(y), 1e6))
+    expected = model.coef_.copy()
+    model.coef_[0, -1] = 2000
+    assert_allclose(model.fit(X, y, np.full(len(y), 1e6)).coef_, expected, atol=1e-3)

@@ -41,6 +41,9 @@ def take_step(
         # These columns were not centred. Their means would damp every other direction to nothing.
         curvatures = curvatures - (1 - 1e-12) * sums**2 / np.maximum(curvatures[-1], 1e-300)
     spread = (curvatures * moving).sum(axis=1) / np.maximum(moving.sum(axis=1), 1)
+    # A weight that has overshot until its rows have no curvature left must still come back.
+    sizes = abs(weights).max(axis=1)
+    spread = np.maximum(spread, 1e-6 * l1[rows, 0] / np.where(sizes > 0, sizes, np.inf))
     narrow = replace(narrow, penalty=narrow.penalty + damping * np.append(spread[:-1], 0))
 
     def newton_step(free: Booleans, gradient: Floats) -> Floats:
