@@ -19,10 +19,8 @@ def check_output(path: str | Path, inputs: list[str | Path | None]) -> None:
         raise ValueError(f"{path} cannot be written, as there is no folder {path.parent}.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise ValueError(f"{path} cannot be written: permission denied.")
-    if path.is_file():
-        path.open(
-            "ab"
-        ).close()  # Windows refuses this, as it would the new file, if Excel has it open
+    if path.is_file():  # Windows would refuse to replace a file that Excel has open
+        path.open("ab").close()
     for each in inputs:
         if each is not None and _is_same_file(path, each):
             raise ValueError(f"{path} is also an input or another output. Choose another name.")

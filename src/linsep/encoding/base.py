@@ -14,6 +14,8 @@ from linsep.matrix.layout import Layout
 # Three parts are a name in pieces, such as ("age", " is ", "missing").
 Feature = tuple[Hashable, ...]
 
+COLUMN_OPTIONS = ("categorical", "text", "numeric", "ignore")  # those that name columns or keys
+
 
 class Encoded(NamedTuple):
     """The features are the layout's columns, unless `columns` maps those to them."""
@@ -52,6 +54,13 @@ class Options:
     def is_all(self, option: str) -> bool:
         given = getattr(self, option)
         return option == "categorical" and isinstance(given, str) and given == "all"
+
+    def named(self, option: str) -> list[Any]:
+        """The columns or keys that an option lists one by one."""
+        return [] if self.is_all(option) else as_list(getattr(self, option))
+
+    def all_named(self) -> set[Any]:
+        return {each for option in COLUMN_OPTIONS for each in self.named(option)}
 
     def chosen(self, option: str, names: Sequence[Hashable]) -> set[int]:
         """The positions of the columns that an option names, by name or by position."""

@@ -58,12 +58,10 @@ class NumberColumn:
         is_filled = ~np.isnan(values)
         values, weights = values[is_filled], row_weights[is_filled]
         sums = {"sum": exact_sum(values * weights), "weight": exact_sum(weights)}
-        return Tally(
-            sums, gaps=len(cells) - len(values), zeros=int((values == 0).sum()), rows=len(cells)
-        )
+        return Tally(sums, gaps=len(cells) - len(values), non_zeros=int(np.count_nonzero(values)))
 
     def fitted(self, tally: Tally, options: Options) -> Self | None:
-        if options.min_count > max(tally["rows"] - tally["zeros"], 1):
+        if options.min_count > max(tally["non_zeros"] + tally["gaps"], 1):
             return None
         mean = None if self.mean is None else float(tally["sum"] / (tally["weight"] or 1))
         return replace(self, mean=mean, flags_missing=tally["gaps"] >= options.min_count)

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from linsep import progress
 from linsep.arrays import Array, Integers
 from linsep.checks import check_choice, check_count, check_number, listed
-from linsep.encoding.base import Encoded, Encoding, Options, as_list, feature_names
+from linsep.encoding.base import COLUMN_OPTIONS, Encoded, Encoding, Options, as_list, feature_names
 from linsep.encoding.choosing import fit_table
 from linsep.encoding.dates import DATE_ORDERS
 from linsep.encoding.indices import IndexEncoding
@@ -197,7 +197,7 @@ def options_of(encoder: Encoder) -> Options:
     check_count("min_count", encoder.min_count, least=1)
     check_count("ngrams", encoder.ngrams, least=1)
     check_choice("date_order", encoder.date_order, DATE_ORDERS)
-    for pair in itertools.combinations(("categorical", "text", "numeric", "ignore"), 2):
+    for pair in itertools.combinations(COLUMN_OPTIONS, 2):
         first, second = (set(as_list(getattr(encoder, option))) for option in pair)
         if both := first & second:
             raise ValueError(f"{' and '.join(pair)} both name {listed(both)}.")

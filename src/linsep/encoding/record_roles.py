@@ -23,9 +23,7 @@ def with_roles_found(
     """
     if options.is_all("categorical"):
         return options
-    given = options.categorical, options.text, options.numeric, options.ignore
-    named = {key for each in given for key in as_list(each)}
-    if not (suspects := sorted(_suspects(features) - named, key=str)):
+    if not (suspects := sorted(_suspects(features) - options.all_named(), key=str)):
         return options
     surveys = total(_survey, suspects)
     texts = [key for key in suspects if is_prose(key, surveys[key])]

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.checks import listed, not_finite
-from linsep.encoding.base import Encoded, Feature, Options, as_list, feature_names
+from linsep.encoding.base import COLUMN_OPTIONS, Encoded, Feature, Options, as_list, feature_names
 from linsep.encoding.inputs import as_records
 from linsep.encoding.parts import Parts
 from linsep.encoding.record_roles import with_roles_found
@@ -28,7 +28,7 @@ class RecordEncoding:
     def __init__(self, options: Options, features: Sequence[Feature] = ()) -> None:
         self.options = options
         self._all_categorical = options.is_all("categorical")
-        self._categorical = set() if self._all_categorical else set(as_list(options.categorical))
+        self._categorical = set(options.named("categorical"))
         self._ignored, self._texts = set(as_list(options.ignore)), set(as_list(options.text))
         self._columns: dict[Feature, int] = dict(zip(features, range(len(features)), strict=True))
 
@@ -81,7 +81,7 @@ class RecordEncoding:
         """Grow by these rows' features, count them, and also give the rows in those features."""
         values, columns, starts, _ = self._gather(records, may_grow=True)
         counts = np.bincount(columns[values != 0], minlength=len(self._columns)).tolist()
-        named = self._categorical | self._ignored | {*self._texts, *as_list(self.options.numeric)}
+        named = self.options.all_named()
         tally = Tally(
             features=Tally(zip(self._columns, counts, strict=True)),
             keys=Tally({key: any(key in record for record in records) for key in named}),
@@ -90,8 +90,8 @@ class RecordEncoding:
 
     def _chosen(self, features: list[Feature], tally: Tally, checks_keys: bool) -> list[int]:
         """The places of the features to keep, sorted by name so that row order does not matter."""
-        for option in ("categorical", "text", "numeric", "ignore"):
-            keys = [] if self.options.is_all(option) else as_list(getattr(self.options, option))
+        for option in COLUMN_OPTIONS:
+            keys = self.options.named(option)
             if checks_keys and (unknown := [key for key in keys if not tally["keys"][key]]):
                 raise ValueError(f"{option} names keys that no row has: {listed(unknown)}.")
         order = sorted(range(len(features)), key=feature_names(features).__getitem__)

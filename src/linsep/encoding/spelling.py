@@ -7,6 +7,7 @@ MISSING = (
     *("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil"),
     *("?", "-", "\u2013", "\u2014", "."),
 )
+_BLANKS = frozenset((*MISSING, "nat"))
 _NUMBER = re.compile(r"\s*[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 
 
@@ -23,7 +24,7 @@ def spelling_key(text: str) -> str:
 
 def is_blank(cell: object) -> bool:
     if isinstance(cell, str):
-        return cell.strip().lower() in (*MISSING, "nat")
+        return cell.strip().lower() in _BLANKS
     return cell is None or cell != cell
 
 

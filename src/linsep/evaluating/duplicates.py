@@ -1,5 +1,6 @@
 """Counts held-out rows that also occur in training, where they flatter a score."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -20,7 +21,7 @@ class KnownRows:
     """Eight bytes for each training row. They are compared as given, in the columns in use."""
 
     def __init__(self, encoder: Encoder, batches: Iterable[Any]) -> None:
-        self._encoder = encoder
+        self._of = functools.partial(_fingerprints, encoder)
         pieces = [
             piece
             for X in batches
@@ -33,9 +34,6 @@ class KnownRows:
         wanted = self._of(X)
         places = np.searchsorted(self._known, wanted).clip(max=len(self._known) - 1)
         return int((self._known[places] == wanted).sum())
-
-    def _of(self, X: Any) -> Array:
-        return _fingerprints(self._encoder, X)
 
 
 def _fingerprints(encoder: Encoder, X: Any) -> Array:

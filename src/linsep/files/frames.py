@@ -97,10 +97,8 @@ def _typed(
         return as_numbers_if_they_are(cells, decimal, True, complain, "Mend the cell.")
     if kind == "code":
         numbers = to_numbers(cells, decimal)
-        is_number = (numbers.abs() < _EXACT).fill_null(False)
-        if (is_number | is_missing(cells)).all():
-            return numbers
-        return numbers.cast(pl.String).zip_with(is_number | is_missing(cells), cells)
+        is_plain = (numbers.abs() < _EXACT).fill_null(False) | is_missing(cells)
+        return numbers if is_plain.all() else numbers.cast(pl.String).zip_with(is_plain, cells)
     if kind is None and request.is_verbatim(cells.name):
         numbers = to_numbers(cells, decimal)
         if _are_plain_codes(cells, numbers, request):

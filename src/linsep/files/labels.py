@@ -20,14 +20,8 @@ from linsep.files.request import Request
 from linsep.files.template import Template
 
 _FEW_CLASSES, _LARGE_CLASS = 20, 15
-_LIKE_GAPS = [
-    "?",
-    "NA",
-    "N/A",
-    "n/a",
-    "nan",
-    "NaN",
-]  # unlike "none" or "-", seldom meant as classes
+# Unlike "none" or "-", these are seldom meant as classes.
+_LIKE_GAPS = ["?", "NA", "N/A", "n/a", "nan", "NaN"]
 
 # Makes an error from a message and, if it is about one row, that row's index.
 Objection = Callable[[str, int | None], ValueError]

@@ -45,11 +45,12 @@ def take_step(
     sizes = abs(weights).max(axis=1)
     spread = np.maximum(spread, 1e-6 * l1[rows, 0] / np.where(sizes > 0, sizes, np.inf))
     narrow = replace(narrow, penalty=narrow.penalty + damping * np.append(spread[:-1], 0))
+    trust = min(0.1, 10 * damping)
 
     def newton_step(free: Booleans, gradient: Floats) -> Floats:
         stepper = Stepper(replace(narrow, free=free), wants_float64=True, is_hasty=True)
         at.gradient = gradient
-        return stepper.direction(at, accuracy, 0.0, min(0.1, 10 * damping))[0]
+        return stepper.direction(at, accuracy, 0.0, trust)[0]
 
     plain = corrected = newton_step(moving, slopes)
     unpinned = moving
@@ -59,14 +60,14 @@ def take_step(
             break
         # Pin those at 0, and let the others make up for it.
         unpinned, corrected = unpinned & ~crossing, np.where(crossing, -weights, corrected)
-        pulls = Hessian(narrow, at, np.float64, min(0.1, 10 * damping)).times(corrected)[0]
+        pulls = Hessian(narrow, at, np.float64, trust).times(corrected)[0]
         corrected = corrected + newton_step(unpinned, slopes + pulls)
 
     def trials() -> Iterator[tuple[Floats, float]]:
         yield from ((corrected, 1.0), (corrected, 0.5))
         fallback = plain
         if len(rows) * objective.likelihood.n_scores <= _MOST_EXACT_WEIGHTS and len(rows) > 1:
-            hessian = Hessian(narrow, at, np.float64, min(0.1, 10 * damping))
+            hessian = Hessian(narrow, at, np.float64, trust)
             yield (fallback := _step_within_signs(hessian, weights, slopes, signs, moving)), 1.0
         yield from ((fallback, 0.25**power) for power in range(1, 12))
 

@@ -12,6 +12,7 @@ import numpy as np
 from linsep.arrays import Floats
 from linsep.maxent.objective import Objective
 from linsep.maxent.preconditioner import Inverse, Preconditioned
+from linsep.maxent.reduction import without_shared_part
 
 _FAR = 0.99  # the share of a column's curvature that its mean supplies
 _LEAST_PENALTY = 1e-7  # beside the intercept's curvature
@@ -41,16 +42,16 @@ class Pinned:
         self._inverse, self._objective = inverse, objective
         unit_force = np.zeros(objective.free.shape, self.dtype)
         unit_force[-1] = 1
-        self._response = inverse.apply(unit_force).step
+        self._gives = inverse.apply(unit_force).step[-1].copy()
 
     def apply(self, residual: Floats, step: Floats | None = None) -> Preconditioned:
         objective, pushes = self._objective, residual * self._objective.free
-        moves, gives = self._inverse.apply(pushes).step[-1], self._response[-1]
+        moves, gives = self._inverse.apply(pushes).step[-1], self._gives
         pushes[-1] = np.divide(-moves, gives, out=np.zeros_like(moves), where=gives > 0)
         solved = self._inverse.apply(pushes, step)
         step, pushes[-1] = solved.step, 0
         step[-1] = 0
         classes = step[:, : objective.likelihood.n_scores]
-        classes -= (classes.mean(axis=1) * objective.is_level)[:, None]
+        classes[...] = without_shared_part(classes, objective.is_level)
         squares, penalty = (pushes[:-1] ** 2).sum(axis=1), objective.penalty[:-1]
         return solved._replace(proved_gap=float(squares @ (0.5 / penalty)))

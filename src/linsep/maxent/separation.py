@@ -69,8 +69,9 @@ class SeparationWatch:
         if self._tail_steps >= _TAIL_STEPS and size <= _NOTHING_LEFT * after.value:
             self._tail_steps = 0
             # This far out, one step can be mostly rounding.
-            directions = filter(lambda each: self._is_endless(after, each), reversed(self._steps))
-            return next(map(self._largest_parts, directions), None)
+            for direction in reversed(self._steps):
+                if self._is_endless(after, direction):
+                    return self._largest_parts(direction)
         return None
 
     def _is_endless(self, point: Point, direction: Floats) -> bool:

@@ -74,13 +74,13 @@ class Stepper:
             except NeedsFloat64:
                 self.is_float32 = False
                 return self.direction(point, reduction, enough_gap, trust)
-            if trust > 0.001 and not self._is_pinned and self._is_nearly_exact(inverse):
+            if self._is_pinned:
+                inverse = Pinned(inverse, self._objective)
+            elif trust > 0.001 and self._is_nearly_exact(inverse):
                 # Far from the minimum, a product could only confirm this step.
                 self._products_since_head += 1
                 step = inverse.apply(in_precision(point.gradient, hessian.dtype, -1.0)).step
                 return in_precision(step, np.float64), inverse
-            if self._is_pinned:
-                inverse = Pinned(inverse, self._objective)
         solved = solve_newton_step(
             hessian, inverse, point.gradient, reduction, enough_gap, self._product_limit
         )

@@ -61,7 +61,8 @@ class Centred:
         else:
             vectors = np.zeros((size, count))
         directions = np.vstack([vectors.T[::-1], np.zeros((count, size))])[:count]
-        directions -= np.outer(directions @ across, across)  # where nothing else varies, any came
+        # Where nothing else varies, the solver can return any direction, `across` included.
+        directions -= np.outer(directions @ across, across)
         # The sign is arbitrary, so fix it to make pictures repeatable.
         largest = directions[np.arange(count), np.abs(directions).argmax(axis=1)]
         return directions * np.where(largest < 0, -1, 1)[:, None]
@@ -92,12 +93,15 @@ def boundary_view(layout: Layout, normal: Floats, intercept: float) -> View:
 
 def plain_view(layout: Layout, names: Any) -> View:
     """The two columns themselves."""
-    values = layout.as_array()
-    points = values.toarray() if scipy.sparse.issparse(values) else values
-    return View(points, np.zeros(2), np.eye(2), (str(names[0]), str(names[1])))
+    return View(_dense(layout), np.zeros(2), np.eye(2), (str(names[0]), str(names[1])))
 
 
 def line_view(layout: Layout, name: Any, labels: Integers) -> View:
     """The one column, with each class at a height of its own."""
-    values = scipy.sparse.csr_array(layout.as_array()).toarray()
-    return View(np.c_[values, labels], np.zeros(1), np.array([[1.0], [0]]), (str(name), "Class"))
+    points = np.c_[_dense(layout), labels]
+    return View(points, np.zeros(1), np.array([[1.0], [0]]), (str(name), "Class"))
+
+
+def _dense(layout: Layout) -> Floats:
+    values = layout.as_array()
+    return values.toarray() if scipy.sparse.issparse(values) else values
