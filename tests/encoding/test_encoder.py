@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from oracles import counts_problem, in_every_layout
 from sklearn.feature_extraction import DictVectorizer
 
-from linsep import Encoder
+from linsep import Encoder, progress
 
 
 def encoded(X, later=None, **settings):
@@ -154,3 +154,10 @@ def test_a_role_needs_all_rows_and_many_texts():
         row["body"] = f"this is message {at}"
     names = Encoder().fit(X).get_feature_names_out().tolist()
     assert {"level", "band=it is < 50 a year", "body: message 7"} <= set(names)
+
+
+def test_many_dicts_show_progress(monkeypatch):
+    reports = []
+    monkeypatch.setattr(progress, "report", lambda *report: reports.append(report))
+    Encoder().fit([{"a": 1}] * 8192)
+    assert reports == [("Encoding", 0.5, "4,096 rows"), ("Encoding", 1, "8,192 rows")]

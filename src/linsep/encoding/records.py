@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from linsep import progress
 from linsep.checks import listed, not_finite
 from linsep.encoding.base import COLUMN_OPTIONS, Encoded, Feature, Options, as_list, feature_names
 from linsep.encoding.inputs import as_records
@@ -108,6 +109,8 @@ class RecordEncoding:
         columns: list[int] = []
         starts, n_unseen = [0], 0
         for record in records:
+            if len(starts) % 4096 == 0:
+                progress.report("Encoding", len(starts) / len(records), f"{len(starts):,} rows")
             row = {}
             for item in record.items() if type(record) is dict else _items(record, len(starts) - 1):
                 try:
