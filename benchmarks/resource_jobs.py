@@ -17,8 +17,8 @@ from sklearn.linear_model import LogisticRegression
 from timing import best_time, seconds
 
 from linsep import MaxEnt
-from linsep.matrix.converting import to_sparse
-from linsep.matrix.dense import Dense
+from linsep.matrix.layouts.converting import to_sparse
+from linsep.matrix.layouts.dense import Dense
 from linsep.maxent.hessian import Hessian
 from linsep.maxent.objective import Objective
 from linsep.maxent.targets import Targets

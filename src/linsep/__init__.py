@@ -12,38 +12,38 @@ if TYPE_CHECKING:
     from linsep.estimators.choice import MaxEntChoice
     from linsep.estimators.maxent import MaxEnt
     from linsep.estimators.perceptron import Perceptron, Pocket
-    from linsep.evaluating.evaluation import Evaluation
-    from linsep.evaluating.scoring import evaluate, evaluate_held_out
+    from linsep.evaluation.measures import Evaluation
+    from linsep.evaluation.scoring import evaluate, evaluate_held_out
+    from linsep.experiments.result import Trials
+    from linsep.experiments.target import RandomTarget
+    from linsep.experiments.trials import trials
     from linsep.files.model_file import load
     from linsep.files.onnx_export import to_onnx
     from linsep.files.reading import read
-    from linsep.repeated.result import Trials
-    from linsep.repeated.target import RandomTarget
-    from linsep.repeated.trials import trials
-    from linsep.separating.verdict import Separability, pairwise_separability, separability
+    from linsep.separable.verdict import Separability, pairwise_separability, separability
 
 # Imported on first use, so that `linsep --help` loads neither Numba nor scikit-learn.
 _HOMES = {
     "AveragedPerceptron": "estimators.averaged",
     "Encoder": "encoding.encoder",
-    "Evaluation": "evaluating.evaluation",
+    "Evaluation": "evaluation.measures",
     "MaxEnt": "estimators.maxent",
     "MaxEntChoice": "estimators.choice",
     "Parts": "encoding.parts",
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
-    "RandomTarget": "repeated.target",
-    "Separability": "separating.verdict",
-    "Trials": "repeated.result",
+    "RandomTarget": "experiments.target",
+    "Separability": "separable.verdict",
+    "Trials": "experiments.result",
     "candidates": "estimators.candidates",
-    "evaluate": "evaluating.scoring",
-    "evaluate_held_out": "evaluating.scoring",
+    "evaluate": "evaluation.scoring",
+    "evaluate_held_out": "evaluation.scoring",
     "load": "files.model_file",
-    "pairwise_separability": "separating.verdict",
+    "pairwise_separability": "separable.verdict",
     "read": "files.reading",
-    "separability": "separating.verdict",
+    "separability": "separable.verdict",
     "to_onnx": "files.onnx_export",
-    "trials": "repeated.trials",
+    "trials": "experiments.trials",
 }
 
 __all__ = [

@@ -8,7 +8,7 @@ import polars as pl
 from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_count
-from linsep.matrix.sparse import Sparse
+from linsep.matrix.layouts.sparse import Sparse
 
 BASELINE, REMAINDER = "(baseline)", "(remainder)"
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from oracles import counts_problem
 
-from linsep.matrix.dense import Dense
+from linsep.matrix.layouts.dense import Dense
 from linsep.maxent.hessian import Hessian
 from linsep.maxent.likelihood import padded
 from linsep.maxent.objective import Line, Objective

@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 
 from linsep import Encoder, MaxEnt, evaluate
-from linsep.matrix import device
+from linsep.matrix.layouts import device
 from linsep.maxent import on_device
 
 DEVICE = xp.Device("device1")

@@ -17,8 +17,8 @@ from linsep.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from linsep.evaluating.duplicates import KnownRows
-    from linsep.evaluating.evaluation import Evaluation
+    from linsep.evaluation.duplicates import KnownRows
+    from linsep.evaluation.measures import Evaluation
     from linsep.files.request import Request
 
 _MOST_CONFUSIONS = 10
@@ -38,7 +38,7 @@ def evaluate(
     files: FileOptions,
 ) -> None:
     """Measure a saved model on labelled rows."""
-    from linsep.evaluating.duplicates import KnownRows
+    from linsep.evaluation.duplicates import KnownRows
     from linsep.files.datasets import read_in_parts
 
     model = load_model(model_file, threshold)

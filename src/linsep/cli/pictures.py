@@ -12,8 +12,8 @@ from linsep.cli.display import say
 from linsep.output import check_output, replacing
 
 if TYPE_CHECKING:
+    from linsep.experiments.result import Trials
     from linsep.files.datasets import Dataset
-    from linsep.repeated.result import Trials
 
 STILLS = (".png", ".svg", ".pdf")
 _FEW_CLASSES = 20

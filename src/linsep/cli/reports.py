@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from linsep.cli.display import aligned, counted, say
 
 if TYPE_CHECKING:
-    from linsep.evaluating.evaluation import Evaluation
+    from linsep.evaluation.measures import Evaluation
     from linsep.files.datasets import Dataset
 
 MOST_WEIGHTS_SHOWN = 50

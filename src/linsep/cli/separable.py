@@ -10,7 +10,7 @@ from linsep.cli.options import AsJson, Data, FeatureOptions, FileOptions, Traini
 
 if TYPE_CHECKING:
     from linsep.files.datasets import Dataset
-    from linsep.separating.verdict import Separability
+    from linsep.separable.verdict import Separability
 
 _MOST_SHOWN = 50
 _QUICK_WORK = 1e9  # rows * features**2 * classes, which is about a second

@@ -25,7 +25,7 @@ from linsep.cli.separable import say_verdict_if_quick
 from linsep.output import check_output
 
 if TYPE_CHECKING:
-    from linsep.evaluating.evaluation import Evaluation
+    from linsep.evaluation.measures import Evaluation
     from linsep.files.datasets import Dataset
 
 
@@ -173,7 +173,7 @@ def _test_on(
     """What gives a fitted model's results and, for a pocket, those of its last weights."""
     from linsep import evaluate
     from linsep.estimators.perceptron import with_last_weights
-    from linsep.evaluating.duplicates import KnownRows
+    from linsep.evaluation.duplicates import KnownRows
     from linsep.files.paths import expand
 
     def batch_by_batch(model: Any) -> tuple[Any, Any]:

@@ -21,8 +21,8 @@ from linsep.cli.options import (
 from linsep.cli.separable import say_verdict_if_quick
 
 if TYPE_CHECKING:
-    from linsep.repeated.result import Trials
-    from linsep.repeated.target import RandomTarget
+    from linsep.experiments.result import Trials
+    from linsep.experiments.target import RandomTarget
 
 _GENERATED = "random:"
 _COLUMNS = {
@@ -118,7 +118,7 @@ def _target(data: str, shape: dict[str, Any], unused: list[str]) -> "RandomTarge
 
 
 def _as_json(result: "Trials", seconds: float) -> dict[str, Any]:
-    from linsep.repeated.result import MEASURES, describe
+    from linsep.experiments.result import MEASURES, describe
 
     kept = ~result.capped
     arrays = {name: describe(getattr(result, name)[kept]) for name in MEASURES}

@@ -7,8 +7,8 @@ from numbers import Integral
 from typing import Any, NamedTuple, Protocol
 
 from linsep.checks import listed
-from linsep.matrix.columns import ColumnMap
-from linsep.matrix.layout import Layout
+from linsep.matrix.layouts.columns import ColumnMap
+from linsep.matrix.layouts.layout import Layout
 
 # A column or key alone is a quantity, and with a value it is 1 where the column has that value.
 # Three parts are a name in pieces, such as ("age", " is ", "missing").

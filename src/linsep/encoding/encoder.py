@@ -25,8 +25,8 @@ from linsep.encoding.parts import Parts
 from linsep.encoding.records import RecordEncoding
 from linsep.encoding.tabular import Table
 from linsep.encoding.tallies import Tally
-from linsep.matrix.sparse import Sparse
-from linsep.matrix.threads import thread_count
+from linsep.matrix.blocks.threads import thread_count
+from linsep.matrix.layouts.sparse import Sparse
 
 _WIDEST_ARRAY = 2**26  # of a wider sparse array, only the columns in use become features
 

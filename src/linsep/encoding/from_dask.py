@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from linsep.encoding.parts import Parts, count_rows
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.cluster import ClusterBlocks, worker_threads
-from linsep.matrix.disk import new_shelf
-from linsep.matrix.threads import split_evenly
+from linsep.matrix.blocks.cluster import ClusterBlocks, worker_threads
+from linsep.matrix.blocks.disk import new_shelf
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.blocks.threads import split_evenly
 
 
 def is_dask(X: Any) -> bool:

@@ -11,8 +11,8 @@ from linsep.encoding.from_dask import is_dask
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.parts import Parts
 from linsep.encoding.tabular import Columns
-from linsep.matrix.device import OnDevice, beside, is_on_device, namespace, to_host
-from linsep.matrix.layout import Selection
+from linsep.matrix.layouts.device import OnDevice, beside, is_on_device, namespace, to_host
+from linsep.matrix.layouts.layout import Selection
 
 
 def fit_on_device(encoder: Encoder, X: Any) -> Encoded:

@@ -16,7 +16,7 @@ from linsep.checks import listed
 from linsep.encoding.base import Encoded, Feature, Options, as_list
 from linsep.encoding.parts import Parts
 from linsep.encoding.tabular import Table
-from linsep.matrix.sparse import Sparse
+from linsep.matrix.layouts.sparse import Sparse
 
 
 class IndexedFromZero(scipy.sparse.csr_array):

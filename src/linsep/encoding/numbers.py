@@ -10,12 +10,12 @@ from linsep.arrays import Floats, Integers
 from linsep.encoding.base import Encoded, Feature, Options
 from linsep.encoding.parted_table import AnyTable
 from linsep.encoding.tabular import Columns, Table
-from linsep.matrix.columns import ColumnMap
-from linsep.matrix.dense import Dense
-from linsep.matrix.layout import Layout
-from linsep.matrix.moments import column_moments
-from linsep.matrix.rows import weighted_rows
-from linsep.matrix.sparse import Sparse
+from linsep.matrix.blocks.rows import weighted_rows
+from linsep.matrix.layouts.columns import ColumnMap
+from linsep.matrix.layouts.dense import Dense
+from linsep.matrix.layouts.layout import Layout
+from linsep.matrix.layouts.sparse import Sparse
+from linsep.matrix.stats.moments import column_moments
 
 QUANTITY = -1
 

@@ -10,7 +10,7 @@ import scipy.sparse
 
 from linsep.arrays import Array, Integers
 from linsep.checks import RowError, located_error
-from linsep.matrix.blocks import Blocks
+from linsep.matrix.blocks.memory import Blocks
 
 Result = TypeVar("Result")
 

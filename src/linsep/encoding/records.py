@@ -18,7 +18,7 @@ from linsep.encoding.record_roles import with_roles_found
 from linsep.encoding.spelling import spells_number
 from linsep.encoding.tallies import Tally
 from linsep.encoding.words import terms_of
-from linsep.matrix.sparse import Sparse
+from linsep.matrix.layouts.sparse import Sparse
 
 _NUMBER_TYPES = (float, int, np.bool_, Real)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from linsep.arrays import Array
 from linsep.encoding.tallies import DistinctCount
-from linsep.matrix.rows import spread_rows
+from linsep.matrix.blocks.rows import spread_rows
 
 _SAMPLE, _LEADING = 300, 2000
 

@@ -15,7 +15,7 @@ from linsep.encoding.parted_table import AnyTable
 from linsep.encoding.tabular import Columns, Table
 from linsep.encoding.tallies import Tally
 from linsep.encoding.words import TextColumn
-from linsep.matrix.sparse import Sparse
+from linsep.matrix.layouts.sparse import Sparse
 
 COLUMN_KINDS: dict[str, Any] = {
     kind.role: kind for kind in (NumberColumn, DateColumn, CategoryColumn, TextColumn)

@@ -13,10 +13,10 @@ from sklearn.utils import check_array
 
 from linsep.arrays import Array, Floats
 from linsep.checks import RowError, listed, not_finite
-from linsep.matrix.converting import layout_of
-from linsep.matrix.device import is_on_device
-from linsep.matrix.finite import all_finite, locate
-from linsep.matrix.layout import Layout
+from linsep.matrix.layouts.converting import layout_of
+from linsep.matrix.layouts.device import is_on_device
+from linsep.matrix.layouts.layout import Layout
+from linsep.matrix.stats.finite import all_finite, locate
 
 Result = TypeVar("Result")
 

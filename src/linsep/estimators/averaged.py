@@ -17,14 +17,14 @@ from linsep.estimators.base import LinearClassifier, draw_seed
 from linsep.estimators.labels import find_classes, merge_classes, require_two_classes
 from linsep.estimators.perceptron import perceptron_layout, require_finite
 from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.moments import column_moments
-from linsep.matrix.profile import SCALES, profile_columns
-from linsep.matrix.rows import Rows, weighted_rows
-from linsep.matrix.threads import thread_count, useful_threads
-from linsep.perceptron.averaging import Averager
-from linsep.perceptron.learning import SHUFFLES
-from linsep.perceptron.streaming import Labelled, Shuffled
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.blocks.rows import Rows, weighted_rows
+from linsep.matrix.blocks.threads import thread_count, useful_threads
+from linsep.matrix.stats.moments import column_moments
+from linsep.matrix.stats.profile import SCALES, profile_columns
+from linsep.online.averaging import Averager
+from linsep.online.learning import SHUFFLES
+from linsep.online.streaming import Labelled, Shuffled
 
 
 class AveragedPerceptron(LinearClassifier):

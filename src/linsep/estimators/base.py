@@ -16,9 +16,9 @@ from linsep.encoding.encoder import Encoder, encode
 from linsep.encoding.from_device import in_main_memory
 from linsep.estimators import predicting
 from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.matrix.layout import Layout
-from linsep.matrix.scoring import score_rows
-from linsep.matrix.threads import thread_count
+from linsep.matrix.blocks.threads import thread_count
+from linsep.matrix.layouts.layout import Layout
+from linsep.matrix.layouts.scoring import score_rows
 
 if TYPE_CHECKING:
     import polars as pl

@@ -16,7 +16,7 @@ from linsep.estimators.labels import checked_weights, weights_for
 from linsep.estimators.likelihoods import layout_to_solve
 from linsep.estimators.training import fresh_encoder
 from linsep.limits import check_model_size
-from linsep.matrix.layout import Layout
+from linsep.matrix.layouts.layout import Layout
 from linsep.maxent.choice import ChoiceTargets, Runs
 from linsep.maxent.problem import Problem
 

@@ -14,11 +14,11 @@ from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.parts import Parts
 from linsep.estimators.labels import find_classes, weights_for
 from linsep.estimators.training import PartedSet, TrainingSet, fresh_encoder
-from linsep.matrix.columns import ColumnMap
-from linsep.matrix.converting import fastest_layout, plain
-from linsep.matrix.device import OnDevice, is_on_device, namespace
-from linsep.matrix.finite import locate
-from linsep.matrix.layout import Layout
+from linsep.matrix.layouts.columns import ColumnMap
+from linsep.matrix.layouts.converting import fastest_layout, plain
+from linsep.matrix.layouts.device import OnDevice, is_on_device, namespace
+from linsep.matrix.layouts.layout import Layout
+from linsep.matrix.stats.finite import locate
 from linsep.maxent.likelihood import Block, Likelihood, Outcomes
 from linsep.maxent.on_device import DeviceTargets
 from linsep.maxent.solvers import solver_named

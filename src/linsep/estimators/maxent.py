@@ -18,7 +18,7 @@ from linsep.estimators.base import LinearClassifier, draw_seed
 from linsep.estimators.labels import class_factors, find_classes, places_among, require_two_classes
 from linsep.estimators.likelihoods import ClassWeights, likelihood_of, training_data
 from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.matrix.layout import Layout
+from linsep.matrix.layouts.layout import Layout
 from linsep.maxent.problem import Problem
 from linsep.splits import fold_splits
 

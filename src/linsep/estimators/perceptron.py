@@ -14,14 +14,14 @@ from linsep.encoding.encoder import Encoder
 from linsep.estimators.base import LinearClassifier, draw_seed
 from linsep.estimators.labels import require_two_classes
 from linsep.estimators.training import TrainingSet
-from linsep.matrix.converting import fastest_layout
-from linsep.matrix.layout import Layout
-from linsep.matrix.moments import column_moments
-from linsep.matrix.rows import weighted_rows
-from linsep.perceptron import fitting
-from linsep.perceptron.history import History
-from linsep.perceptron.learning import PICKS, SHUFFLES, Schedule
-from linsep.perceptron.rule import TIES, Rule
+from linsep.matrix.blocks.rows import weighted_rows
+from linsep.matrix.layouts.converting import fastest_layout
+from linsep.matrix.layouts.layout import Layout
+from linsep.matrix.stats.moments import column_moments
+from linsep.online import fitting
+from linsep.online.history import History
+from linsep.online.learning import PICKS, SHUFFLES, Schedule
+from linsep.online.rule import TIES, Rule
 
 
 def perceptron_layout(encoded: Encoded, threads: int) -> Layout:

@@ -11,8 +11,8 @@ from linsep.arrays import Array, Floats
 from linsep.encoding.from_dask import is_dask, map_partitions
 from linsep.encoding.from_device import encode_on_device
 from linsep.encoding.parts import Parts
-from linsep.matrix.device import BLOCK_VALUES, beside, is_on_device, to_host
-from linsep.matrix.layout import all_rows
+from linsep.matrix.layouts.device import BLOCK_VALUES, beside, is_on_device, to_host
+from linsep.matrix.layouts.layout import all_rows
 
 # Makes the result from a model and its scores.
 Finish = Callable[[Any, Floats], Array]

@@ -13,9 +13,9 @@ from linsep import progress
 from linsep.arrays import Floats
 from linsep.checks import check_choice, check_count, check_flag, check_number, listed
 from linsep.encoding.encoder import Encoder
-from linsep.matrix.blas_threads import single_threaded_blas
-from linsep.matrix.columns import ColumnMap
-from linsep.matrix.profile import SCALES
+from linsep.matrix.blocks.blas_threads import single_threaded_blas
+from linsep.matrix.layouts.columns import ColumnMap
+from linsep.matrix.stats.profile import SCALES
 from linsep.maxent.likelihood import Likelihood
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from linsep.arrays import Array, Booleans, Floats
 from linsep.checks import listed
-from linsep.matrix.blas_threads import single_threaded_blas
+from linsep.matrix.blocks.blas_threads import single_threaded_blas
 from linsep.maxent.inference import NearlyCollinear, estimate
 from linsep.maxent.problem import Problem
 

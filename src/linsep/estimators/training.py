@@ -12,7 +12,7 @@ from linsep.encoding.encoder import Encoder, fit_and_encode, fit_parts
 from linsep.encoding.parts import Parts
 from linsep.estimators.labels import checked_weights, find_classes, weights_for
 from linsep.limits import check_model_size
-from linsep.matrix.threads import thread_count
+from linsep.matrix.blocks.threads import thread_count
 
 # `read` puts how a file was read under this key in the metadata of y's dtype.
 SOURCE_KEY = "linsep_source"

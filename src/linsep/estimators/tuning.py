@@ -18,7 +18,7 @@ from linsep.checks import check_number
 from linsep.encoding.encoder import Encoder, with_roles_fixed
 from linsep.encoding.from_device import encode_on_device
 from linsep.encoding.parts import take_rows
-from linsep.matrix.device import beside, is_on_device, namespace
+from linsep.matrix.layouts.device import beside, is_on_device, namespace
 from linsep.maxent.problem import Problem
 
 DEFAULT_FOLDS = 5

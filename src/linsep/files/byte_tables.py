@@ -3,8 +3,8 @@
 import numpy as np
 
 from linsep.arrays import Array
-from linsep.matrix.compiling import kernel
-from linsep.matrix.threads import run_all, thread_count, useful_threads
+from linsep.matrix.blocks.threads import run_all, thread_count, useful_threads
+from linsep.matrix.jit.compiling import kernel
 
 _ROWS_AT_ONCE = 2048
 _FEWEST_CELLS = 1_000_000  # fewer are not worth compiling for

@@ -19,7 +19,7 @@ from linsep.files.labels import later_labels, training_labels
 from linsep.files.paths import Paths, describe, expand
 from linsep.files.request import Batch, Request
 from linsep.files.template import Source
-from linsep.matrix.blocks import Blocks
+from linsep.matrix.blocks.memory import Blocks
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 1 << 20, 16 << 20  # characters
 _BATCHES_IN_MEMORY = 64  # parsing a batch takes many times its size

@@ -16,8 +16,8 @@ from linsep.files.on_workers import read_on_workers
 from linsep.files.paths import describe
 from linsep.files.request import Batch, Request
 from linsep.files.settling import Settlement
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.disk import DiskBlocks
+from linsep.matrix.blocks.disk import DiskBlocks
+from linsep.matrix.blocks.memory import Blocks
 
 _COPIES = 3  # of data in memory: as read, joined, and encoded
 _ENCODED_PER_CHARACTER = 6  # bytes: a word and a word pair for every few

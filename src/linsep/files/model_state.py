@@ -16,8 +16,8 @@ from linsep.estimators.perceptron import Perceptron, Pocket
 from linsep.files import encoder_state
 from linsep.files.template import Source
 from linsep.limits import check_model_size
-from linsep.perceptron.averaging import Averager
-from linsep.perceptron.rule import count_scores
+from linsep.online.averaging import Averager
+from linsep.online.rule import count_scores
 
 ESTIMATORS = {
     kind.__name__: kind for kind in (Perceptron, Pocket, AveragedPerceptron, MaxEnt, MaxEntChoice)

@@ -8,9 +8,9 @@ from linsep import progress
 from linsep.files import settling
 from linsep.files.batches import for_later_file, read_batches, read_file
 from linsep.files.request import Batch, Request
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.cluster import ClusterBlocks, worker_threads
-from linsep.matrix.threads import split_evenly
+from linsep.matrix.blocks.cluster import ClusterBlocks, worker_threads
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.blocks.threads import split_evenly
 
 
 class _File(NamedTuple):

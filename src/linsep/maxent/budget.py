@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
-from linsep.matrix.gram import gram_row_cost
+from linsep.matrix.stats.gram import gram_row_cost
 from linsep.maxent.likelihood import Likelihood
 
 _CALL_COST = 100_000  # of the Python around one product

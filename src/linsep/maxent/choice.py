@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.converting import layout_of
-from linsep.matrix.layout import Layout, all_rows
-from linsep.matrix.rows import cut_rows
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.blocks.rows import cut_rows
+from linsep.matrix.layouts.converting import layout_of
+from linsep.matrix.layouts.layout import Layout, all_rows
 from linsep.maxent.likelihood import Block, Likelihood, Outcomes
 
 

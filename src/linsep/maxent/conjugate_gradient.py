@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from linsep.arrays import Floats
-from linsep.matrix.aligned import aligned_zeros
+from linsep.matrix.jit.aligned import aligned_zeros
 from linsep.maxent.hessian import Hessian
 from linsep.maxent.preconditioner import Inverse
 from linsep.maxent.updates import add_multiple, in_precision, scale_and_add

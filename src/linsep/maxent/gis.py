@@ -3,7 +3,7 @@
 import numpy as np
 
 from linsep.arrays import Floats
-from linsep.matrix.converting import specialised
+from linsep.matrix.layouts.converting import specialised
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution
 from linsep.maxent.scaling import default_max_iter, feature_totals, scale_iteratively

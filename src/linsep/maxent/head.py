@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix import lapack
-from linsep.matrix.compiling import kernel
-from linsep.matrix.gram import add_gram
-from linsep.matrix.layout import Selection
-from linsep.matrix.threads import run_all, run_each, split_evenly, useful_threads
-from linsep.matrix.vectors import filled, load, multiply_add, store, total
+from linsep.matrix.blocks.threads import run_all, run_each, split_evenly, useful_threads
+from linsep.matrix.jit.compiling import kernel
+from linsep.matrix.jit.vectors import filled, load, multiply_add, store, total
+from linsep.matrix.layouts.layout import Selection
+from linsep.matrix.stats import lapack
+from linsep.matrix.stats.gram import add_gram
 from linsep.maxent.hessian import Hessian
 
 _LANES = (0,) * 16

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.device import OnDevice, beside
-from linsep.matrix.gram import add_gram
-from linsep.matrix.layout import Selection
-from linsep.matrix.rows import Rows
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.blocks.rows import Rows
+from linsep.matrix.layouts.device import OnDevice, beside
+from linsep.matrix.layouts.layout import Selection
+from linsep.matrix.stats.gram import add_gram
 from linsep.maxent import updates
 from linsep.maxent.likelihood import Block
 from linsep.maxent.objective import Objective, Point

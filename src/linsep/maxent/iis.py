@@ -6,9 +6,9 @@ Each (row, label) counts with its own feature total, so steps are longer than th
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.compiling import kernel
-from linsep.matrix.layout import Layout, entry, row_span
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.jit.compiling import kernel
+from linsep.matrix.layouts.layout import Layout, entry, row_span
 from linsep.maxent import gis
 from linsep.maxent.likelihood import Block, by_label
 from linsep.maxent.monitor import Monitor

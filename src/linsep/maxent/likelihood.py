@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.device import OnDevice
-from linsep.matrix.layout import Layout, Selection
-from linsep.matrix.sparse import Sparse
-from linsep.matrix.vectors import padded_width
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.jit.vectors import padded_width
+from linsep.matrix.layouts.device import OnDevice
+from linsep.matrix.layouts.layout import Layout, Selection
+from linsep.matrix.layouts.sparse import Sparse
 from linsep.maxent.links import Link
 
 _LIGHT = 10_000  # scores

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.compiling import inline, kernel, reassociating_kernel
-from linsep.matrix.vectors import (
+from linsep.matrix.jit.compiling import inline, kernel, reassociating_kernel
+from linsep.matrix.jit.vectors import (
     UNDERFLOW,
     Lanes,
     exp,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
-from linsep.matrix.blocks import Blocks
+from linsep.matrix.blocks.memory import Blocks
 from linsep.maxent import updates
 from linsep.maxent.likelihood import Block, Likelihood
 

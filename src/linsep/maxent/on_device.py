@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.device import BLOCK_VALUES, beside, namespace
-from linsep.matrix.layout import Layout
-from linsep.matrix.vectors import UNDERFLOW, padded_width
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.jit.vectors import UNDERFLOW, padded_width
+from linsep.matrix.layouts.device import BLOCK_VALUES, beside, namespace
+from linsep.matrix.layouts.layout import Layout
 from linsep.maxent.likelihood import Block
 from linsep.maxent.targets import Targets
 

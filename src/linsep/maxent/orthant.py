@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from linsep.arrays import Booleans, Floats
-from linsep.matrix.compiling import kernel
+from linsep.matrix.jit.compiling import kernel
 from linsep.maxent.hessian import Hessian
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.objective import Objective, Point

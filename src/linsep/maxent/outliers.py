@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from linsep.arrays import Booleans, Floats
-from linsep.matrix.moments import column_moments
+from linsep.matrix.stats.moments import column_moments
 from linsep.maxent.hessian import Hessian
 from linsep.maxent.objective import Objective, Point
 from linsep.maxent.preconditioner import Preconditioner

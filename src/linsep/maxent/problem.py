@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
-from linsep.matrix.columns import ColumnMap
-from linsep.matrix.moments import column_moments
-from linsep.matrix.profile import ColumnProfile, profile_columns
+from linsep.matrix.layouts.columns import ColumnMap
+from linsep.matrix.stats.moments import column_moments
+from linsep.matrix.stats.profile import ColumnProfile, profile_columns
 from linsep.maxent.likelihood import Likelihood, padded
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Booleans, Floats, Integers
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.columns import ColumnMap
-from linsep.matrix.compiling import kernel
-from linsep.matrix.layout import Layout
-from linsep.matrix.merging import distinct_columns
-from linsep.matrix.rows import spread_rows
-from linsep.matrix.vectors import Lanes, padded_width
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.blocks.rows import spread_rows
+from linsep.matrix.jit.compiling import kernel
+from linsep.matrix.jit.vectors import Lanes, padded_width
+from linsep.matrix.layouts.columns import ColumnMap
+from linsep.matrix.layouts.layout import Layout
+from linsep.matrix.stats.proportional import distinct_columns
 from linsep.maxent.choice import less_favourites
 from linsep.maxent.likelihood import Block, Likelihood, padded
 from linsep.maxent.objective import Objective, Point

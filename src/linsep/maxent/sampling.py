@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.compiling import kernel
-from linsep.matrix.device import OnDevice, namespace, to_host
-from linsep.matrix.layout import Selection
-from linsep.matrix.rows import GOLDEN_RATIO, Rows
+from linsep.matrix.blocks.rows import GOLDEN_RATIO, Rows
+from linsep.matrix.jit.compiling import kernel
+from linsep.matrix.layouts.device import OnDevice, namespace, to_host
+from linsep.matrix.layouts.layout import Selection
 from linsep.maxent.likelihood import Block
 
 

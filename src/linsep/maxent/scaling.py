@@ -16,9 +16,9 @@ from collections.abc import Callable
 import numpy as np
 
 from linsep.arrays import Booleans, Floats
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.compiling import inline, kernel
-from linsep.matrix.device import to_host
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.jit.compiling import inline, kernel
+from linsep.matrix.layouts.device import to_host
 from linsep.maxent.likelihood import Block
 from linsep.maxent.monitor import Monitor
 from linsep.maxent.problem import Problem, Solution

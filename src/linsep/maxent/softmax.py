@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.aligned import aligned_empty
-from linsep.matrix.compiling import kernel
-from linsep.matrix.vectors import (
+from linsep.matrix.jit.aligned import aligned_empty
+from linsep.matrix.jit.compiling import kernel
+from linsep.matrix.jit.vectors import (
     UNDERFLOW,
     Lanes,
     exp,

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.blocks import Blocks
-from linsep.matrix.layout import Layout
-from linsep.matrix.rows import cut_rows
-from linsep.matrix.vectors import padded_width
+from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.blocks.rows import cut_rows
+from linsep.matrix.jit.vectors import padded_width
+from linsep.matrix.layouts.layout import Layout
 from linsep.maxent.likelihood import Block, Likelihood, Outcomes
 from linsep.maxent.links import Link
 from linsep.maxent.logistic import Logistic

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from linsep.arrays import Floats
-from linsep.matrix.aligned import aligned_empty
-from linsep.matrix.compiling import kernel
-from linsep.matrix.threads import run_each, split_evenly, useful_threads
-from linsep.matrix.vectors import Lanes, filled, lanes_for, load, multiply_add, store, total
+from linsep.matrix.blocks.threads import run_each, split_evenly, useful_threads
+from linsep.matrix.jit.aligned import aligned_empty
+from linsep.matrix.jit.compiling import kernel
+from linsep.matrix.jit.vectors import Lanes, filled, lanes_for, load, multiply_add, store, total
 
 
 def over_rows(work: Callable[..., Any], like: Floats, threads: int, *args: Any) -> list[Any]:

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from linsep import progress
 from linsep.checks import check_count
 from linsep.estimators.perceptron import Perceptron
-from linsep.matrix.scoring import score_rows
+from linsep.matrix.layouts.scoring import score_rows
 from linsep.output import replacing
 from linsep.plot import style
 from linsep.plot.points import draw_regions, draw_view, rows_for

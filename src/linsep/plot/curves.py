@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from linsep.checks import check_choice
+from linsep.experiments.result import MEASURES, Trials
 from linsep.plot import style
-from linsep.repeated.result import MEASURES, Trials
 
 _TITLES = {
     "updates": "Updates",

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.ticker import PercentFormatter
 
-from linsep.evaluating.evaluation import Evaluation
-from linsep.evaluating.scoring import evaluate
+from linsep.evaluation.measures import Evaluation
+from linsep.evaluation.scoring import evaluate
 from linsep.plot import style
 
 _MOST_CLASSES_WITH_COUNTS = 20

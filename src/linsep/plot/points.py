@@ -10,8 +10,8 @@ from linsep.checks import check_choice
 from linsep.encoding.encoder import Encoder, encode
 from linsep.estimators.labels import places_among
 from linsep.estimators.training import TrainingSet
-from linsep.matrix.converting import fastest_layout
-from linsep.matrix.layout import Layout
+from linsep.matrix.layouts.converting import fastest_layout
+from linsep.matrix.layouts.layout import Layout
 from linsep.plot import style
 from linsep.plot.projections import View, boundary_view, line_view, pca_view, plain_view
 

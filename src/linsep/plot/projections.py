@@ -7,9 +7,9 @@ import scipy.sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from linsep.arrays import Floats, Integers
-from linsep.matrix.layout import Layout
-from linsep.matrix.profile import profile_columns
-from linsep.matrix.rows import weighted_rows
+from linsep.matrix.blocks.rows import weighted_rows
+from linsep.matrix.layouts.layout import Layout
+from linsep.matrix.stats.profile import profile_columns
 
 
 class View(NamedTuple):

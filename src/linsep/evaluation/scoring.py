@@ -1,0 +1,116 @@
+"""`evaluate` and `evaluate_held_out`."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import clone
+
+from linsep import progress
+from linsep.encoding.encoder import Encoder, with_roles_fixed
+from linsep.encoding.from_dask import from_dask, is_dask
+from linsep.encoding.from_device import in_main_memory
+from linsep.encoding.parts import Parts, take_rows
+from linsep.estimators.labels import find_classes, places_among
+from linsep.estimators.maxent import MaxEnt
+from linsep.estimators.predicting import scores_on_device
+from linsep.evaluation.duplicates import KnownRows
+from linsep.evaluation.measures import Evaluation
+from linsep.matrix.layouts.device import is_on_device
+from linsep.splits import fold_splits, holdout_split
+
+
+def evaluate(
+    model: Any, X: Any, y: Any, *, training: Any = None, keep_scores: bool = True
+) -> Evaluation:
+    """Measure a fitted model on labelled rows.
+
+    Give the training rows as `training` to count those of X that also occur there. With two
+    classes, `roc_auc` and `by_threshold` need every row's score: `keep_scores=False` saves those
+    eight bytes a row.
+
+    Examples
+    --------
+    >>> from linsep import MaxEnt
+    >>> model = MaxEnt().fit([[0], [1], [8], [9]], ["low", "low", "high", "high"])
+    >>> result = evaluate(model, [[1], [7], [5]], ["low", "high", "middle"])
+    >>> result.errors, result.unknown_labels
+    (1, 1)
+    """
+    if is_dask(X):
+        X, y = from_dask(X, y)
+    if any(isinstance(each, Parts) and not each.is_local for each in (X, training)):
+        training = None  # rows on a cluster stay there
+    if not isinstance(training, KnownRows | None):
+        training = KnownRows(model._fitted().encoder_, [training])
+    if isinstance(X, Parts):
+        progress.report("Evaluating", None, f"{len(X):,} rows")
+        return X.total(_evaluate, X.align(y, "y"), model, training, keep_scores)
+    return _evaluate(X, y, model, training, keep_scores)
+
+
+def _evaluate(
+    X: Any, y: Any, model: Any, training: KnownRows | None, keep_scores: bool
+) -> Evaluation:
+    if is_on_device(X):
+        scores, y, n_unseen = scores_on_device(model, X), in_main_memory(y), 0
+    else:
+        scores, n_unseen = model._scores(encoded := model._encode(X)), encoded.n_unseen
+    true = places_among(model.classes_, y)
+    if len(true) != len(scores):
+        raise ValueError(f"X has {len(scores):,} rows, but y has {len(true):,} labels.")
+    result = Evaluation.of(
+        model.classes_,
+        true,
+        model._choose(scores),
+        scores,
+        has_probabilities=hasattr(model, "predict_proba"),
+        keeps_scores=keep_scores,
+        majority=int(model.class_counts_.argmax()),
+        unseen_features=n_unseen,
+    )
+    return result if training is None else replace(result, duplicates=training.count_in(X))
+
+
+def evaluate_held_out(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    holdout: float | None = None,
+    cv: int | None = None,
+    random_state: int = 0,
+) -> Evaluation:
+    """Fit on some rows and measure on the rest: a share `holdout`, or each of `cv` folds in turn.
+
+    Splits are stratified and seeded. Every class stays in every training part, so one with fewer
+    rows than folds is never held out. Only the columns' roles are taken from all the rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from linsep import MaxEnt
+    >>> evaluate_held_out(MaxEnt(), *load_iris(return_X_y=True), cv=5).rows
+    150
+    """
+    if (holdout is None) == (cv is None):
+        raise ValueError("Give either holdout or cv.")
+    if is_dask(X) and isinstance(estimator, MaxEnt):
+        X, y = from_dask(X, y)
+    classes, labels = find_classes(y)
+    splits = (
+        [holdout_split(labels, holdout, random_state)]
+        if holdout is not None
+        else fold_splits(labels, cv or 0, random_state)
+    )
+    with warnings.catch_warnings(action="ignore"):  # the fit on all rows tells of identifiers
+        encoder = with_roles_fixed(clone(estimator.encoder or Encoder()).fit(X))
+    parts: list[Evaluation] = []
+    for kept, held in splits:
+        progress.report(
+            "Fitting", len(parts) / len(splits), f"split {len(parts) + 1} of {len(splits)}"
+        )
+        training = take_rows(X, kept)
+        model = clone(estimator).set_params(encoder=encoder).fit(training, classes[labels[kept]])
+        parts.append(evaluate(model, take_rows(X, held), classes[labels[held]], training=training))
+    return sum(parts[1:], parts[0])

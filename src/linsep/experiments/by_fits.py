@@ -1,0 +1,76 @@
+"""Trials of any estimator, through ordinary fits."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import has_fit_parameter
+
+from linsep import progress
+from linsep.arrays import Integers
+from linsep.estimators.perceptron import with_last_weights
+from linsep.experiments.result import Trials
+from linsep.experiments.target import RandomTarget
+
+
+def seed_parameters(estimator: Any) -> list[str]:
+    """The estimator's `random_state`, and those of the estimators inside it."""
+    return [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
+
+
+def run(estimator: Any, X: Any, y: Any, test: Any, seeds: Integers) -> Trials:
+    rows: list[dict[str, Any]] = []
+    for seed in seeds.tolist():
+        progress.report("Trials", len(rows) / len(seeds), f"{len(rows):,} runs")
+        model = clone(estimator).set_params(**dict.fromkeys(seed_parameters(estimator), seed))
+        with progress.muted():
+            if isinstance(X, RandomTarget):
+                rows.append(_run_generated(model, X, seed))
+            else:
+                rows.append(_run_once(model, (X, y), test))
+    arrays = {name: _stacked([row[name] for row in rows]) for name in rows[0]}
+    return Trials(**arrays, seeds=seeds)
+
+
+def _run_generated(model: Any, target: RandomTarget, seed: int) -> dict[str, Any]:
+    X, y, *test = target.sample(seed)
+    if has_fit_parameter(model, "classes"):
+        return _run_once(model, (X, y), test, classes=[-1, 1])
+    return _run_once(model if np.ptp(y) else DummyClassifier(), (X, y), test)
+
+
+def _run_once(model: Any, train: Any, test: Any, **fit_options: Any) -> dict[str, Any]:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model.fit(*train, **fit_options)
+    is_capped = False
+    for warning in caught:
+        if issubclass(warning.category, ConvergenceWarning):
+            is_capped = True
+        else:
+            warnings.warn(warning.message, stacklevel=1)
+    return {
+        "updates": getattr(model, "n_updates_", np.nan),
+        "train_error": _error(model, train),
+        "test_error": _error(model, test),
+        "last_test_error": _error(with_last_weights(model), test),
+        "converged": getattr(model, "converged_", not is_capped),
+        "capped": is_capped,
+        "coef": getattr(model, "coef_", None),
+        "intercept": getattr(model, "intercept_", None),
+    }
+
+
+def _error(model: Any, data: Any) -> float:
+    if data is None:
+        return np.nan
+    return float(np.mean(model.predict(data[0]) != np.asarray(data[1], object)))
+
+
+def _stacked(arrays: list[Any]) -> Any:
+    """With NaN for the runs that have none, or whose features differ from the first's."""
+    shape = next((np.shape(array) for array in arrays if array is not None), ())
+    blank = np.full(shape, np.nan)
+    return np.array([blank if each is None or np.shape(each) != shape else each for each in arrays])

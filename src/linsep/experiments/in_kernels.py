@@ -1,0 +1,81 @@
+"""Trials of `Perceptron` and `Pocket`, which never come back to Python between runs."""
+
+from typing import Any
+
+import numpy as np
+
+from linsep.arrays import Floats, Integers
+from linsep.encoding.encoder import encode
+from linsep.estimators.labels import places_among, require_two_classes
+from linsep.estimators.perceptron import Perceptron, Pocket, perceptron_layout, require_finite
+from linsep.estimators.training import TrainingSet
+from linsep.experiments.result import Trials
+from linsep.experiments.target import RandomTarget
+from linsep.matrix.blocks.threads import run_all, split_evenly
+from linsep.online.pocket import errors_of_each
+from linsep.online.repeating import generated_data, repeat
+from linsep.online.rule import Rule
+
+
+def run(model: Perceptron, X: Any, y: Any, test: Any, seeds: Integers, threads: int) -> Trials:
+    keeps_pocket = isinstance(model, Pocket)
+    if isinstance(X, RandomTarget):
+        rule, schedule = model._conventions(n_classes=2)
+        data: list[Any] = [
+            generated_data(X.rows, X.test_rows, X.dims, X.noise, rule) for _ in range(threads)
+        ]
+        runs = repeat(data, rule, schedule, keeps_pocket, seeds)
+        test_error, last_test_error = runs.test_errors.T / X.test_rows
+    else:
+        training = TrainingSet.of(X, y, None, model.encoder, threads)
+        require_two_classes(training.classes)
+        rule, schedule = model._conventions(len(training.classes))
+        tester = _Tester(training, test, rule)
+        data = [
+            (perceptron_layout(training.encoded, training.threads), training.labels, None)
+        ] * threads
+        runs = repeat(data, rule, schedule, keeps_pocket, seeds)
+        test_error = tester.error(runs.weights)
+        last_test_error = tester.error(runs.last_weights) if keeps_pocket else test_error.copy()
+    require_finite(runs.last_weights)
+    converged = runs.train_errors == 0
+    return Trials(
+        runs.updates,
+        runs.train_errors / len(data[0][1]),
+        test_error,
+        last_test_error,
+        converged,
+        ~converged & (not keeps_pocket),
+        *rule.coef_and_intercept(runs.weights),
+        seeds,
+    )
+
+
+class _Tester:
+    """Test data, checked before the runs so that bad data costs no time."""
+
+    def __init__(self, training: TrainingSet, test: Any, rule: Rule) -> None:
+        self._rule, self._threads, self._test = rule.for_predicting(), training.threads, None
+        if test is None:
+            return
+        encoded = encode(training.encoder, test[0], training.threads)
+        labels = places_among(training.classes, test[1])
+        self._test = training._replace(encoded=encoded, labels=labels).checked()
+
+    def error(self, weights: Floats) -> Floats:
+        if self._test is None:
+            return np.full(len(weights), np.nan)
+        layout, labels = (
+            perceptron_layout(self._test.encoded, self._test.threads),
+            self._test.labels,
+        )
+        is_known = labels >= 0
+        if not is_known.all():  # a label that training lacks is always wrong
+            layout, labels = layout.subset(np.flatnonzero(is_known)), labels[is_known]
+        # Enough parts that none holds up Ctrl-C for long.
+        n_parts = self._threads * (1 + layout.values.size * weights[:, 0].size // 10**9)
+        parts = [weights[share.start : share.stop] for share in split_evenly(len(weights), n_parts)]
+        errors = run_all(
+            lambda part: errors_of_each(layout, labels, self._rule, part), parts, self._threads
+        )
+        return (np.concatenate(errors) + np.sum(~is_known)) / len(is_known)

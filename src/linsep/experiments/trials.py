@@ -1,0 +1,98 @@
+"""`trials`."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from linsep.checks import check_count, check_n_jobs
+from linsep.estimators.base import draw_seed
+from linsep.estimators.labels import find_classes, places_among
+from linsep.estimators.perceptron import Perceptron, Pocket
+from linsep.experiments import by_fits, in_kernels
+from linsep.experiments.result import Trials
+from linsep.experiments.target import RandomTarget
+from linsep.matrix.blocks.threads import thread_count
+
+_MOST_RUNS = 10**8
+
+
+def trials(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    runs: int = 2000,
+    test: tuple[Any, Any] | None = None,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Trials:
+    """Fit many times, each with a seed of its own.
+
+    Parameters
+    ----------
+    estimator : estimator
+        `Perceptron` and `Pocket` run whole inside kernels. Any other is fitted as usual.
+    X, y : training data
+        Or a `RandomTarget` as X and no y, for new data in each run.
+    runs : int, default 2000
+    test : (X, y), optional
+    random_state : int, optional
+        Fixes the seeds. By default, the estimator's own.
+    n_jobs : int, optional
+        Threads; by default, all cores. It does not change the result.
+
+    Examples
+    --------
+    >>> from linsep import Perceptron, RandomTarget
+    >>> result = trials(Perceptron(pick="random", tie="mistake"), RandomTarget(10), random_state=0)
+    >>> result.updates.shape, round(float(result.test_error.mean()), 2)
+    ((2000,), 0.11)
+    """
+    check_count("runs", runs, least=1)
+    if runs > _MOST_RUNS:
+        raise ValueError(f"runs must be at most {_MOST_RUNS:,}; got {runs:,}.")
+    check_n_jobs(n_jobs)
+    if isinstance(X, RandomTarget) and (y is not None or test is not None):
+        raise ValueError("A RandomTarget makes its own labels and test rows, so give neither.")
+    if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
+        raise ValueError("test must be a pair (X, y).")
+    if not isinstance(X, RandomTarget) and not _is_random(estimator):
+        raise ValueError(
+            "Nothing in these trials is random, so every run would be the same. With a perceptron, "
+            "set shuffle='once', shuffle='epoch' or pick='random'."
+        )
+    if random_state is None:
+        random_state = getattr(estimator, "random_state", None)
+    # Distinct, and small enough for any estimator.
+    seeds = np.random.default_rng(draw_seed(random_state)).choice(2**32, runs, replace=False)
+
+    if type(estimator) in (Perceptron, Pocket) and not (
+        isinstance(X, RandomTarget) and estimator.encoder
+    ):
+        threads = thread_count(estimator.n_jobs if n_jobs is None else n_jobs)
+        result = in_kernels.run(estimator, X, y, test, seeds, threads)
+    else:
+        result = by_fits.run(estimator, X, y, test, seeds)
+    if test is not None and (
+        n_unknown := int((places_among(find_classes(y)[0], test[1]) < 0).sum())
+    ):
+        warnings.warn(
+            f"{n_unknown:,} test rows have a label that y lacks. They count as wrong.", stacklevel=2
+        )
+    if result.capped.any():
+        warnings.warn(
+            f"{result.capped.sum():,} of {runs:,} runs stopped without converging, so the summary "
+            "leaves them out. Raise the cap, or for a perceptron see whether it can stop at all "
+            "with separability(X, y) or `linsep separable`, and use Pocket if it cannot.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return result
+
+
+def _is_random(estimator: Any) -> bool:
+    if type(estimator).__module__.startswith("linsep."):
+        settings = estimator.get_params()
+        return settings.get("shuffle", "never") != "never" or settings.get("pick") == "random"
+    return bool(by_fits.seed_parameters(estimator))

@@ -1,0 +1,1 @@
+"""Blocks of rows on threads, on disk or on a cluster."""

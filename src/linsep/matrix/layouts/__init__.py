@@ -1,0 +1,1 @@
+"""The ways of storing a matrix, each with its products."""

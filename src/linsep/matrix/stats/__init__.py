@@ -1,0 +1,1 @@
+"""Statistics of the columns, for any layout and any blocks."""
