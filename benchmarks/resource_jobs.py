@@ -17,11 +17,12 @@ from sklearn.linear_model import LogisticRegression
 from timing import best_time, seconds
 
 from linsep import MaxEnt
+from linsep.losses.targets import Targets
 from linsep.matrix.layouts.converting import to_sparse
 from linsep.matrix.layouts.dense import Dense
-from linsep.maxent.hessian import Hessian
-from linsep.maxent.objective import Objective
-from linsep.maxent.targets import Targets
+from linsep.optimize.instance import Instance
+from linsep.optimize.newton.hessian import Hessian
+from linsep.optimize.problem import Problem
 
 
 def threads():
@@ -82,6 +83,15 @@ def start_up():
     )
 
 
+def hessian_product(problem):
+    """A job that makes one, as the default solver does."""
+    instance = Instance(problem, alpha=1.0, tol=1e-6)
+    point = instance.first_point(None)
+    hessian = Hessian(instance.objective, point.scores, np.float32)
+    vector = point.gradient.astype(np.float32)
+    return lambda: hessian.times(vector)
+
+
 def passes():
     X, y = maxent_jobs.mnist()
     cores, square = cpu_count(), np.ones((3000, 3000), np.float32)
@@ -103,16 +113,7 @@ def passes():
     ):
         labels = (y % max(n_scores, 2)).astype(np.int32)
         targets = Targets(labels, np.ones(len(y)), max(n_scores, 2), n_scores)
-        likelihood = targets.likelihood(layout, cores)
-        weights = np.zeros(likelihood.shape)
-        objective = Objective(
-            likelihood, np.ones(len(weights)), weights == 0, np.zeros(len(weights), bool)
-        )
-        hessian = Hessian(objective, objective.at(weights), np.float32)
-        vector = np.random.default_rng(0).random(weights.shape, np.float32) * (
-            np.arange(weights.shape[1]) < n_scores
-        )
-        time = best_time(lambda hessian=hessian, vector=vector: hessian.times(vector))[0]
+        time = best_time(hessian_product(Problem(targets.likelihood(layout, cores))))[0]
         size = layout.values.nbytes + (layout.columns.nbytes if layout is sparse else 0)
         shares = size / time / bandwidth, 4 * layout.values.size * n_scores / time / peak
         yield (

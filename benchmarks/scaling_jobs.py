@@ -16,12 +16,11 @@ import polars as pl
 import psutil
 from distributed import Client, LocalCluster, wait
 from peer_search import objective
+from resource_jobs import hessian_product
 from timing import best_time, ratio, seconds
 
 from linsep import MaxEnt, read
 from linsep.estimators.likelihoods import training_data
-from linsep.maxent.hessian import Hessian
-from linsep.maxent.reduction import Reduction
 
 N_FILES, ROWS_PER_FILE, N_COLUMNS, N_CLASSES = 22, 250_000, 100, 5
 N_ROWS = N_FILES * ROWS_PER_FILE
@@ -53,14 +52,8 @@ def run_watched(*words):
 
 
 def product_job(X, y):
-    """One Hessian product, and the shape of the weights."""
-    model = MaxEnt()
-    training = training_data(model, X, y, None, None)
-    reduction = Reduction(model._problem(training, model._class_weights(training)))
-    point = reduction.first_point(None)
-    hessian = Hessian(reduction.objective, point, np.float32)
-    vector = point.gradient.astype(np.float32)
-    return lambda: hessian.times(vector)
+    model, training = MaxEnt(), training_data(X, y, None, None, None, None)
+    return hessian_product(model._problem(training, model._class_weights(training)))
 
 
 def on_disk():

@@ -15,9 +15,9 @@ import scipy.sparse
 
 from linsep import AveragedPerceptron, Encoder, MaxEnt, Perceptron, Pocket
 from linsep.encoding.indices import IndexedFromOne
-from linsep.files.model_file import FORMAT_VERSION
+from linsep.persist.model_file import FORMAT_VERSION
 
-FIXTURES = Path(__file__).parent / "files" / "models"
+FIXTURES = Path(__file__).parent / "persist" / "models"
 NUMBERS = (np.arange(36.0).reshape(12, 3) ** 2 % 7).round()
 MIXED = {
     "id": [f"r{row}" for row in range(12)],

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from linsep.estimators.averaged import AveragedPerceptron
     from linsep.estimators.candidates import candidates
     from linsep.estimators.choice import MaxEntChoice
+    from linsep.estimators.loading import load
     from linsep.estimators.maxent import MaxEnt
     from linsep.estimators.perceptron import Perceptron, Pocket
     from linsep.evaluation.measures import Evaluation
@@ -17,9 +18,8 @@ if TYPE_CHECKING:
     from linsep.experiments.result import Trials
     from linsep.experiments.target import RandomTarget
     from linsep.experiments.trials import trials
-    from linsep.files.model_file import load
-    from linsep.files.onnx_export import to_onnx
     from linsep.files.reading import read
+    from linsep.persist.onnx import to_onnx
     from linsep.separable.verdict import Separability, pairwise_separability, separability
 
 # Imported on first use, so that `linsep --help` loads neither Numba nor scikit-learn.
@@ -38,11 +38,11 @@ _HOMES = {
     "candidates": "estimators.candidates",
     "evaluate": "evaluation.scoring",
     "evaluate_held_out": "evaluation.scoring",
-    "load": "files.model_file",
+    "load": "estimators.loading",
     "pairwise_separability": "separable.verdict",
     "read": "files.reading",
     "separability": "separable.verdict",
-    "to_onnx": "files.onnx_export",
+    "to_onnx": "persist.onnx",
     "trials": "experiments.trials",
 }
 

@@ -49,7 +49,16 @@ def test_the_textbook_iis_job(linsep, in_data, data, tmp_path):
 def test_mnist_with_no_options(linsep, in_data):
     result = linsep.json("train", MNIST)
     assert result["converged"]
+    assert 0 < result["gap"] <= 1e-6
     assert result["test_accuracy"] >= 0.924
+
+
+def test_the_gap_is_shown(linsep):
+    command = "train sample:iris --max-iter 4 -o iris.linsep"
+    gap = linsep.json(command)["gap"]
+    assert gap == load("iris.linsep").gap_ > 1e-6
+    assert f"{gap:.1e}" in linsep(command).partition("Gap")[2]
+    assert linsep.json("train sample:iris --alpha 0")["gap"] is None
 
 
 @pytest.mark.parametrize("model", ["maxent", "pocket", "averaged"])

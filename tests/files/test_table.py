@@ -15,6 +15,7 @@ from linsep.files import streams
 from linsep.files.datasets import read_in_parts
 from linsep.files.request import Request
 from linsep.files.template import Template
+from linsep.model.linear import model_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -210,7 +211,7 @@ def test_rows_that_span_batches(write, monkeypatch):
     path = write(pl.DataFrame({"text": texts, "y": [0, 1] * 150}).write_csv())
     model = MaxEnt().fit(*read(path))
     monkeypatch.setattr(streams, "_CHUNK_BYTES", 997)
-    like = Template.of(model.encoder_, model.classes_, model.source_)
+    like = Template.of(model_of(model).features, model.classes_, model.source_)
     parts = list(read_in_parts(path, Request(like=like, batch_size=1)))
     assert len(parts) > 5
     assert pl.concat(part.X for part in parts)["text"].to_list() == texts

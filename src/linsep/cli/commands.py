@@ -81,6 +81,7 @@ def _run_guarded(run: Callable[[], None]) -> None:
     try:
         with StatusDisplay() as display, progress.listening(display), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
+            warnings.filterwarnings("ignore", "Sending large graph")  # Dask's, about the weights
             warnings.showwarning = lambda message, *_: say(
                 f"Warning: {in_option_words(str(message))}"
             )

@@ -13,13 +13,14 @@ from linsep.cli.options import (
     ModelFile,
     SeveralData,
     Threshold,
-    load_model,
+    load_classifier,
 )
 
 if TYPE_CHECKING:
     from linsep.evaluation.duplicates import KnownRows
     from linsep.evaluation.measures import Evaluation
     from linsep.files.request import Request
+    from linsep.model.linear import Classifier
 
 _MOST_CONFUSIONS = 10
 
@@ -41,22 +42,25 @@ def evaluate(
     from linsep.evaluation.duplicates import KnownRows
     from linsep.files.datasets import read_in_parts
 
-    model = load_model(model_file, threshold)
+    model = load_classifier(model_file, threshold)
     request, training = files.batches_like(model, memory), None
     if train is not None:
         parts = read_in_parts(train, files.batches_like(model, memory, is_second_file=True))
-        training = KnownRows(model.encoder_, (part.X for part in parts))
+        training = KnownRows(model.features, (part.X for part in parts))
     result, name = evaluate_files(model, data, request, training)
     reports.say_unseen(result.unseen_features)
     tables = {"per_class": result.per_class(), "confusions": result.confusions()}
-    if len(model.classes_) == 2:
+    if len(model.classes) == 2:
         tables["by_threshold"] = result.by_threshold()
     if as_json:
         about = {"rows": result.rows, "skipped_rows": request.skipped.total()}
         rows = {name: table.to_dicts() for name, table in tables.items()}
         show_json(about | reports.model_facts(model) | reports.test_facts(result) | rows)
     else:
-        summary = [("Data", name), ("Model", reports.model_summary(model))]
+        summary = [
+            ("Data", name),
+            ("Model", reports.model_summary(model.estimator, model.parameters, model.fit)),
+        ]
         show(
             *aligned([*summary, *reports.test_summary("Accuracy", result)], left=2),
             *_tables(result, tables),
@@ -64,7 +68,7 @@ def evaluate(
 
 
 def evaluate_files(
-    model: Any, data: str | list[str], request: "Request", training: "KnownRows | None"
+    model: "Classifier", data: str | list[str], request: "Request", training: "KnownRows | None"
 ) -> tuple["Evaluation", str]:
     """Batch by batch. Also gives the name of the files."""
     import linsep

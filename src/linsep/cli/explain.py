@@ -1,12 +1,15 @@
 """`linsep explain`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from linsep.cli import reports
 from linsep.cli.display import aligned, printable, say, show, show_json
-from linsep.cli.options import AsJson, FileOptions, ModelFile, given, load_model
+from linsep.cli.options import AsJson, FileOptions, ModelFile, given
+
+if TYPE_CHECKING:
+    from linsep.model.linear import Classifier
 
 _DEFAULT_ROWS = 5
 _STATISTICS = {"coef": ".5g", "std_error": ".5g", "z": ".2f", "p_value": ".3g"}
@@ -35,7 +38,11 @@ def explain(
     files: FileOptions,
 ) -> None:
     """Show each class's strongest features, or why rows get their predictions."""
-    model = load_model(model_file)
+    from linsep.model import explanation
+    from linsep.model.linear import classifier_of
+    from linsep.persist.model_file import read_model
+
+    model = read_model(model_file)
     if data is None and row is not None:
         raise ValueError("--row needs DATA, the file that the row is in.")
     if data is None and not stats and (unused := list(given(files))):
@@ -43,12 +50,12 @@ def explain(
     if (stats and row is not None) or (reference is not None and not stats):
         raise ValueError("--reference goes with --stats, and --row does not.")
     if stats:
-        table, lines = _statistics(model, data, reference, files)
+        table, lines = _statistics(classifier_of(model), data, reference, files)
     elif data is None:
-        table = model.explain(top=top)
+        table = explanation.explain(model, None, top)
         lines = _strongest(table)
     else:
-        table, lines = _rows(model, data, row, top, files)
+        table, lines = _rows(classifier_of(model), data, row, top, files)
     if as_json:
         show_json({"explanation": table.to_dicts()})
     else:
@@ -69,14 +76,15 @@ def _strongest(table: Any) -> list[str]:
 
 
 def _rows(
-    model: Any, data: str, row: int | None, top: int, files: FileOptions
+    model: "Classifier", data: str, row: int | None, top: int, files: FileOptions
 ) -> tuple[Any, list[str]]:
     from linsep.files.datasets import read_dataset
+    from linsep.model.explanation import explain
 
     dataset = read_dataset(data, files.request_like(model, needs_labels=False, reads_labels=False))
     reports.say_notes(dataset)
     with dataset.naming_lines():
-        n_rows = model._encode(dataset.X).layout.shape[0]
+        n_rows = model.encode(dataset.X).layout.shape[0]
     if row is not None and row >= n_rows:
         raise ValueError(
             f"--row {row} is past the end. {dataset.name} has the rows 0 to {n_rows - 1}."
@@ -84,7 +92,7 @@ def _rows(
     if row is None and n_rows > _DEFAULT_ROWS:
         say(f"These are the first {_DEFAULT_ROWS} of {n_rows:,} rows. --row picks another.")
     first = row or 0
-    table = model.explain(dataset.X[first : first + (_DEFAULT_ROWS if row is None else 1)], top)
+    table = explain(model, dataset.X[first : first + (_DEFAULT_ROWS if row is None else 1)], top)
     table, lines = table.with_columns(table["row"] + first), []
     for (index, prediction, label), part in table.group_by(
         "row", "prediction", "class", maintain_order=True
@@ -101,23 +109,24 @@ def _rows(
 
 
 def _statistics(
-    model: Any, data: str | None, reference: str | None, files: FileOptions
+    model: "Classifier", data: str | None, reference: str | None, files: FileOptions
 ) -> tuple[Any, list[str]]:
+    from linsep.estimators.loading import estimator_of
     from linsep.files.datasets import read_dataset
 
-    if data is None or not hasattr(model, "summary"):
+    if data is None or not model.has_probabilities:
         raise ValueError("--stats needs a MaxEnt model, and its training file as DATA.")
     dataset = read_dataset(data, files.request_like(model))
     reports.say_notes(dataset)
-    labels = {str(label): label for label in model.classes_.tolist()}
+    labels = {str(label): label for label in model.classes.tolist()}
     with dataset.naming_lines():
-        table = model.summary(
+        table = estimator_of(model).summary(
             dataset.X, dataset.y, reference=labels.get(reference or "", reference)
         )
     lines = []
     for part in table.partition_by("class") if "class" in table.columns else [table]:
         first = part.row(0, named=True)
-        pair = first.get("class", model.classes_[-1]), first.get("against", model.classes_[0])
+        pair = first.get("class", model.classes[-1]), first.get("against", model.classes[0])
         title = "{} against {}".format(*pair)
         rows = [
             (

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from linsep.cli.display import say
-from linsep.cli.options import ModelFile, load_model
+from linsep.cli.options import ModelFile, load_classifier
 from linsep.output import check_output, replacing
 
 
@@ -19,7 +19,7 @@ def export(
     from linsep import to_onnx
 
     check_output(output, [model_file])
-    exported = to_onnx(load_model(model_file))
+    exported = to_onnx(load_classifier(model_file))
     with replacing(output) as partial:
         partial.write_bytes(exported.SerializeToString())
     say(f"Wrote {output}.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from linsep.cli.options import choice, given, option
-from linsep.maxent.solvers import SOLVER_NAMES
+from linsep.optimize.solvers import SOLVERS
 
 if TYPE_CHECKING:
     from linsep.files.datasets import Dataset
@@ -50,7 +50,7 @@ class ModelOptions:
     ] = None
     solver: Annotated[
         str | None,
-        choice("MaxEnt", "All reach the same optimum. Default: newton.", SOLVER_NAMES),
+        choice("MaxEnt", "All reach the same optimum. Default: newton.", list(SOLVERS)),
     ] = None
     pairs: Annotated[
         Literal["all", "observed"] | None,
@@ -63,7 +63,7 @@ class ModelOptions:
         float | None,
         option(
             "MaxEnt",
-            "Stop this near the minimum, relatively. 0 runs all iterations. Default: 1e-6.",
+            "Stop once the proven gap is this small. 0 runs all iterations. Default: 1e-6.",
             metavar="X",
         ),
     ] = None

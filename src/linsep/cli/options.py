@@ -2,7 +2,6 @@
 
 import csv
 import dataclasses
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from linsep.files.formats import FORMAT_NAMES
 if TYPE_CHECKING:
     from linsep.files.datasets import Dataset
     from linsep.files.request import Request
+    from linsep.model.linear import Classifier
 
 _BATCH_CHARACTERS = 4 << 20
 
@@ -47,17 +47,17 @@ Threshold = Annotated[
 ]
 
 
-def load_model(path: Path, threshold: float | None = None) -> Any:
-    from linsep import load
+def load_classifier(path: Path, threshold: float | None = None) -> "Classifier":
+    from linsep.model.linear import check_threshold, classifier_of
+    from linsep.persist.model_file import read_model
 
-    model = load(path)
-    if threshold is not None:
-        if not hasattr(model, "threshold"):
-            raise ValueError(
-                f"--threshold needs MaxEnt. A {type(model).__name__} has no probabilities."
-            )
-        model.set_params(threshold=threshold)._check_threshold(len(model.classes_))
-    return model
+    model = classifier_of(read_model(path))
+    if threshold is None:
+        return model
+    if not model.has_probabilities:
+        raise ValueError(f"--threshold needs MaxEnt. A {model.estimator} has no probabilities.")
+    check_threshold(threshold, len(model.classes))
+    return model.with_parameters(threshold=threshold)
 
 
 def split_names(values: list[str] | None) -> list[str]:
@@ -127,7 +127,7 @@ class FileOptions:
         is_labels_file = self.label is not None and Path(self.label).is_file()
         return [*names, *map(labels_path, names), self.label if is_labels_file else None]
 
-    def batches_like(self, model: Any, memory: str | None, **extra: Any) -> "Request":
+    def batches_like(self, model: "Classifier", memory: str | None, **extra: Any) -> "Request":
         from linsep.files.datasets import batch_size_for
         from linsep.files.placing import size_in_bytes
 
@@ -138,32 +138,29 @@ class FileOptions:
         is_labels_file = training.source.format == "idx"  # of the training images
         return dataclasses.replace(self, label=None) if is_labels_file else self
 
-    def request_like(self, model: Any, **extra: Any) -> "Request":
+    def request_like(self, model: "Classifier", **extra: Any) -> "Request":
         from linsep.files.request import Request
         from linsep.files.template import Template
 
-        if not hasattr(model, "classes_"):
-            raise ValueError(
-                f"A {type(model).__name__} takes groups of rows, so use it from Python."
-            )
-        return Request(
-            like=Template.of(model.encoder_, model.classes_, model.source_), **given(self), **extra
-        )
+        template = Template.of(model.features, model.classes, model.source)
+        return Request(like=template, **given(self), **extra)
 
     def read_test(self, path: str, training: "Dataset", features: "FeatureOptions") -> "Dataset":
         """Read a file as the training file was read. Done before a fit, a bad one costs no time."""
         import numpy as np
 
+        from linsep import alerts
+        from linsep.encoding.encoder import features_of
         from linsep.files.datasets import read_dataset
         from linsep.files.request import Request
         from linsep.files.template import Template
 
-        with training.naming_lines(), warnings.catch_warnings(action="ignore"):
+        with training.naming_lines(), alerts.collecting():
             encoder, options = (
                 features.encoder().fit(training.X),
                 given(self.for_second_file(training)),
             )
-        template = Template.of(encoder, np.unique(training.y), vars(training.source))
+        template = Template.of(features_of(encoder), np.unique(training.y), vars(training.source))
         return read_dataset(path, Request(like=template, is_second_file=True, **options))
 
 

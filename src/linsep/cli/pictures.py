@@ -5,15 +5,20 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from linsep import progress
 from linsep.cli.display import say
 from linsep.output import check_output, replacing
 
 if TYPE_CHECKING:
+    from linsep.encoding.encoder import Encoder
+    from linsep.estimators.base import LinearClassifier
+    from linsep.estimators.perceptron import Perceptron
+    from linsep.evaluation.measures import Evaluation
     from linsep.experiments.result import Trials
     from linsep.files.datasets import Dataset
+    from linsep.model.linear import Classifier
 
 STILLS = (".png", ".svg", ".pdf")
 _FEW_CLASSES = 20
@@ -66,7 +71,9 @@ def _figure(
             figure.savefig(partial, dpi=130, format=path.suffix[1:].lower())
 
 
-def save_data(path: Path, dataset: "Dataset", encoder: Any, model: Any) -> None:
+def save_data(
+    path: Path, dataset: "Dataset", encoder: "Encoder", model: "Classifier | None"
+) -> None:
     """The data by PCA and, with a model, its boundary beside that."""
     from linsep import plot
     from linsep.plot.style import size_for
@@ -89,13 +96,15 @@ def save_data(path: Path, dataset: "Dataset", encoder: Any, model: Any) -> None:
             plot.boundary(model, dataset.X, dataset.y, ax=axes["boundary"])
 
 
-def save_training(path: Path, model: Any, dataset: "Dataset", result: Any, part: str) -> None:
+def save_training(
+    path: Path, model: "LinearClassifier", dataset: "Dataset", result: "Evaluation", part: str
+) -> None:
     """`result` is the evaluation to draw, and `part` says of which rows."""
     from linsep import plot
 
     if path.suffix.lower() == ".gif":
         with _drawing(path):
-            plot.animate(model, dataset.X, dataset.y, path)
+            plot.animate(cast("Perceptron", model), dataset.X, dataset.y, path)
         return
     layout: Any = [["history", "boundary"], ["weights", "confusion"]], (14, 10), [1, 1]
     if len(model.classes_) > _FEW_CLASSES:

@@ -12,7 +12,7 @@ from linsep.cli.options import (
     FileOptions,
     TrainingDataOptions,
     given,
-    load_model,
+    load_classifier,
 )
 
 
@@ -30,7 +30,7 @@ def plot(
     features: FeatureOptions,
 ) -> None:
     """Draw the data and, with a model, its boundary."""
-    from linsep.encoding.encoder import with_roles_fixed
+    from linsep.encoding.encoder import encoder_of, with_roles_fixed
     from linsep.files.datasets import read_dataset
 
     pictures.check_picture_path(output, [*files.paths(data), model_file])
@@ -41,8 +41,8 @@ def plot(
             f"--{clashes[0].replace('_', '-')} cannot go with a model, which has its own."
         )
     else:
-        model = load_model(model_file)
-        encoder = with_roles_fixed(model.encoder_)
+        model = load_classifier(model_file)
+        encoder = with_roles_fixed(encoder_of(model.features))
         dataset = read_dataset(data, files.request_like(model, rows=selection.rows))
     reports.say_notes(dataset)
     with dataset.naming_lines():

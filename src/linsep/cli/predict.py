@@ -15,7 +15,7 @@ from linsep.cli.options import (
     ModelFile,
     SeveralData,
     Threshold,
-    load_model,
+    load_classifier,
     split_names,
 )
 from linsep.output import check_output, replacing
@@ -43,9 +43,9 @@ def predict(
 ) -> None:
     """Write CSV with a prediction for each row, in order."""
     from linsep import progress
-    from linsep.estimators.maxent import probabilities
     from linsep.files.datasets import read_in_parts
     from linsep.files.predictions import PredictionWriter
+    from linsep.model.linear import probabilities
 
     if output is not None:
         check_output(output, [model_file, *files.paths(data)])
@@ -55,9 +55,9 @@ def predict(
             )
     if "prediction" in split_names(keep):
         raise ValueError("--keep prediction would give two columns that name.")
-    model = load_model(model_file, threshold)
-    if proba and not hasattr(model, "predict_proba"):
-        raise ValueError(f"--proba needs MaxEnt. A {type(model).__name__} has no probabilities.")
+    model = load_classifier(model_file, threshold)
+    if proba and not model.has_probabilities:
+        raise ValueError(f"--proba needs MaxEnt. A {model.estimator} has no probabilities.")
     request = files.batches_like(
         model,
         memory,
@@ -74,14 +74,14 @@ def predict(
         writer = PredictionWriter(stream, printable if stream.isatty() else str, guards=not as_is)
         for part in read_in_parts(data, request):
             with part.naming_lines():
-                encoded = model._encode(part.X)
-            scores = model._scores(encoded)
+                encoded = model.encode(part.X)
+            scores = model.scores(encoded)
             if stream.isatty():
                 StatusDisplay.clear()
             if n_rows == 0:
-                shares = [f"p_{label}" for label in model.classes_] if proba else []
+                shares = [f"p_{label}" for label in model.classes] if proba else []
                 writer.header([*(column.name for column in part.kept), "prediction", *shares])
-            labels = model.classes_[model._choose(scores)].tolist()
+            labels = model.labels(scores).tolist()
             writer.rows([*part.kept, labels], probabilities(scores).T.tolist() if proba else [])
             n_rows, n_unseen = n_rows + len(labels), n_unseen + encoded.n_unseen
             progress.report("Reading", None, f"{n_rows:,} rows")

@@ -8,6 +8,8 @@ from linsep.cli.display import aligned, counted, say
 if TYPE_CHECKING:
     from linsep.evaluation.measures import Evaluation
     from linsep.files.datasets import Dataset
+    from linsep.model.fits import Fit
+    from linsep.model.linear import Classifier
 
 MOST_WEIGHTS_SHOWN = 50
 _MOST_NAMES_SHOWN = 12
@@ -54,31 +56,28 @@ def test_facts(result: "Evaluation") -> dict[str, Any]:
     return facts | {name: value for name in others if (value := getattr(result, name)) is not None}
 
 
-def model_facts(model: Any) -> dict[str, Any]:
-    facts = {
-        "features": model.coef_.shape[1],
-        "weights": getattr(model, "n_weights_", model.coef_.size),
-        "classes": model.classes_,
-        "converged": model.converged_,
-    }
-    attributes = {
-        "updates": "n_updates_",
-        "iterations": "n_iter_",
-        "objective": "objective_",
-        "alpha": "alpha_",
-    }
-    facts |= {key: getattr(model, name) for key, name in attributes.items() if hasattr(model, name)}
-    if model.coef_.size <= MOST_WEIGHTS_SHOWN:
-        facts |= {"coef": model.coef_, "intercept": model.intercept_}
+def model_facts(model: "Classifier") -> dict[str, Any]:
+    from linsep.model.fits import LikelihoodFit
+
+    facts: dict[str, Any] = {"features": model.coef.shape[1], "weights": model.coef.size}
+    facts |= {"classes": model.classes, "converged": model.fit.converged}
+    if isinstance(fit := model.fit, LikelihoodFit):
+        facts |= {"weights": fit.n_weights, "iterations": fit.n_iter, "objective": fit.objective}
+        facts |= {"gap": fit.gap, "alpha": fit.alpha}
+    else:
+        facts["updates"] = fit.n_updates
+    if model.coef.size <= MOST_WEIGHTS_SHOWN:
+        facts |= {"coef": model.coef, "intercept": model.intercept}
     return facts
 
 
-def has_roles(model: Any) -> bool:
-    return hasattr(model, "feature_names_in_")
+def named_roles(model: "Classifier") -> dict[Any, str]:
+    """Empty unless the columns have names."""
+    return {} if model.features.column_names is None else model.features.roles
 
 
-def role_summary(model: Any) -> list[tuple[str, str]]:
-    roles = model.encoder_.roles_ if has_roles(model) else {}
+def role_summary(model: "Classifier") -> list[tuple[str, str]]:
+    roles = named_roles(model)
     lines = []
     for role in dict.fromkeys(roles.values()):
         names = [name for name in roles if roles[name] == role]
@@ -112,60 +111,63 @@ def data_summary(dataset: "Dataset", n_features: int, classes: Any) -> list[tupl
     return [("Data", f"{dataset.name}: {size}"), ("Label", label)]
 
 
-def fit_summary(model: Any, seconds: float) -> list[tuple[str, str]]:
-    rows = [
-        ("Model", f"{model_summary(model)}; {counted(model_facts(model)['weights'], 'weight')}")
-    ]
-    if getattr(model, "l1_ratio", 0):
-        rows.append(("", f"{(model.coef_ != 0).sum():,} of them are not 0"))
-    has_units = not has_roles(model) or {"number", "date"} & set(model.encoder_.roles_.values())
-    if getattr(model, "scale", None) and has_units:
-        effect = f"columns count as if divided by their {model.scale}"
+def fit_summary(model: "Classifier", seconds: float) -> list[tuple[str, str]]:
+    parameters, roles = model.parameters, set(named_roles(model).values())
+    summary = model_summary(model.estimator, parameters, model.fit)
+    rows = [("Model", f"{summary}; {counted(model_facts(model)['weights'], 'weight')}")]
+    if parameters.get("l1_ratio"):
+        rows.append(("", f"{(model.coef != 0).sum():,} of them are not 0"))
+    if parameters.get("scale") and (not roles or {"number", "date"} & roles):
+        effect = f"columns count as if divided by their {parameters['scale']}"
         rows.append(("Scale", f"{effect} (--scale none undoes this)"))
-    return [*rows, ("Fit", f"{_outcome(model)}, in {seconds:.2f} s")]
+    return [*rows, ("Fit", f"{_outcome(model)}, in {seconds:.2f} s"), *_proof(model)]
 
 
-def model_summary(model: Any) -> str:
+def model_summary(estimator: str, parameters: dict[str, Any], fit: "Fit | None" = None) -> str:
+    from linsep.model.fits import LikelihoodFit
+
     names = "alpha", "solver", "pairs", "pick", "shuffle", "tie", "epochs"
-    settings = {name: getattr(model, name) for name in names if hasattr(model, name)}
-    if settings.get("alpha") == "cv":
-        settings["alpha"] = (
-            f"{model.alpha_:.3g} by cross-validation" if hasattr(model, "alpha_") else "cv"
-        )
-    if getattr(model, "l1_ratio", 0):
-        settings["l1_ratio"] = model.l1_ratio
-    if getattr(model, "threshold", 0.5) != 0.5:
-        settings["threshold"] = model.threshold
+    settings = {name: parameters[name] for name in names if name in parameters}
+    if settings.get("alpha") == "cv" and isinstance(fit, LikelihoodFit):
+        settings["alpha"] = f"{fit.alpha:.3g} by cross-validation"
+    for name, default in (("l1_ratio", 0), ("threshold", 0.5)):
+        if parameters.get(name, default) != default:
+            settings[name] = parameters[name]
     if settings.get("solver") == "auto":
         settings["solver"] = "newton"
     shown = (
         f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
         for name, value in settings.items()
     )
-    return f"{type(model).__name__} ({', '.join(shown)})"
+    return f"{estimator} ({', '.join(shown)})"
 
 
-def _outcome(model: Any) -> str:
-    if hasattr(model, "n_iter_"):
-        state = (
-            "converged after"
-            if model.converged_
-            else "ran"
-            if model.tol == 0
-            else "NOT converged after"
-        )
-        return f"{state} {counted(model.n_iter_, 'iteration')}, objective {model.objective_:.9g}"
-    updates = counted(model.n_updates_, "update")
-    if model.converged_:
+def _outcome(model: "Classifier") -> str:
+    from linsep.model.fits import LikelihoodFit
+
+    if isinstance(fit := model.fit, LikelihoodFit):
+        short = "NOT converged after" if model.parameters["tol"] else "ran"
+        state = "converged after" if fit.converged else short
+        return f"{state} {counted(fit.n_iter, 'iteration')}, objective {fit.objective:.9g}"
+    updates = counted(fit.n_updates, "update")
+    if fit.converged:
         return f"converged after {updates}"
-    return f"NOT converged after {updates}" if type(model).__name__ == "Perceptron" else updates
+    return f"NOT converged after {updates}" if model.estimator == "Perceptron" else updates
 
 
-def weight_table(model: Any) -> list[str]:
-    heads = [f"for {model.classes_[1]}"] if len(model.coef_) == 1 else list(model.classes_)
+def _proof(model: "Classifier") -> list[tuple[str, str]]:
+    if (gap := model_facts(model).get("gap")) is None:
+        return []
+    if gap >= 1:
+        return [("Gap", "no proof of the distance from a minimum")]
+    return [("Gap", f"proven within {gap:.1e} of the minimum, relatively")]
+
+
+def weight_table(model: "Classifier") -> list[str]:
+    heads = [f"for {model.classes[1]}"] if len(model.coef) == 1 else list(model.classes)
     named = [
-        ("intercept", model.intercept_),
-        *zip(model.feature_names_, model.coef_.T, strict=True),
+        ("intercept", model.intercept),
+        *zip(model.features.names, model.coef.T, strict=True),
     ]
     rows = [(name, *(f"{weight:.8g}" for weight in weights)) for name, weights in named]
     return aligned([("Weights", *heads), *rows])

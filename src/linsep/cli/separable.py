@@ -53,7 +53,7 @@ def separable(
     show(*(_one_pair(results[0], names, dataset) if len(results) == 1 else _all_pairs(results)))
 
 
-def say_verdict_if_quick(model: Any, dataset: "Dataset") -> None:
+def say_verdict_if_quick(model: object, dataset: "Dataset") -> None:
     """After a perceptron has reached its cap: could it ever have stopped?"""
     from sklearn.base import clone
 

@@ -27,6 +27,7 @@ from linsep.output import check_output
 if TYPE_CHECKING:
     from linsep.evaluation.measures import Evaluation
     from linsep.files.datasets import Dataset
+    from linsep.model.linear import Classifier
 
 
 def train(
@@ -71,40 +72,41 @@ def train(
     features: FeatureOptions,
 ) -> None:
     """Fit a model, and report how well it does. The default model is maxent."""
-    from linsep import evaluate
+    from linsep import Perceptron, evaluate
     from linsep.files.placing import connected, size_in_bytes
+    from linsep.model.linear import classifier_of
 
     if sum(each is not None for each in (test, holdout, cv)) > 1:
         raise ValueError("--test, --holdout and --cv contradict each other. Give one of them.")
-    model = model_options.estimator(features.encoder(), "maxent")
-    _check_placing(model, memory, scheduler, plot)
+    estimator = model_options.estimator(features.encoder(), "maxent")
+    _check_placing(estimator, memory, scheduler, plot)
     inputs = [*files.paths(data), *files.paths(test)]
     _refuse_test_among(data, test)
     if output is not None:
         check_output(output, inputs)
     if plot is not None:
-        can_record = hasattr(model, "record")
+        can_record = isinstance(estimator, Perceptron)
         pictures.check_picture_path(
             plot, [*inputs, output], pictures.STILLS + (".gif",) * can_record
         )
-        model.set_params(**{"record": True} if can_record else {})
+        estimator.set_params(**{"record": True} if can_record else {})
     with connected(scheduler) as client:
         dataset = selection.read(data, files, features, size_in_bytes(memory), client)
-        model_options.scale_for(model, dataset)
+        model_options.scale_for(estimator, dataset)
         reports.say_notes(dataset)
         on_test = None if test is None else _test_on(test, dataset, files, features, memory, client)
 
         # Standard output is for the result, so --verbose goes to standard error.
         with dataset.naming_lines(), contextlib.redirect_stdout(sys.stderr):
-            held_out = _held_out(model, dataset, holdout, cv, model_options.seed)
+            held_out = _held_out(estimator, dataset, holdout, cv, model_options.seed)
             started = time.perf_counter()
-            model.fit(dataset.X, dataset.y)
+            model = classifier_of(estimator.fit(dataset.X, dataset.y))
             seconds = time.perf_counter() - started
         if output is not None:
-            model.save(output)
+            estimator.save(output)
             say(f"Saved the model to {output}.")
-        if not model.converged_:
-            say_verdict_if_quick(model, dataset)
+        if not model.fit.converged:
+            say_verdict_if_quick(estimator, dataset)
         own = evaluate(model, dataset.X, dataset.y, keep_scores=False)
         tested, last = held_out if on_test is None else on_test(model)
 
@@ -115,21 +117,22 @@ def train(
         show(*_report(model, dataset, seconds, own, (title, tested, last)))
     if plot is not None:
         pictures.save_training(
-            plot, model, dataset, tested or own, "Held out" if tested else "Training"
+            plot, estimator, dataset, tested or own, "Held out" if tested else "Training"
         )
 
 
 def _check_placing(
-    model: Any, memory: str | None, scheduler: str | None, plot: Path | None
+    estimator: object, memory: str | None, scheduler: str | None, plot: Path | None
 ) -> None:
+    from linsep import MaxEnt, Perceptron
     from linsep.files.placing import check_placing
 
     check_placing(memory, scheduler)
-    if scheduler is not None and not hasattr(model, "predict_proba"):
+    if scheduler is not None and not isinstance(estimator, MaxEnt):
         raise ValueError(
             "--scheduler needs --model maxent. A perceptron visits one row after another."
         )
-    if memory is not None and hasattr(model, "pick"):
+    if memory is not None and isinstance(estimator, Perceptron):
         raise ValueError("--memory needs --model maxent or averaged. This one jumps between rows.")
     if plot is not None and (memory is not None or scheduler is not None):
         raise ValueError(
@@ -148,14 +151,14 @@ def _refuse_test_among(data: list[str], test: str | None) -> None:
 
 
 def _held_out(
-    model: Any, dataset: "Dataset", holdout: float | None, cv: int | None, seed: int
+    estimator: object, dataset: "Dataset", holdout: float | None, cv: int | None, seed: int
 ) -> tuple[Any, Any]:
     from linsep import evaluate_held_out
 
     if holdout is None and cv is None:
         return None, None
     result = evaluate_held_out(
-        model, dataset.X, dataset.y, holdout=holdout, cv=cv, random_state=seed
+        estimator, dataset.X, dataset.y, holdout=holdout, cv=cv, random_state=seed
     )
     if cv is not None and (n_kept := len(dataset.y) - result.rows):
         say(f"Rows that stay in every training fold, as their classes are too small: {n_kept:,}.")
@@ -169,16 +172,15 @@ def _test_on(
     features: FeatureOptions,
     memory: str | None,
     client: Any,
-) -> Callable[[Any], tuple[Any, Any]]:
+) -> Callable[["Classifier"], tuple[Any, Any]]:
     """What gives a fitted model's results and, for a pocket, those of its last weights."""
     from linsep import evaluate
-    from linsep.estimators.perceptron import with_last_weights
     from linsep.evaluation.duplicates import KnownRows
     from linsep.files.paths import expand
 
-    def batch_by_batch(model: Any) -> tuple[Any, Any]:
+    def batch_by_batch(model: "Classifier") -> tuple[Any, Any]:
         request = files.for_second_file(training).batches_like(model, memory, is_second_file=True)
-        known = KnownRows(model.encoder_, [training.X]) if client is None else None
+        known = KnownRows(model.features, [training.X]) if client is None else None
         return evaluate_files(model, path, request, known)[0], None
 
     if memory is not None or client is not None:
@@ -189,17 +191,17 @@ def _test_on(
     test = files.read_test(path, training, features)
     reports.say_notes(test)
 
-    def at_once(model: Any) -> tuple[Any, Any]:
+    def at_once(model: "Classifier") -> tuple[Any, Any]:
         with test.naming_lines():
             result = evaluate(model, test.X, test.y, training=training.X)
-        last = with_last_weights(model)
-        return result, None if last is model else evaluate(last, test.X, test.y)
+        last = model.with_last_weights
+        return result, None if last is None else evaluate(last, test.X, test.y)
 
     return at_once
 
 
 def _facts(
-    model: Any, dataset: "Dataset", own: "Evaluation", tested: Any, last: Any
+    model: "Classifier", dataset: "Dataset", own: "Evaluation", tested: Any, last: Any
 ) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "rows": own.rows,
@@ -212,8 +214,8 @@ def _facts(
         "train_errors": own.errors,
         "train_baseline": own.baseline,
     }
-    if reports.has_roles(model):
-        facts["roles"] = model.encoder_.roles_
+    if roles := reports.named_roles(model):
+        facts["roles"] = roles
     if tested is not None:
         facts |= reports.test_facts(tested)
     if last is not None:
@@ -222,15 +224,19 @@ def _facts(
 
 
 def _report(
-    model: Any, dataset: "Dataset", seconds: float, own: "Evaluation", test: tuple[str, Any, Any]
+    model: "Classifier",
+    dataset: "Dataset",
+    seconds: float,
+    own: "Evaluation",
+    test: tuple[str, Any, Any],
 ) -> list[str]:
     title, tested, last = test
-    rows = reports.data_summary(dataset, model.coef_.shape[1], model.classes_)
+    rows = reports.data_summary(dataset, model.coef.shape[1], model.classes)
     rows += reports.role_summary(model) + reports.fit_summary(model, seconds)
     rows.append(("Training", reports.accuracy(own)))
     if tested is not None:
         rows += reports.test_summary(title, tested)
     if last is not None:
         rows.append(("Last weights", reports.accuracy(last)))
-    is_small = model.coef_.size <= reports.MOST_WEIGHTS_SHOWN
+    is_small = model.coef.size <= reports.MOST_WEIGHTS_SHOWN
     return [*aligned(rows, left=2), *(["", *reports.weight_table(model)] if is_small else [])]

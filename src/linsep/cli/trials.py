@@ -100,7 +100,10 @@ def trials(
         capped = (
             f"; {result.capped.sum():,} hit the cap and are left out" if result.capped.any() else ""
         )
-        about = [("Data", name), ("Model", reports.model_summary(model))]
+        about = [
+            ("Data", name),
+            ("Model", reports.model_summary(type(model).__name__, model.get_params())),
+        ]
         about.append(("Runs", f"{runs:,} in {seconds:.2f} s{capped}"))
         show(*aligned(about, left=2), "", *_table(result))
     if plot is not None:

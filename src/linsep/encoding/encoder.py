@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import warnings
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
@@ -12,12 +11,14 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from linsep import progress
+from linsep import alerts, progress
 from linsep.arrays import Array, Integers
 from linsep.checks import check_choice, check_count, check_number, listed
 from linsep.encoding.base import COLUMN_OPTIONS, Encoded, Encoding, Options, as_list, feature_names
 from linsep.encoding.choosing import fit_table
 from linsep.encoding.dates import DATE_ORDERS
+from linsep.encoding.features import Features
+from linsep.encoding.from_device import check_device_array, encode_on_device
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import as_records, materialised
 from linsep.encoding.parted_table import AnyTable, PartedTable
@@ -128,7 +129,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     @property
     def roles_(self) -> dict[Hashable, str]:
-        return self.encoding_.roles() | dict.fromkeys(self.identifiers_, "identifier")
+        return Features(self.encoding_, self.identifiers_, {}).roles
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -150,6 +151,16 @@ def fit_and_encode(
     else:
         _fit_table(encoder, X := Table(X, row_weights), threads)
     return encoder.encoding_.encode(X, threads)
+
+
+def fit_on_device(encoder: Encoder, X: Any) -> Encoded:
+    check_device_array(X)
+    if encoder.categorical is not None or encoder.text is not None or encoder.min_count != 1:
+        raise ValueError(
+            "On a device the columns are numbers, so categorical, text and min_count do not apply."
+        )
+    fit_and_encode(encoder, np.zeros((1, X.shape[1])), threads=1)  # only the shape matters
+    return encode_on_device(encoder.encoding_, X)
 
 
 def fit_parts(encoder: Encoder, X: Parts, threads: int, row_weights: Parts | None = None) -> None:
@@ -183,11 +194,11 @@ def _fit_table(encoder: Encoder, table: AnyTable, threads: int) -> None:
 
 def _adopt_without(encoder: Encoder, encoding: Encoding, identifiers: list[Hashable]) -> None:
     if identifiers:
-        warnings.warn(
+        message = (
             f"Left out {listed(identifiers)}, whose values tell rows apart as an identifier's do. "
-            "The options numeric, categorical, text and ignore overrule this.",
-            stacklevel=2,
+            "The options numeric, categorical, text and ignore overrule this."
         )
+        alerts.warn(UserWarning(message), stacklevel=2)
     adopt(encoder, encoding, identifiers)
 
 
@@ -210,8 +221,18 @@ def adopt(encoder: Encoder, encoding: Encoding, identifiers: list[Hashable]) -> 
     encoder.encoding_, encoder.identifiers_ = encoding, identifiers
     if (columns := getattr(encoding, "columns", None)) is not None:
         encoder.n_features_in_ = columns.count
-        if columns.names is not None and all(isinstance(name, str) for name in columns.names):
-            encoder.feature_names_in_ = np.array(columns.names, object)
+    if (names := Features(encoding, identifiers, {}).column_names) is not None:
+        encoder.feature_names_in_ = np.array(names, object)
+
+
+def features_of(encoder: Encoder) -> Features:
+    return Features(encoder.encoding_, encoder.identifiers_, encoder.get_params())
+
+
+def encoder_of(features: Features) -> Encoder:
+    options_of(encoder := Encoder(**features.parameters))
+    adopt(encoder, features.encoding, features.identifiers)
+    return encoder
 
 
 def with_roles_fixed(encoder: Encoder) -> Encoder:

@@ -5,29 +5,19 @@ from typing import Any
 import numpy as np
 
 from linsep.checks import not_finite
-from linsep.encoding.base import Encoded
-from linsep.encoding.encoder import Encoder, fit_and_encode
+from linsep.encoding.base import Encoded, Encoding
 from linsep.encoding.from_dask import is_dask
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.parts import Parts
 from linsep.encoding.tabular import Columns
-from linsep.matrix.layouts.device import OnDevice, beside, is_on_device, namespace, to_host
+from linsep.matrix.array_api import beside, is_on_device, namespace, to_host
+from linsep.matrix.device import OnDevice
 from linsep.matrix.layouts.layout import Selection
 
 
-def fit_on_device(encoder: Encoder, X: Any) -> Encoded:
-    _check_array(X)
-    if encoder.categorical is not None or encoder.text is not None or encoder.min_count != 1:
-        raise ValueError(
-            "On a device the columns are numbers, so categorical, text and min_count do not apply."
-        )
-    fit_and_encode(encoder, np.zeros((1, X.shape[1])), threads=1)  # only the shape matters
-    return encode_on_device(encoder, X)
-
-
-def encode_on_device(encoder: Encoder, X: Any) -> Encoded:
-    _check_array(X)
-    encoding, xp = encoder.encoding_, namespace(X)
+def encode_on_device(encoding: Encoding, X: Any) -> Encoded:
+    check_device_array(X)
+    xp = namespace(X)
     if not isinstance(encoding, NumberEncoding) or encoding.bits is not None:
         raise ValueError("This model has categories or text, so X must be in main memory.")
     kept = encoding.columns.positions_in(Columns(X.shape[1], None), encoding.kept)
@@ -52,7 +42,7 @@ def in_main_memory(values: Any) -> Any:
     return np.asarray(values) if is_dask(values) or isinstance(values, Parts) else values
 
 
-def _check_array(X: Any) -> None:
+def check_device_array(X: Any) -> None:
     if X.ndim != 2 or 0 in X.shape:
         raise ValueError(f"X must have rows and columns, but its shape is {tuple(X.shape)}.")
     if namespace(X).isdtype(X.dtype, "complex floating"):

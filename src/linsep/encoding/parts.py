@@ -10,6 +10,7 @@ import scipy.sparse
 
 from linsep.arrays import Array, Integers
 from linsep.checks import RowError, located_error
+from linsep.matrix.array_api import beside, is_on_device, namespace
 from linsep.matrix.blocks.memory import Blocks
 
 Result = TypeVar("Result")
@@ -157,4 +158,6 @@ def take_rows(X: Any, rows: Integers) -> Any:
         return [X[row] for row in rows]
     if hasattr(X, "iloc"):
         return X.iloc[rows]
+    if is_on_device(X):
+        return namespace(X).take(X, beside(X, rows), axis=0)
     return (X.tocsr() if scipy.sparse.issparse(X) else X)[rows]

@@ -9,12 +9,11 @@ from typing import Any, TypeVar
 import narwhals.stable.v2 as nw
 import numpy as np
 import scipy.sparse
-from sklearn.utils import check_array
 
 from linsep.arrays import Array, Floats
 from linsep.checks import RowError, listed, not_finite
+from linsep.matrix.array_api import is_on_device
 from linsep.matrix.layouts.converting import layout_of
-from linsep.matrix.layouts.device import is_on_device
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.stats.finite import all_finite, locate
 
@@ -63,7 +62,7 @@ class Table:
             self._types = list(self._frame.schema.values())
             self.n_rows, names = len(self._frame), list(self._frame.columns)
             self.columns = Columns(len(names), names)
-            check_array(np.empty(self._frame.shape, np.uint8))  # refuses no rows or no columns
+            _checked_array(np.empty(self._frame.shape, np.uint8))  # refuses no rows or no columns
             return
         texts = _as_texts(X)
         self.is_text = texts is not None
@@ -210,6 +209,8 @@ def as_floats(cells: Array, name: Hashable) -> Floats:
 def _checked_array(X: Any) -> Any:
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         return X  # nothing to check, and checking takes as long as a step of a small fit
+    from sklearn.utils import check_array  # a plain model needs it for no usual input
+
     if isinstance(X, str):
         raise TypeError("X is one string, but must be a list with a text for each row: pass [X].")
     if is_on_device(X):

@@ -5,23 +5,23 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import Bunch
 
 from linsep import progress
-from linsep.arrays import Array, Floats, Integers
+from linsep.arrays import Floats, Integers
 from linsep.checks import check_choice, check_count
 from linsep.encoding.encoder import Encoder, encode, grown
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
-from linsep.estimators.base import LinearClassifier, draw_seed
+from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
 from linsep.estimators.labels import find_classes, merge_classes, require_two_classes
 from linsep.estimators.perceptron import perceptron_layout, require_finite
 from linsep.estimators.training import PartedSet, TrainingSet
 from linsep.matrix.blocks.memory import Blocks
 from linsep.matrix.blocks.rows import Rows, weighted_rows
 from linsep.matrix.blocks.threads import thread_count, useful_threads
-from linsep.matrix.stats.moments import column_moments
+from linsep.matrix.stats.moments import Moments, column_moments
 from linsep.matrix.stats.profile import SCALES, profile_columns
+from linsep.model.fits import AveragedFit, Curves
 from linsep.online.averaging import Averager
 from linsep.online.learning import SHUFFLES
 from linsep.online.streaming import Labelled, Shuffled
@@ -53,7 +53,7 @@ class AveragedPerceptron(LinearClassifier):
     n_updates_ : int
     converged_ : bool
         Whether the last pass made no mistake.
-    history_ : Bunch
+    history_ : dict of arrays, also as attributes
         The `mistakes` in each pass of the last call.
 
     Examples
@@ -62,6 +62,8 @@ class AveragedPerceptron(LinearClassifier):
     >>> model.partial_fit([["so", "so"]], ["maybe"]).classes_.tolist()
     ['maybe', 'no', 'yes']
     """
+
+    n_updates_, history_, averager_ = OfFit[int](), OfFit[Curves](), OfFit[Averager]()
 
     def __init__(
         self,
@@ -143,12 +145,12 @@ class AveragedPerceptron(LinearClassifier):
         if earlier_rows:
             places = slice(None) if known_columns is None else known_columns
             moments = self._pooled(moments, places, earlier_rows / (earlier_rows + n_rows))
-        self._keep(training, *averager.rule.coef_and_intercept(mean), moments)
+        history, is_done = Curves(mistakes=np.array(mistakes)), mistakes[-1] == 0
+        fit = AveragedFit(
+            converged=is_done, n_updates=averager.updates, history=history, averager=averager
+        )
+        self._keep_classifier(training, *averager.rule.coef_and_intercept(mean), moments, fit)
         self.class_counts_ += earlier
-        self.averager_ = averager
-        self.n_updates_ = averager.updates
-        self.converged_ = mistakes[-1] == 0
-        self.history_ = Bunch(mistakes=np.array(mistakes))
         return self
 
     def _run_epochs(
@@ -170,9 +172,7 @@ class AveragedPerceptron(LinearClassifier):
                 )
             yield mistakes
 
-    def _pooled(
-        self, moments: tuple[Floats, Floats], places: Any, earlier_share: float
-    ) -> tuple[Floats, Floats]:
+    def _pooled(self, moments: Moments, places: Any, earlier_share: float) -> Moments:
         """The features' means and deviations over all batches. A new feature was 0 before."""
         earlier = np.zeros((2, len(moments[0])))
         earlier[:, places] = self.feature_mean_, self.feature_std_
@@ -181,12 +181,8 @@ class AveragedPerceptron(LinearClassifier):
             np.array([earlier[0], moments[0]]),
         )
         mean = shares @ means
-        return mean, np.sqrt(
-            shares @ (np.array([earlier[1], moments[1]]) ** 2 + (means - mean) ** 2)
-        )
-
-    def _is_second_class(self, scores: Floats) -> Array:
-        return scores >= 0
+        squares = np.array([earlier[1], moments[1]]) ** 2 + (means - mean) ** 2
+        return Moments(mean, np.sqrt(shares @ squares))
 
 
 def _labelled_blocks(training: TrainingSet | PartedSet) -> Blocks[Labelled]:

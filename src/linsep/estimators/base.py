@@ -1,8 +1,10 @@
-"""What all the classifiers share: preparing training data, and scoring rows."""
+"""What all the estimators share: the model that each holds, and its attributes and predictions."""
 
+import functools
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -11,17 +13,19 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.encoding.base import Encoded
-from linsep.encoding.encoder import Encoder, encode
+from linsep.encoding.encoder import Encoder, features_of
 from linsep.encoding.from_device import in_main_memory
-from linsep.estimators import predicting
 from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.matrix.blocks.threads import thread_count
-from linsep.matrix.layouts.layout import Layout
-from linsep.matrix.layouts.scoring import score_rows
+from linsep.matrix.stats.moments import Moments
+from linsep.model.fits import Fit
+from linsep.model.linear import Classifier, Model, classifier_of, model_of
+from linsep.model.predicting import predict
+from linsep.persist.model_file import write_model
 
 if TYPE_CHECKING:
     import polars as pl
+
+Value = TypeVar("Value")
 
 
 def draw_seed(random_state: Any) -> int:
@@ -38,9 +42,47 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**63 - 1, dtype=np.int64))
 
 
-class LinearModel(BaseEstimator):
+class OfModel(Generic[Value]):
+    """An attribute `name_` that is the field `name` of the estimator's model."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._field = name.removesuffix("_")
+
+    def __get__(self, estimator: "LinearEstimator", owner: type | None = None) -> Value:
+        return self if estimator is None else self._read(model_of(estimator))
+
+    def __set__(self, estimator: "LinearEstimator", value: Value) -> None:
+        estimator._model = self._changed(estimator._model, {self._field: value})
+
+    def _read(self, model: Model) -> Value:
+        return getattr(model, self._field)
+
+    def _changed(self, model: Model, change: dict[str, Any]) -> Model:
+        return replace(model, **change)
+
+
+class OfFit(OfModel[Value]):
+    """The same for the model's record of its fit. It is missing while that field is None."""
+
+    def _read(self, model: Model) -> Value:
+        if (value := getattr(model.fit, self._field)) is None:
+            raise AttributeError(f"This {model.estimator} has no {self._field}_.")
+        return value
+
+    def _changed(self, model: Model, change: dict[str, Any]) -> Model:
+        return replace(model, fit=replace(model.fit, **change))
+
+
+class LinearEstimator(BaseEstimator):
     encoder: Encoder | None
     n_jobs: int | None
+    encoder_: Encoder
+    _model: Model
+    # The parameters that take effect without another fit.
+    _live_parameters: ClassVar[tuple[str, ...]] = ("n_jobs",)
+
+    feature_mean_, feature_std_ = OfModel[Floats](), OfModel[Floats]()
+    converged_ = OfFit[bool]()
 
     def explain(self, X: Any = None, top: int = 10) -> "pl.DataFrame":
         """The strongest features, of the model or of each row's score.
@@ -51,17 +93,13 @@ class LinearModel(BaseEstimator):
         "(remainder)" make them add up to the score: that of the predicted class or, with two
         classes, that of `classes_[1]`.
         """
-        from linsep.explaining import explain
+        from linsep.model.explanation import explain  # which loads Polars
 
-        check_is_fitted(self)
-        return explain(self, X, top)
+        return explain(model_of(self), X, top)
 
     def save(self, path: str | Path) -> None:
         """Write the model and its encoder to one file, for `linsep.load`."""
-        from linsep.files.model_file import save
-
-        check_is_fitted(self)
-        save(self, path)
+        write_model(model_of(self).with_parameters(**plain_parameters(self)), path)
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `encoder__ngrams` and the like also work on the default encoder."""
@@ -73,7 +111,7 @@ class LinearModel(BaseEstimator):
     @property
     def feature_names_(self) -> Array:
         """The name of each column of `coef_`."""
-        return self.encoder_.get_feature_names_out()
+        return model_of(self).features.names
 
     @property
     def n_features_in_(self) -> int:
@@ -83,27 +121,28 @@ class LinearModel(BaseEstimator):
     def feature_names_in_(self) -> Array:
         return self.encoder_.feature_names_in_
 
-    @property
-    def _threads(self) -> int:
-        return thread_count(self.n_jobs)
-
-    def _weights(self) -> tuple[Floats, Floats]:
-        """`coef_` with a row for each score, and their intercepts."""
-        raise NotImplementedError
-
-    def _fitted(self) -> Self:
-        if "coef_" not in vars(self):  # the full check takes as long as scoring a row
+    def __linsep_model__(self) -> Model:
+        if "_model" not in vars(self):  # the full check takes as long as scoring a row
             check_is_fitted(self)
-        return self
+        model = self._model
+        for name in self._live_parameters:
+            if (value := getattr(self, name)) != model.parameters[name]:
+                model = model.with_parameters(**{name: value})
+        return model
 
-    def _encode(self, X: Any) -> Encoded:
-        return encode(self._fitted().encoder_, X, self._threads)
-
-    def _scores(self, encoded: Encoded) -> Floats:
-        return predicting.squeezed(score_rows(*self._layout_and_weights(encoded), self._threads))
-
-    def _layout_and_weights(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
-        return encoded.expanded(), *self._weights()
+    def _keep(self, kind: type[Model], encoder: Encoder, moments: Moments, **fields: Any) -> None:
+        """Called only once a fit has worked, so that a failed one leaves the old model whole."""
+        self.encoder_, self._model = (
+            encoder,
+            kind(
+                estimator=_own_class(self).__name__,
+                parameters=plain_parameters(self),
+                features=features_of(encoder),
+                feature_mean=moments.mean,
+                feature_std=moments.std,
+                **fields,
+            ),
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -111,50 +150,60 @@ class LinearModel(BaseEstimator):
         return tags
 
 
-class LinearClassifier(ClassifierMixin, LinearModel):
+def _own_class(estimator: LinearEstimator) -> Any:
+    """Ours, if a user has derived another from it."""
+    return next(kind for kind in type(estimator).__mro__ if kind.__module__.startswith("linsep."))
+
+
+def plain_parameters(estimator: LinearEstimator) -> dict[str, Any]:
+    """Without the generators and splitters, which a model file cannot hold."""
+    parameters = {
+        name: getattr(estimator, name) for name in _parameter_names(_own_class(estimator))
+    }
+    for name in parameters.keys() & {"random_state", "folds"}:
+        parameters[name] = parameters[name] if isinstance(parameters[name], Integral) else None
+    return parameters | {"encoder": estimator.encoder and estimator.encoder.get_params()}
+
+
+@functools.cache
+def _parameter_names(kind: Any) -> list[str]:
+    return list(kind().get_params(deep=False))
+
+
+class LinearClassifier(ClassifierMixin, LinearEstimator):
+    coef_, intercept_ = OfModel[Floats](), OfModel[Floats]()
+    classes_, class_counts_ = OfModel[Array](), OfModel[Integers]()
+    source_ = OfModel[dict[str, Any] | None]()
+
     def predict(self, X: Any) -> Array:
         """The label of each row, of shape (n_rows,). The first of the best scores wins."""
-        return predicting.predict(
-            self, X, lambda model, scores: model.classes_[model._choose(scores)]
-        )
+        return predict(classifier_of(self), X, Classifier.labels)
 
     def decision_function(self, X: Any) -> Floats:
         """Scores of shape (n_rows, n_classes), or (n_rows,) for `classes_[1]` out of two."""
-        return predicting.predict(self, X, lambda _, scores: scores)
+        return predict(classifier_of(self), X, lambda _, scores: scores)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that `predict` gets right."""
         predicted, y, weights = map(in_main_memory, (self.predict(X), y, sample_weight))
         return float(accuracy_score(y, predicted, sample_weight=weights))
 
-    def _weights(self) -> tuple[Floats, Floats]:
-        return self.coef_, self.intercept_
-
-    def _choose(self, scores: Floats) -> Integers:
-        """Each row's place in `classes_`."""
-        if scores.ndim == 2:
-            return scores.argmax(axis=1)
-        return self._is_second_class(scores) * (len(self.classes_) - 1)
-
-    def _threshold_score(self) -> float:
-        """Where the prediction changes between two classes."""
-        return 0.0
-
-    def _is_second_class(self, scores: Floats) -> Array:
-        return scores > 0
-
-    def _keep(
+    def _keep_classifier(
         self,
         training: TrainingSet | PartedSet,
         coef: Floats,
         intercept: Floats,
-        moments: tuple[Floats, Floats],
+        moments: Moments,
+        fit: Fit,
     ) -> None:
-        """Called only once a fit has worked, so that a failed one leaves the old model whole."""
-        self.encoder_ = training.encoder
-        self.classes_ = training.classes
-        self.class_counts_ = training.class_counts
-        self.source_ = training.source
-        self.coef_ = coef
-        self.intercept_ = intercept
-        self.feature_mean_, self.feature_std_ = moments
+        labels = {"classes": training.classes, "class_counts": training.class_counts}
+        self._keep(
+            Classifier,
+            training.encoder,
+            moments,
+            coef=coef,
+            intercept=intercept,
+            fit=fit,
+            source=training.source,
+            **labels,
+        )

@@ -9,22 +9,26 @@ from sklearn.utils.validation import column_or_1d
 
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_count
-from linsep.encoding.encoder import Encoder, fit_and_encode
-from linsep.estimators import solving, tuning
-from linsep.estimators.base import LinearModel, draw_seed
+from linsep.encoding.encoder import Encoder, encode, fit_and_encode, with_roles_fixed
+from linsep.encoding.inputs import materialised
+from linsep.encoding.parts import take_rows
+from linsep.estimators.base import draw_seed
 from linsep.estimators.labels import checked_weights, weights_for
 from linsep.estimators.likelihoods import layout_to_solve
+from linsep.estimators.solving import LikelihoodEstimator
 from linsep.estimators.training import fresh_encoder
+from linsep.estimators.tuning import Fold, Split, splits_from
 from linsep.limits import check_model_size
+from linsep.losses.choice import ChoiceTargets, Runs, less_favourites
 from linsep.matrix.layouts.layout import Layout
-from linsep.maxent.choice import ChoiceTargets, Runs
-from linsep.maxent.problem import Problem
+from linsep.model.linear import Model, model_of
+from linsep.optimize.problem import Problem
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-class MaxEntChoice(LinearModel):
+class MaxEntChoice(LikelihoodEstimator):
     """The general maximum-entropy model, in which each example has its own candidates.
 
     A row of X is one candidate with its features f(x, y), `groups` says which rows compete, and y
@@ -35,7 +39,7 @@ class MaxEntChoice(LinearModel):
     ----------
     coef_ : array of shape (n_features,)
     feature_names_, feature_mean_, feature_std_, encoder_
-    alpha_, objective_, n_iter_, converged_, history_, cv_curve_
+    alpha_, objective_, gap_, n_iter_, converged_, history_, cv_curve_
         As for `MaxEnt`.
 
     Examples
@@ -89,32 +93,34 @@ class MaxEntChoice(LinearModel):
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """y, `groups` and `sample_weight`, which multiplies y, have shape (n_rows,)."""
-        solving.check_parameters(self)
+        self._check_solving()
         encoder, threads = fresh_encoder(self.encoder, self.n_jobs)
-        layout = fit_and_encode(encoder, X, threads).expanded()
+        layout = fit_and_encode(encoder, X := materialised(X), threads).expanded()
         check_model_size(layout.shape[1], n_classes=1)
         targets = _targets(layout.shape[0], y, groups, sample_weight)
         problem = self._problem(layout, encoder, targets, threads)
-        alpha, curve = self.alpha, None
-        if alpha == "cv":
-            alpha, curve = self._tuned(X, encoder, problem, targets)
-        problem = replace(problem, alpha=float(alpha))
-        start = (
-            np.append(self.coef_, 0)[:, None]
-            if self.warm_start and hasattr(self, "coef_")
-            else None
+        is_warm = self.warm_start and hasattr(self, "coef_")
+        start = np.append(self.coef_, 0)[:, None] if is_warm else None
+        solution, fit = self._solve(
+            problem, encoder, start, lambda: self._folds(X, encoder, targets, threads)
         )
-        solution, monitor = solving.solve(self, problem, encoder, start)
-
-        self.encoder_ = encoder
-        self.coef_: Floats = solution.weights[:-1, 0].copy()
-        self.feature_mean_, self.feature_std_ = problem.moments
-        solving.keep_outcome(self, problem, solution, monitor, curve)
+        coef = solution.weights[:-1].T
+        self._keep(Model, encoder, problem.moments, coef=coef, intercept=np.zeros(1), fit=fit)
+        self._warn_unless_proven(solution)
         return self
+
+    @property
+    def coef_(self) -> Floats:
+        return model_of(self).coef[0]
+
+    @coef_.setter
+    def coef_(self, weights: Floats) -> None:
+        self._model = replace(self._model, coef=np.atleast_2d(weights))
 
     def decision_function(self, X: Any) -> Floats:
         """A score for each row, of shape (n_rows,)."""
-        return self._scores(self._encode(X))
+        model = model_of(self)
+        return model.scores(model.encode(X))
 
     def predict_log_proba(self, X: Any, groups: Any = None) -> Floats:
         """The logarithm of `predict_proba`."""
@@ -148,10 +154,10 @@ class MaxEntChoice(LinearModel):
         """Standard errors, z and p-values of an unpenalised fit, as for `MaxEnt.summary`."""
         from linsep.estimators.tables import summary_table
 
-        layout = self._encode(X).expanded()
+        layout = (model := model_of(self)).encode(X).expanded()
         targets = _targets(layout.shape[0], y, groups, sample_weight)
-        problem = self._problem(layout, self.encoder_, targets, self._threads)
-        return summary_table(self, problem, np.append(self.coef_, 0)[:, None])
+        problem = self._problem(layout, self.encoder_, targets, model.threads)
+        return summary_table(model, problem, np.append(self.coef_, 0)[:, None])
 
     def constraints(
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
@@ -167,21 +173,19 @@ class MaxEntChoice(LinearModel):
             list(self.feature_names_), None, np.ones(sums[0].shape, bool), *sums
         )
 
-    def _weights(self) -> tuple[Floats, Floats]:
-        return self.coef_[None], np.zeros(1)
-
     def _problem(
         self, layout: Layout, encoder: Encoder, targets: ChoiceTargets, threads: int
     ) -> Problem:
         layout = layout_to_solve(layout, encoder, self.solver, threads)
-        return solving.problem_of(self, targets.likelihood(layout, threads), None)
+        likelihood = targets.likelihood(layout, threads)
+        return self._prepare(
+            likelihood, fit_intercept=False, equivalent=less_favourites(likelihood)
+        )
 
-    def _tuned(
-        self, X: Any, encoder: Encoder, problem: Problem, targets: ChoiceTargets
-    ) -> tuple[float, Any]:
+    def _folds(self, X: Any, encoder: Encoder, targets: ChoiceTargets, threads: int) -> list[Fold]:
         codes, counts = targets.groups, targets.counts
 
-        def by_group(n_folds: int) -> list[tuning.Split]:
+        def by_group(n_folds: int) -> list[Split]:
             check_count("folds", n_folds, least=2)
             live = np.random.default_rng(draw_seed(self.random_state or 0)).permutation(
                 np.unique(codes[targets.rows])
@@ -191,15 +195,18 @@ class MaxEntChoice(LinearModel):
             held = (np.isin(codes, live[fold::n_folds]) for fold in range(n_folds))
             return [(np.flatnonzero(~each), np.flatnonzero(each)) for each in held]
 
-        def fold_loss(
-            model: Any, train: Any, test: Any, split: tuning.Split
-        ) -> tuple[float, float]:
-            kept, held = split
-            logs = model.fit(train, counts[kept], codes[kept]).predict_log_proba(test, codes[held])
-            return -float(counts[held] @ logs), float(counts[held].sum())
-
-        splits = tuning.splits_from(self.folds, by_group, codes, counts > 0, codes)
-        return tuning.choose_alpha(self, X, encoder, problem, splits, fold_loss)
+        folds = []
+        for kept, held in splits_from(self.folds, by_group, codes, counts > 0, codes):
+            if counts[kept].any() and counts[held].any():
+                own = with_roles_fixed(encoder)
+                layout = fit_and_encode(own, take_rows(X, kept), threads).expanded()
+                training = self._problem(
+                    layout, own, ChoiceTargets.of(codes[kept], counts[kept]), threads
+                )
+                layout = encode(own, take_rows(X, held), threads).expanded()
+                held_out = ChoiceTargets.of(codes[held], counts[held]).likelihood(layout, threads)
+                folds.append(Fold(training, held_out))
+        return folds
 
 
 def _group_codes(groups: Any, n_rows: int) -> Integers:

@@ -1,45 +1,37 @@
 """`MaxEnt`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, logit, softmax
 
-from linsep.arrays import Array, Booleans, Floats
-from linsep.checks import check_choice, check_flag, check_number, listed
-from linsep.encoding.base import Encoded
-from linsep.encoding.encoder import Encoder
-from linsep.encoding.from_device import in_main_memory
+from linsep.arrays import Booleans, Floats, Integers
+from linsep.checks import check_choice, check_flag, listed
+from linsep.encoding.encoder import Encoder, with_roles_fixed
 from linsep.encoding.inputs import materialised
-from linsep.estimators import predicting, solving, tuning
+from linsep.encoding.parts import take_rows
 from linsep.estimators.base import LinearClassifier, draw_seed
 from linsep.estimators.labels import class_factors, find_classes, places_among, require_two_classes
 from linsep.estimators.likelihoods import ClassWeights, likelihood_of, training_data
+from linsep.estimators.solving import LikelihoodEstimator
 from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.matrix.layouts.layout import Layout
-from linsep.maxent.problem import Problem
+from linsep.estimators.tuning import Fold, Split, splits_from
+from linsep.model.linear import check_threshold, classifier_of, log_probabilities, probabilities
+from linsep.model.predicting import predict
+from linsep.optimize.loop import Solution
+from linsep.optimize.problem import Problem
 from linsep.splits import fold_splits
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-def probabilities(scores: Floats) -> Floats:
-    return softmax(scores, axis=1) if scores.ndim == 2 else expit(scores[:, None] * [-1, 1])
-
-
-def log_probabilities(scores: Floats) -> Floats:
-    return log_softmax(scores, axis=1) if scores.ndim == 2 else log_expit(scores[:, None] * [-1, 1])
-
-
-class MaxEnt(LinearClassifier):
+class MaxEnt(LinearClassifier, LikelihoodEstimator):
     """Maximum entropy, which is multinomial logistic regression.
 
     Minimises `sum(weight * -log P(y|x)) + alpha * ((1 - l1_ratio) / 2 * |coef|**2 + l1_ratio *
-    sum(abs(coef)))`, with the intercept unpenalised. Every solver reaches the same minimum, or
-    warns that it did not. Columns need no scaling.
+    sum(abs(coef)))`, with the intercept unpenalised. Every solver proves that it reached the
+    minimum, or warns why it did not. Columns need no scaling.
 
     Parameters
     ----------
@@ -64,8 +56,8 @@ class MaxEnt(LinearClassifier):
     step_bound : float, optional
         For iterative scaling: take this as every row's feature total.
     tol : float, default 1e-6
-        Bounds the estimated relative distance of the objective from its minimum. 0 runs exactly
-        `max_iter` iterations, with no warning.
+        The fit goes on until `gap_` is at most this. 0 runs exactly `max_iter` iterations, with
+        no warning.
     max_iter : int, optional
         By default 200 for Newton's method, 1,000 with L1, and 10,000 for the others, or 100,000
         for iterative scaling on a small problem.
@@ -90,10 +82,13 @@ class MaxEnt(LinearClassifier):
     n_weights_ : int
         The size of `coef_`, or with `pairs="observed"` the number of those pairs.
     n_iter_ : int
+    gap_ : float
+        A proven bound on `(objective_ - minimum) / objective_`, or infinity if there is no proof.
     converged_ : bool
-    history_ : Bunch
+        Whether `gap_ <= tol`.
+    history_ : dict of arrays, also as attributes
         `objective` and `seconds` after each iteration.
-    cv_curve_ : Bunch
+    cv_curve_ : likewise
         With "cv": each `alpha` tried, its held-out `log_loss`, and the `std_error` of that.
 
     Examples
@@ -103,6 +98,8 @@ class MaxEnt(LinearClassifier):
     array([[0.75, 0.25],
            [0.25, 0.75]])
     """
+
+    _live_parameters = ("n_jobs", "threshold")
 
     def __init__(
         self,
@@ -151,39 +148,43 @@ class MaxEnt(LinearClassifier):
         X can also be dicts, tokens or texts, a Dask array or frame, an array on a GPU, or `Parts`.
         `classes` declares labels that y may lack.
         """
-        solving.check_parameters(self)
+        self._check_solving()
         check_choice("pairs", self.pairs, ("all", "observed"))
         check_flag("fit_intercept", self.fit_intercept)
-        training = training_data(self, X := materialised(X), y, sample_weight, classes)
+        training = training_data(
+            X := materialised(X), y, classes, self.encoder, self.n_jobs, sample_weight
+        )
         require_two_classes(training.classes)
-        self._check_threshold(len(training.classes))
+        check_threshold(self.threshold, len(training.classes))
         # A class without rows has probability 0 at the optimum, so the solver never sees it.
         present = (weights := self._class_weights(training)).present
         if classes is None:
             require_two_classes(training.classes[present])
 
-        problem, curve = self._problem(training, weights), None
-        alpha = self.alpha
-        if alpha == "cv":
-            alpha, curve = self._tuned(X, training, weights, problem)
-        problem = replace(problem, alpha=float(alpha))
+        problem = self._problem(training, weights)
         is_warm = self.warm_start and np.array_equal(
             getattr(self, "classes_", []), training.classes
         )
-        start = self._solver_weights(present) if is_warm else None
-        solution, monitor = solving.solve(self, problem, training.encoder, start)
-
-        self._keep(training, *_coef_and_intercept(solution.weights, present), problem.moments)
-        solving.keep_outcome(self, problem, solution, monitor, curve)
+        if present.sum() > 1:
+            start = self._solver_weights(present) if is_warm else None
+            solution, fit = self._solve(
+                problem, training.encoder, start, lambda: self._folds(X, training, weights)
+            )
+        else:  # its probability is 1, whatever the weights
+            solution = Solution(np.zeros(problem.shape), 0.0, 0.0, [], [])
+            fit = self._record(problem, solution, 1.0 if self.alpha == "cv" else float(self.alpha))
+        coef, intercept = _coef_and_intercept(solution.weights, present)
+        self._keep_classifier(training, coef, intercept, problem.moments, fit)
+        self._warn_unless_proven(solution)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, of shape (n_rows, n_classes)."""
-        return predicting.predict(self, X, lambda _, scores: probabilities(scores))
+        return predict(classifier_of(self), X, lambda _, scores: probabilities(scores))
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, accurate even where that rounds to 0."""
-        return predicting.predict(self, X, lambda _, scores: log_probabilities(scores))
+        return predict(classifier_of(self), X, lambda _, scores: log_probabilities(scores))
 
     def summary(
         self, X: Any, y: Any, sample_weight: Any = None, reference: Any = None
@@ -207,7 +208,7 @@ class MaxEnt(LinearClassifier):
         require_two_classes(classes)
         problem = self._problem(training, weights)
         return summary_table(
-            self,
+            classifier_of(self),
             problem,
             self._solver_weights(present),
             classes if len(present) > 2 else None,
@@ -230,7 +231,7 @@ class MaxEnt(LinearClassifier):
             np.vstack([each.sum(axis=0), features.T @ each])
             for each in (
                 seen * weights[:, None],
-                probabilities(self._scores(training.encoded)) * weights[:, None],
+                probabilities(classifier_of(self).scores(training.encoded)) * weights[:, None],
             )
         )
         has_weight = np.ones(observed.shape, bool)
@@ -242,10 +243,11 @@ class MaxEnt(LinearClassifier):
         )
 
     def _as_training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        encoded, labels = self._encode(X), places_among(self.classes_, y)
+        model = classifier_of(self)
+        encoded, labels = model.encode(X), places_among(model.classes, y)
         if (labels < 0).any():
             raise ValueError("y has labels that the model lacks. Give its training data.")
-        about = self._threads, None, sample_weight
+        about = model.threads, None, sample_weight
         return TrainingSet(self.encoder_, encoded, self.classes_, labels, *about).checked()
 
     def _class_weights(self, training: TrainingSet | PartedSet) -> ClassWeights:
@@ -253,70 +255,55 @@ class MaxEnt(LinearClassifier):
         factors = class_factors(training.classes, totals, self.class_weight)
         return ClassWeights(factors, totals * factors > 0)
 
-    def _check_threshold(self, n_classes: int) -> None:
-        check_number("threshold", self.threshold, least=0, most=1)
-        if self.threshold != 0.5 and n_classes > 2:
-            raise ValueError(f"threshold needs two classes, but there are {n_classes}.")
-
     def _problem(self, training: TrainingSet | PartedSet, weights: ClassWeights) -> Problem:
-        return solving.problem_of(self, *likelihood_of(training, weights, self.solver))
+        likelihood, columns = likelihood_of(training, weights, self.solver)
+        has_intercept, is_observed = bool(self.fit_intercept), self.pairs == "observed"
+        return self._prepare(
+            likelihood, columns=columns, fit_intercept=has_intercept, observed_only=is_observed
+        )
 
     def _solver_weights(self, present: Booleans) -> Floats:
         weights = np.vstack([self.coef_.T, self.intercept_])
         return np.ascontiguousarray(weights[:, present] if len(present) > 2 else weights)
 
-    def _tuned(
-        self, X: Any, training: TrainingSet | PartedSet, by_class: ClassWeights, problem: Problem
-    ) -> tuple[float, Any]:
+    def _folds(
+        self, X: Any, training: TrainingSet | PartedSet, by_class: ClassWeights
+    ) -> list[Fold]:
         if isinstance(training, PartedSet):  # the folds are drawn from all the labels
             X, labels = training.X, find_classes(training.y, training.classes)[1]
         else:
             labels = training.labels
         weights = by_class.row_weights(labels, training.sample_weight)
-        live = np.flatnonzero(weights)
-
-        def stratified(n_folds: int) -> list[tuning.Split]:
-            # Held-out rows of one class alone would reward being sure of it.
-            most = int(np.sort(np.bincount(labels[live], minlength=2))[-2])
-            if self.folds is None:
-                n_folds = max(2, min(n_folds, most))
-            if most < n_folds:
-                raise ValueError(
-                    f"{n_folds} folds need two classes of {n_folds} rows, but the second largest "
-                    f"has {most}. Give a number as alpha{', or fewer folds' * (most > 1)}."
+        splits = splits_from(
+            self.folds, lambda n: self._stratified(labels, weights, n), labels, labels
+        )
+        encoder, classes = with_roles_fixed(training.encoder), np.arange(len(training.classes))
+        folds = []
+        for kept, held in splits:
+            present = np.bincount(labels[kept], weights[kept], len(classes)) > 0
+            held_weights = weights[held] * present[labels[held]]  # others would have probability 0
+            if present.sum() > 1 and held_weights.any():
+                even = ClassWeights(np.ones(len(classes)), present)
+                own = training_data(
+                    take_rows(X, kept), labels[kept], classes, encoder, self.n_jobs, weights[kept]
                 )
-            splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))
-            return [(live[kept], live[held]) for kept, held in splits]
+                other = own.with_rows(take_rows(X, held), labels[held], held_weights)
+                folds.append(Fold(self._problem(own, even), likelihood_of(other, even, "auto")[0]))
+        return folds
 
-        def fold_loss(
-            model: Any, train: Any, test: Any, split: tuning.Split
-        ) -> tuple[float, float]:
-            kept, held = split
-            model.set_params(class_weight=None)  # already in the weights
-            model.fit(train, labels[kept], weights[kept], classes=np.arange(len(training.classes)))
-            logs = in_main_memory(model.predict_log_proba(test))[np.arange(len(held)), labels[held]]
-            is_known = np.isfinite(logs)  # a class that this fold's training lacks is left out
-            return -float(weights[held][is_known] @ logs[is_known]), float(
-                weights[held][is_known].sum()
+    def _stratified(self, labels: Integers, weights: Floats, n_folds: int) -> list[Split]:
+        # Held-out rows of one class alone would reward being sure of it.
+        live = np.flatnonzero(weights)
+        most = int(np.sort(np.bincount(labels[live], minlength=2))[-2])
+        if self.folds is None:
+            n_folds = max(2, min(n_folds, most))
+        if most < n_folds:
+            raise ValueError(
+                f"{n_folds} folds need two classes of {n_folds} rows, but the second largest "
+                f"has {most}. Give a number as alpha{', or fewer folds' * (most > 1)}."
             )
-
-        splits = tuning.splits_from(self.folds, stratified, labels, labels)
-        return tuning.choose_alpha(self, X, training.encoder, problem, splits, fold_loss)
-
-    def _layout_and_weights(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
-        if encoded.columns is None:
-            return encoded.layout, self.coef_, self.intercept_
-        stored = encoded.columns.stored_weights(np.vstack([self.coef_.T, self.intercept_]))
-        return encoded.layout, stored[:-1].T, stored[-1]
-
-    def _threshold_score(self) -> float:
-        return float(logit(self.threshold))
-
-    def _is_second_class(self, scores: Floats) -> Array:
-        if self.threshold == 0.5:
-            return scores > 0
-        self._check_threshold(2)
-        return expit(scores) > self.threshold
+        splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))
+        return [(live[kept], live[held]) for kept, held in splits]
 
 
 def _coef_and_intercept(weights: Floats, present: Booleans) -> tuple[Floats, Floats]:

@@ -1,23 +1,24 @@
 """`Perceptron` and `Pocket`."""
 
 import copy
-import warnings
 from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from linsep.arrays import Array, Floats
+from linsep import alerts
+from linsep.arrays import Floats, Integers
 from linsep.checks import check_choice, check_count, check_flag, check_number
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder
-from linsep.estimators.base import LinearClassifier, draw_seed
+from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
 from linsep.estimators.labels import require_two_classes
 from linsep.estimators.training import TrainingSet
 from linsep.matrix.blocks.rows import weighted_rows
 from linsep.matrix.layouts.converting import fastest_layout
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.stats.moments import column_moments
+from linsep.model.fits import PerceptronFit
 from linsep.online import fitting
 from linsep.online.history import History
 from linsep.online.learning import PICKS, SHUFFLES, Schedule
@@ -32,15 +33,6 @@ def perceptron_layout(encoded: Encoded, threads: int) -> Layout:
 def require_finite(weights: Floats) -> None:
     if not np.isfinite(weights).all():
         raise ValueError("The weights overflowed, as the values in X are too large. Rescale them.")
-
-
-def with_last_weights(model: Any) -> Any:
-    """A pocket's perceptron as it ended. Any other model is returned as it is."""
-    if not hasattr(model, "last_coef_"):
-        return model
-    last = copy.copy(model)
-    last.coef_, last.intercept_ = model.last_coef_, model.last_intercept_
-    return last
 
 
 class Perceptron(LinearClassifier):
@@ -93,6 +85,10 @@ class Perceptron(LinearClassifier):
     """
 
     _keeps_pocket = False
+    _live_parameters = ("n_jobs", "tie")
+
+    n_updates_, train_errors_ = OfFit[int](), OfFit[int]()
+    update_counts_, history_ = OfFit[Integers](), OfFit[History]()
 
     def __init__(
         self,
@@ -150,31 +146,30 @@ class Perceptron(LinearClassifier):
         require_finite(fit.last_weights)
 
         moments = column_moments(weighted_rows(layout, None, training.threads), layout.shape[1])
-        self._keep(training, *rule.coef_and_intercept(fit.weights), moments)
-        self.update_counts_ = fit.update_counts
-        self.n_updates_ = int(fit.update_counts.sum())
-        self.train_errors_ = fit.errors
-        self.converged_ = fit.errors == 0
-        self.__dict__.pop("history_", None)
-        if fit.log is not None:
+        last = rule.coef_and_intercept(fit.last_weights) if self._keeps_pocket else (None, None)
+        record = PerceptronFit(
+            converged=fit.errors == 0,
+            n_updates=int(fit.update_counts.sum()),
+            train_errors=fit.errors,
+            update_counts=fit.update_counts,
+            last_coef=last[0],
+            last_intercept=last[1],
             # A copy, as the history is derived later and the caller may change X before then.
-            self.history_ = History(copy.deepcopy(layout), labels, rule, fit.log)
-        if self._keeps_pocket:
-            self.last_coef_, self.last_intercept_ = rule.coef_and_intercept(fit.last_weights)
-        elif not self.converged_:
-            warnings.warn(
+            history=None
+            if fit.log is None
+            else History(copy.deepcopy(layout), labels, rule, fit.log),
+        )
+        self._keep_classifier(training, *rule.coef_and_intercept(fit.weights), moments, record)
+        if not (self._keeps_pocket or record.converged):
+            message = (
                 f"The perceptron reached max_updates={self.max_updates} with {fit.errors:,} of "
                 f"{len(labels):,} rows still wrong. It never stops unless a hyperplane separates "
                 "the classes, which separability(X, y) or `linsep separable` tells. If one does, "
                 "raise max_updates. If none does, use Pocket (--model pocket), which keeps the "
-                "best weights that it meets.",
-                ConvergenceWarning,
-                stacklevel=2,
+                "best weights that it meets."
             )
+            alerts.warn(ConvergenceWarning(message), stacklevel=2)
         return self
-
-    def _is_second_class(self, scores: Floats) -> Array:
-        return scores > 0 if self.tie == "negative" else scores >= 0
 
 
 class Pocket(Perceptron):
@@ -198,6 +193,8 @@ class Pocket(Perceptron):
     """
 
     _keeps_pocket = True
+
+    last_coef_, last_intercept_ = OfFit[Floats](), OfFit[Floats]()
 
     def __init__(
         self,

@@ -1,88 +1,148 @@
-"""What `MaxEnt` and `MaxEntChoice` share: their penalty and solver parameters, and the solve."""
+"""What the estimators of a likelihood share: their penalty, their solver and their record."""
 
-import contextlib
-import math
-import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Bunch
 
-from linsep import progress
+from linsep import alerts, progress
 from linsep.arrays import Floats
 from linsep.checks import check_choice, check_count, check_flag, check_number, listed
 from linsep.encoding.encoder import Encoder
-from linsep.matrix.blocks.blas_threads import single_threaded_blas
-from linsep.matrix.layouts.columns import ColumnMap
+from linsep.estimators.base import LinearEstimator, OfFit
+from linsep.estimators.tuning import Fold, choose_alpha
+from linsep.losses.likelihood import Likelihood
 from linsep.matrix.stats.profile import SCALES
-from linsep.maxent.likelihood import Likelihood
-from linsep.maxent.monitor import Monitor
-from linsep.maxent.problem import Problem, Solution
-from linsep.maxent.solvers import SOLVER_NAMES, solver_named
+from linsep.model.fits import Curves, LikelihoodFit
+from linsep.optimize.instance import Instance
+from linsep.optimize.loop import Solution, minimise
+from linsep.optimize.problem import Problem
+from linsep.optimize.solvers import SOLVERS, solver_named
+
+_MESSAGES = {
+    "separation": (
+        "No finite optimum exists: the classes are separated, wholly or partly, by {names}, so the "
+        "likelihood keeps rising as the weights grow. Set alpha above 0, or leave those features "
+        "out."
+    ),
+    "drowning": (
+        "MaxEnt stopped with the objective {distance}. Some values of {names} are so huge that "
+        "they drown the others in rounding. If they are codes for a missing value, replace them."
+    ),
+    "cap": "MaxEnt reached max_iter={n_iter} with the objective {distance}. Raise max_iter.",
+    "rounding": (
+        "MaxEnt can lower the objective no further, and it is {distance}. Rounding is in the way: "
+        "raise tol or alpha, or leave out columns that nearly repeat others."
+    ),
+}
 
 
-def check_parameters(model: Any) -> None:
-    if not (isinstance(model.alpha, str) and model.alpha == "cv"):
-        check_number("alpha", model.alpha, least=0)
-        if model.alphas is not None or model.folds is not None:
-            raise ValueError(f"alphas and folds belong to alpha='cv', but alpha={model.alpha!r}.")
-    check_number("l1_ratio", model.l1_ratio, least=0, most=1)
-    check_choice("scale", model.scale, SCALES)
-    check_choice("solver", model.solver, SOLVER_NAMES)
-    check_number("tol", model.tol, least=0)
-    check_flag("warm_start", model.warm_start)
-    if model.max_iter is not None:
-        check_count("max_iter", model.max_iter, least=1)
-    if model.l1_ratio > 0 and not solver_named(model.solver).takes_l1:
-        raise ValueError(f"l1_ratio above 0 needs the default solver, but solver={model.solver!r}.")
-    if model.step_bound is not None:
-        check_number("step_bound", model.step_bound, least=0, open=True)
-        if not solver_named(model.solver).is_iterative_scaling:
+class LikelihoodEstimator(LinearEstimator):
+    alpha: float | str
+    l1_ratio: float
+    alphas: Sequence[float] | None
+    folds: Any
+    scale: str | None
+    solver: str
+    step_bound: float | None
+    tol: float
+    max_iter: int | None
+    warm_start: bool
+    verbose: bool | int
+
+    alpha_, objective_, gap_ = OfFit[float](), OfFit[float](), OfFit[float]()
+    n_iter_, n_weights_ = OfFit[int](), OfFit[int]()
+    history_, cv_curve_ = OfFit[Curves](), OfFit[Curves]()
+
+    def _check_solving(self) -> None:
+        if not (isinstance(self.alpha, str) and self.alpha == "cv"):
+            check_number("alpha", self.alpha, least=0)
+            if self.alphas is not None or self.folds is not None:
+                raise ValueError(
+                    f"alphas and folds belong to alpha='cv', but alpha={self.alpha!r}."
+                )
+        check_number("l1_ratio", self.l1_ratio, least=0, most=1)
+        check_choice("scale", self.scale, SCALES)
+        check_choice("solver", self.solver, SOLVERS)
+        check_number("tol", self.tol, least=0)
+        check_flag("warm_start", self.warm_start)
+        if self.max_iter is not None:
+            check_count("max_iter", self.max_iter, least=1)
+        if self.l1_ratio > 0 and not solver_named(self.solver).takes_l1:
             raise ValueError(
-                f"step_bound belongs to iterative scaling, but solver={model.solver!r}. Use "
-                "solver='gis' or solver='iis', or leave step_bound unset."
+                f"l1_ratio above 0 needs the default solver, but solver={self.solver!r}."
             )
+        if self.step_bound is not None:
+            check_number("step_bound", self.step_bound, least=0, open=True)
+            if not solver_named(self.solver).is_iterative_scaling:
+                raise ValueError(
+                    f"step_bound belongs to iterative scaling, but solver={self.solver!r}. Use "
+                    "solver='gis' or solver='iis', or leave step_bound unset."
+                )
+
+    def _prepare(self, likelihood: Likelihood, **options: Any) -> Problem:
+        l1_ratio = float(self.l1_ratio)
+        return Problem(
+            likelihood, scale=self.scale, l1_ratio=l1_ratio, step_bound=self.step_bound, **options
+        )
+
+    def _solve(
+        self,
+        problem: Problem,
+        encoder: Encoder,
+        start: Floats | None,
+        folds: Callable[[], list[Fold]],
+    ) -> tuple[Solution, LikelihoodFit]:
+        """`folds` is called if alpha has to be chosen."""
+        _check_magnitudes(problem, encoder, self.alpha != 0)
+        solver, curve = solver_named(self.solver), None
+        if isinstance(alpha := self.alpha, str):
+            alpha, curve = choose_alpha(
+                problem, folds(), self.alphas, solver, self.tol, self.max_iter
+            )
+        if start is not None and not (start.shape == problem.shape and np.isfinite(start).all()):
+            start = None
+        progress.report("Fitting", 0.0)
+        instance = Instance(problem, float(alpha), self.tol)
+        solution = minimise(instance, solver, start, self.max_iter, bool(self.verbose))
+        return solution, self._record(problem, solution, float(alpha), curve)
+
+    def _record(
+        self, problem: Problem, solution: Solution, alpha: float, curve: Curves | None = None
+    ) -> LikelihoodFit:
+        return LikelihoodFit(
+            alpha=alpha,
+            objective=float(solution.objective),
+            gap=float(solution.gap),
+            converged=bool(solution.gap <= self.tol),
+            n_iter=len(solution.objectives),
+            n_weights=problem.n_weights,
+            history=Curves(
+                objective=np.array(solution.objectives), seconds=np.array(solution.seconds)
+            ),
+            cv_curve=curve,
+        )
+
+    def _warn_unless_proven(self, solution: Solution) -> None:
+        if solution.obstacle is None:
+            return
+        kind, features = solution.obstacle
+        names = listed(self.feature_names_[features]) if len(features) else ""
+        distance = "an unknown distance from its minimum"
+        if solution.gap < 1:
+            distance = f"up to {solution.gap:.1e} (relative) above its minimum"
+        message = _MESSAGES[kind].format(names=names, distance=distance, n_iter=self.n_iter_)
+        if kind == "cap" and self.solver not in ("auto", "newton"):
+            message += " The default solver is far quicker."
+        alerts.warn(ConvergenceWarning(message), stacklevel=3)
 
 
-def problem_of(model: Any, likelihood: Likelihood, columns: ColumnMap | None) -> Problem:
-    """With no penalty yet, as alpha may still have to be chosen."""
-    return Problem(
-        likelihood,
-        columns,
-        alpha=0.0,
-        l1_ratio=float(model.l1_ratio),
-        scale=model.scale,
-        fit_intercept=bool(getattr(model, "fit_intercept", False)),
-        observed_only=getattr(model, "pairs", "all") == "observed",
-        step_bound=model.step_bound,
-    )
-
-
-def solve(
-    model: Any, problem: Problem, encoder: Encoder, start: Floats | None
-) -> tuple[Solution, Monitor]:
-    solver = solver_named(model.solver)
-    progress.report("Fitting", 0.0)
-    _check_magnitudes(problem, encoder)
-    monitor = Monitor(
-        model.tol, model.max_iter or solver.default_max_iter(problem), bool(model.verbose)
-    )
-    if problem.likelihood.n_classes == 1 and not problem.likelihood.is_grouped:  # it is certain
-        return Solution(np.zeros(problem.shape), 0.0, gap=0.0, converged=model.tol > 0), monitor
-    if start is not None and not (start.shape == problem.shape and np.isfinite(start).all()):
-        start = None
-    is_tiny = problem.likelihood.n_values < 5000  # BLAS starts no threads for so little
-    with contextlib.nullcontext() if is_tiny else single_threaded_blas():
-        return solver.solve(problem, start, monitor), monitor
-
-
-def _check_magnitudes(problem: Problem, encoder: Encoder) -> None:
+def _check_magnitudes(problem: Problem, encoder: Encoder, is_penalised: bool) -> None:
     """The Hessian holds the squares of the values, which must neither overflow nor vanish."""
     with np.errstate(all="ignore"):
-        mean, std = problem.moments
-        is_bad = ~(np.hypot(mean, std) < 1e140)
-        if not is_bad.any() and (problem.scale or not problem.is_penalised):
+        is_bad = ~(np.hypot(*problem.moments) < 1e140)
+        if not is_bad.any() and (problem.scale or not is_penalised):
             spread = problem.profile.high - problem.profile.low
             is_bad = (spread > 0) & (spread < 1e-140)
     if is_bad.any():
@@ -90,46 +150,3 @@ def _check_magnitudes(problem: Problem, encoder: Encoder) -> None:
         raise ValueError(
             f"The values of {names} are too large or too small to square. Rescale them."
         )
-
-
-def keep_outcome(
-    model: Any, problem: Problem, solution: Solution, monitor: Monitor, curve: Bunch | None
-) -> None:
-    """Set the fitted attributes that describe the solve, and warn if it fell short."""
-    model.alpha_ = problem.alpha
-    model.objective_ = float(solution.objective)
-    model.n_weights_ = problem.n_weights
-    model.n_iter_ = monitor.n_iter
-    model.converged_ = bool(solution.converged)
-    model.history_ = Bunch(
-        objective=np.array(monitor.objectives), seconds=np.array(monitor.seconds)
-    )
-    model.__dict__.pop("cv_curve_", None)
-    if curve is not None:
-        model.cv_curve_ = curve
-    if not model.converged_ and model.tol > 0:
-        warnings.warn(_why_not(model, solution, monitor), ConvergenceWarning, stacklevel=3)
-
-
-def _why_not(model: Any, solution: Solution, monitor: Monitor) -> str:
-    if solution.separating is not None:
-        names = listed(model.feature_names_[solution.separating])
-        return (
-            f"No finite optimum exists: the classes are separated, wholly or partly, by {names}, "
-            "so the likelihood keeps rising as the weights grow. Set alpha above 0, or leave "
-            "those features out."
-        )
-    distance = "an unknown distance from its minimum"
-    if math.isfinite(solution.gap) and solution.gap < solution.objective:
-        distance = f"up to {solution.gap / solution.objective:.1e} (relative) above its minimum"
-    if not monitor.is_spent:
-        return (
-            f"MaxEnt can lower the objective no further, and it is {distance}. Rounding is in the "
-            "way: raise tol or alpha, leave out columns that nearly repeat others, or replace "
-            "huge codes for missing values, such as 1e20."
-        )
-    advice = "" if model.solver in ("auto", "newton") else ", or use the far quicker default solver"
-    return (
-        f"MaxEnt reached max_iter={monitor.max_iter} with the objective {distance}. "
-        f"Raise max_iter{advice}."
-    )

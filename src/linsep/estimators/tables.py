@@ -11,23 +11,29 @@ from scipy.special import ndtr
 from linsep.arrays import Array, Booleans, Floats
 from linsep.checks import listed
 from linsep.matrix.blocks.blas_threads import single_threaded_blas
-from linsep.maxent.inference import NearlyCollinear, estimate
-from linsep.maxent.problem import Problem
+from linsep.model.fits import LikelihoodFit
+from linsep.model.linear import Model
+from linsep.optimize.inference import NearlyCollinear, estimate
+from linsep.optimize.problem import Problem
 
 INTERCEPT = "intercept"
 
 
 def summary_table(
-    model: Any, problem: Problem, weights: Floats, classes: Array | None = None, reference: int = 0
+    model: Model,
+    problem: Problem,
+    weights: Floats,
+    classes: Array | None = None,
+    reference: int = 0,
 ) -> pl.DataFrame:
     """`classes` are those of the columns of `weights`, if there are several."""
-    if model.alpha_ != 0:
+    if not isinstance(fit := model.fit, LikelihoodFit) or fit.alpha != 0:
         raise ValueError("Standard errors hold only for an unpenalised fit. Fit with alpha=0.")
-    if not model.converged_ and model.tol > 0:
+    if not fit.converged and model.parameters["tol"] > 0:
         raise ValueError("The fit did not reach a finite optimum, so it has no standard errors.")
     if problem.observed_only and classes is not None:
         raise ValueError("Standard errors for more than two classes need pairs='all'.")
-    names, features = [*model.feature_names_, INTERCEPT], model.encoder_.encoding_.features()
+    names, features = [*model.features.names, INTERCEPT], model.features.encoding.features()
     siblings = defaultdict(list)
     for row, feature in enumerate(features):
         if len(feature) == 2:
@@ -36,7 +42,7 @@ def summary_table(
     is_first = np.isin(np.arange(len(features)), [rows[0] for rows in siblings.values()])
     try:
         with single_threaded_blas():
-            estimates = estimate(problem, weights, model.objective_, reference, is_first)
+            estimates = estimate(problem, weights, fit.objective, reference, is_first)
     except NearlyCollinear as error:
         raise ValueError(
             f"Earlier columns so nearly repeat {listed([names[row] for row in error.args[0]])} "

@@ -8,14 +8,14 @@ from sklearn.base import clone
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_n_jobs
 from linsep.encoding.base import Encoded
-from linsep.encoding.encoder import Encoder, fit_and_encode, fit_parts
+from linsep.encoding.encoder import Encoder, encode, fit_and_encode, fit_parts
+from linsep.encoding.from_device import encode_on_device
 from linsep.encoding.parts import Parts
 from linsep.estimators.labels import checked_weights, find_classes, weights_for
 from linsep.limits import check_model_size
+from linsep.matrix.array_api import is_on_device
 from linsep.matrix.blocks.threads import thread_count
-
-# `read` puts how a file was read under this key in the metadata of y's dtype.
-SOURCE_KEY = "linsep_source"
+from linsep.model.source import SOURCE_KEY
 
 
 def fresh_encoder(encoder: Encoder | None, n_jobs: int | None) -> tuple[Encoder, int]:
@@ -57,6 +57,17 @@ class TrainingSet(NamedTuple):
         classes, labels = find_classes(y, classes)
         return cls(encoder, encoded, classes, labels, threads, _source_of(y), weights).checked()
 
+    def with_rows(self, X: Any, y: Any, sample_weight: Any) -> "TrainingSet":
+        """Other rows, with the same features and classes."""
+        encoded = (
+            encode_on_device(self.encoder.encoding_, X)
+            if is_on_device(X)
+            else encode(self.encoder, X, self.threads)
+        )
+        return self._replace(
+            encoded=encoded, labels=find_classes(y, self.classes)[1], sample_weight=sample_weight
+        )
+
     def checked(self) -> "TrainingSet":
         if (n_rows := self.encoded.layout.shape[0]) != len(self.labels):
             raise ValueError(f"X has {n_rows:,} rows, but y has {len(self.labels):,} labels.")
@@ -89,7 +100,6 @@ class PartedSet(NamedTuple):
     classes: Array
     class_counts: Integers
     class_totals: Floats
-    least_weights: Floats  # of each class's rows, but for those of 0
     threads: int
     source: dict[str, Any] | None
 
@@ -104,6 +114,19 @@ class PartedSet(NamedTuple):
         sample_weight: Any = None,
     ) -> "PartedSet":
         encoder, threads = fresh_encoder(encoder, n_jobs)
+        training = cls._labelled(encoder, threads, X, y, classes, sample_weight)
+        fit_parts(encoder, X, threads, training.sample_weight)
+        check_model_size(len(encoder.encoding_.features()), len(training.classes))
+        return training
+
+    def with_rows(self, X: Parts, y: Any, sample_weight: Any) -> "PartedSet":
+        """Other rows, with the same features and classes."""
+        return self._labelled(self.encoder, self.threads, X, y, self.classes, sample_weight)
+
+    @classmethod
+    def _labelled(
+        cls, encoder: Encoder, threads: int, X: Parts, y: Any, classes: Any, sample_weight: Any
+    ) -> "PartedSet":
         if y is None:
             find_classes(y)  # which says so
         source, y, weights = _source_of(y), X.align(y, "y"), None
@@ -119,20 +142,17 @@ class PartedSet(NamedTuple):
             np.concatenate, zip(*X.gather(_describe_labels, y, weights), strict=True)
         )
         classes, places = find_classes(found, classes)
-        counts, totals = (np.bincount(places, each, len(classes)) for each in sums[:2])
-        least = np.full(len(classes), np.inf)
-        np.minimum.at(least, places, sums[2])
-
-        fit_parts(encoder, X, threads, weights)
-        check_model_size(len(encoder.encoding_.features()), len(classes))
-        by_class = counts.astype(np.int64), totals.astype(np.float64), least
+        counts, totals = (np.bincount(places, each, len(classes)) for each in sums)
+        by_class = counts.astype(np.int64), totals.astype(np.float64)
         return cls(encoder, X, y, weights, classes, *by_class, threads, source)
 
 
 def _describe_labels(X: Any, y: Any, sample_weight: Any) -> tuple[Array, ...]:
-    """One part's classes, and for each the number, the sum and the least of its weights."""
+    """One part's classes, and for each the number and the sum of its weights."""
     classes, labels = find_classes(y)
     check_model_size(1, len(classes))
-    weights, least = weights_for(len(labels), sample_weight), np.full(len(classes), np.inf)
-    np.minimum.at(least, labels, np.where(weights > 0, weights, np.inf))
-    return classes, np.bincount(labels), np.bincount(labels, weights), least
+    return (
+        classes,
+        np.bincount(labels),
+        np.bincount(labels, weights_for(len(labels), sample_weight)),
+    )

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array
-from linsep.encoding.encoder import Encoder
+from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import as_records
 from linsep.encoding.parts import Parts
@@ -20,8 +20,8 @@ _ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 class KnownRows:
     """Eight bytes for each training row. They are compared as given, in the columns in use."""
 
-    def __init__(self, encoder: Encoder, batches: Iterable[Any]) -> None:
-        self._of = functools.partial(_fingerprints, encoder)
+    def __init__(self, features: Features, batches: Iterable[Any]) -> None:
+        self._of = functools.partial(_fingerprints, features)
         pieces = [
             piece
             for X in batches
@@ -36,13 +36,14 @@ class KnownRows:
         return int((self._known[places] == wanted).sum())
 
 
-def _fingerprints(encoder: Encoder, X: Any) -> Array:
+def _fingerprints(features: Features, X: Any) -> Array:
     if (records := as_records(X)) is not None:
         sets = (frozenset(row.items() if isinstance(row, Mapping) else row) for row in records)
         return np.fromiter(map(hash, sets), np.int64)
-    if isinstance(encoding := encoder.encoding_, IndexEncoding):
+    encoding: Any = features.encoding
+    if isinstance(encoding, IndexEncoding):
         return _of_sparse(X, getattr(X, "first_index", encoding.first_index))
-    table, roles = Table(X), list(encoder.roles_.values())
+    table, roles = Table(X), list(features.roles.values())
     used = [at for at, role in enumerate(roles) if role not in ("ignored", "identifier")]
     positions = encoding.columns.positions_in(table.columns, used)
     if scipy.sparse.issparse(X):

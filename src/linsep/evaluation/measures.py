@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.estimators.maxent import log_probabilities, probabilities
+from linsep.model.linear import log_probabilities, probabilities
 
 _PROBABILITIES = np.arange(1, 10) / 10
 UNKNOWN = -1  # the place of a label that the model lacks

@@ -1,27 +1,25 @@
 """`evaluate` and `evaluate_held_out`."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
 from sklearn.base import clone
 
-from linsep import progress
+from linsep import alerts, progress
 from linsep.encoding.encoder import Encoder, with_roles_fixed
 from linsep.encoding.from_dask import from_dask, is_dask
 from linsep.encoding.from_device import in_main_memory
 from linsep.encoding.parts import Parts, take_rows
 from linsep.estimators.labels import find_classes, places_among
 from linsep.estimators.maxent import MaxEnt
-from linsep.estimators.predicting import scores_on_device
 from linsep.evaluation.duplicates import KnownRows
 from linsep.evaluation.measures import Evaluation
-from linsep.matrix.layouts.device import is_on_device
+from linsep.model.linear import Classifier, HasModel, classifier_of
 from linsep.splits import fold_splits, holdout_split
 
 
 def evaluate(
-    model: Any, X: Any, y: Any, *, training: Any = None, keep_scores: bool = True
+    model: HasModel, X: Any, y: Any, *, training: Any = None, keep_scores: bool = True
 ) -> Evaluation:
     """Measure a fitted model on labelled rows.
 
@@ -37,12 +35,13 @@ def evaluate(
     >>> result.errors, result.unknown_labels
     (1, 1)
     """
+    model = classifier_of(model)
     if is_dask(X):
         X, y = from_dask(X, y)
     if any(isinstance(each, Parts) and not each.is_local for each in (X, training)):
         training = None  # rows on a cluster stay there
     if not isinstance(training, KnownRows | None):
-        training = KnownRows(model._fitted().encoder_, [training])
+        training = KnownRows(model.features, [training])
     if isinstance(X, Parts):
         progress.report("Evaluating", None, f"{len(X):,} rows")
         return X.total(_evaluate, X.align(y, "y"), model, training, keep_scores)
@@ -50,24 +49,21 @@ def evaluate(
 
 
 def _evaluate(
-    X: Any, y: Any, model: Any, training: KnownRows | None, keep_scores: bool
+    X: Any, y: Any, model: Classifier, training: KnownRows | None, keep_scores: bool
 ) -> Evaluation:
-    if is_on_device(X):
-        scores, y, n_unseen = scores_on_device(model, X), in_main_memory(y), 0
-    else:
-        scores, n_unseen = model._scores(encoded := model._encode(X)), encoded.n_unseen
-    true = places_among(model.classes_, y)
+    scores = model.scores(encoded := model.encode_anywhere(X))
+    true = places_among(model.classes, in_main_memory(y))
     if len(true) != len(scores):
         raise ValueError(f"X has {len(scores):,} rows, but y has {len(true):,} labels.")
     result = Evaluation.of(
-        model.classes_,
+        model.classes,
         true,
-        model._choose(scores),
+        model.choose(scores),
         scores,
-        has_probabilities=hasattr(model, "predict_proba"),
+        has_probabilities=model.has_probabilities,
         keeps_scores=keep_scores,
-        majority=int(model.class_counts_.argmax()),
-        unseen_features=n_unseen,
+        majority=int(model.class_counts.argmax()),
+        unseen_features=encoded.n_unseen,
     )
     return result if training is None else replace(result, duplicates=training.count_in(X))
 
@@ -103,7 +99,7 @@ def evaluate_held_out(
         if holdout is not None
         else fold_splits(labels, cv or 0, random_state)
     )
-    with warnings.catch_warnings(action="ignore"):  # the fit on all rows tells of identifiers
+    with alerts.collecting():  # the fit on all rows tells of identifiers
         encoder = with_roles_fixed(clone(estimator.encoder or Encoder()).fit(X))
     parts: list[Evaluation] = []
     for kept, held in splits:

@@ -1,17 +1,19 @@
 """Trials of any estimator, through ordinary fits."""
 
-import warnings
+import copy
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from linsep import progress
+from linsep import alerts, progress
 from linsep.arrays import Integers
-from linsep.estimators.perceptron import with_last_weights
+from linsep.estimators.base import LinearEstimator
+from linsep.estimators.perceptron import Pocket
 from linsep.experiments.result import Trials
 from linsep.experiments.target import RandomTarget
 
@@ -43,24 +45,38 @@ def _run_generated(model: Any, target: RandomTarget, seed: int) -> dict[str, Any
 
 
 def _run_once(model: Any, train: Any, test: Any, **fit_options: Any) -> dict[str, Any]:
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with alerts.collecting() as collected:
         model.fit(*train, **fit_options)
-    is_capped = False
-    for warning in caught:
-        if issubclass(warning.category, ConvergenceWarning):
+    is_capped = _has_reached_max_iter(model)
+    for warning in collected:
+        if isinstance(warning, ConvergenceWarning):
             is_capped = True
         else:
-            warnings.warn(warning.message, stacklevel=1)
+            alerts.warn(warning)
+    last = model
+    if isinstance(model, Pocket):
+        last = copy.copy(model)
+        last.coef_, last.intercept_ = model.last_coef_, model.last_intercept_
     return {
         "updates": getattr(model, "n_updates_", np.nan),
         "train_error": _error(model, train),
         "test_error": _error(model, test),
-        "last_test_error": _error(with_last_weights(model), test),
+        "last_test_error": _error(last, test),
         "converged": getattr(model, "converged_", not is_capped),
         "capped": is_capped,
         "coef": getattr(model, "coef_", None),
         "intercept": getattr(model, "intercept_", None),
     }
+
+
+def _has_reached_max_iter(model: Any) -> bool:
+    """For other libraries' estimators, whose warnings only a process-wide filter could catch."""
+    while isinstance(model, Pipeline):
+        model = model[-1]
+    cap = None if isinstance(model, LinearEstimator) else getattr(model, "max_iter", None)
+    if cap is None or cap < 0 or getattr(model, "tol", None) is None:
+        return False
+    return bool(np.max(getattr(model, "n_iter_", 0)) >= cap)
 
 
 def _error(model: Any, data: Any) -> float:

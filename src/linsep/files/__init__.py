@@ -1,1 +1,1 @@
-"""Readers of data files, the model file, and ONNX."""
+"""Readers of data files."""

@@ -8,7 +8,8 @@ from linsep.checks import listed
 from linsep.encoding.spelling import fold
 from linsep.files.request import Request
 from linsep.files.streams import InputFile
-from linsep.files.template import Source, Template
+from linsep.files.template import Template
+from linsep.model.source import Source
 
 LABEL_NAMES = ("label", "class", "target", "y")
 

@@ -11,15 +11,14 @@ import numpy as np
 from linsep.arrays import Array, Integers
 from linsep.checks import RowError
 from linsep.encoding.parts import Origin, Parts
-from linsep.estimators.training import SOURCE_KEY
 from linsep.files.batches import read_batches
 from linsep.files.gathering import gather
 from linsep.files.joining import joined
 from linsep.files.labels import later_labels, training_labels
 from linsep.files.paths import Paths, describe, expand
 from linsep.files.request import Batch, Request
-from linsep.files.template import Source
 from linsep.matrix.blocks.memory import Blocks
+from linsep.model.source import SOURCE_KEY, Source
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 1 << 20, 16 << 20  # characters
 _BATCHES_IN_MEMORY = 64  # parsing a batch takes many times its size

@@ -15,7 +15,7 @@ from linsep.files.frames import read_grid
 from linsep.files.grids import Grid
 from linsep.files.request import Batch, Request
 from linsep.files.streams import InputFile, Lines
-from linsep.files.template import Source
+from linsep.model.source import Source
 
 Objects = list[dict[str, Any]]
 

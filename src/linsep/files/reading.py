@@ -9,13 +9,14 @@ from linsep.files.paths import Paths
 from linsep.files.placing import check_placing, client_for, size_in_bytes
 from linsep.files.request import Request
 from linsep.files.template import Template
+from linsep.model.linear import HasModel, classifier_of
 
 
 def read(
     path: Paths,
     label: str | None = None,
     format: str | None = None,
-    like: Any = None,
+    like: HasModel | None = None,
     *,
     encoding: str = "utf-8",
     rows: int | None = None,
@@ -73,7 +74,8 @@ def read(
     ((150, 4), 'setosa')
     """
     check_placing(memory, scheduler)
-    template = None if like is None else Template.of(like.encoder_, like.classes_, like.source_)
+    model = None if like is None else classifier_of(like)
+    template = None if model is None else Template.of(model.features, model.classes, model.source)
     dataset = read_dataset(
         path,
         Request(

@@ -10,7 +10,8 @@ import polars as pl
 from linsep.arrays import Integers
 from linsep.checks import check_choice, check_count, located_error
 from linsep.files.formats import FORMAT_NAMES
-from linsep.files.template import Source, Template
+from linsep.files.template import Template
+from linsep.model.source import Source
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 

@@ -1,6 +1,6 @@
 """Splits lines into cells, and finds the separator and quoting that a file uses."""
 
-import csv
+import importlib.util
 import re
 from collections import Counter
 from typing import Any, NamedTuple
@@ -18,6 +18,17 @@ ONE_COLUMN = "\n"
 # Where several split every line alike, the rarer character is the likelier separator.
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
 _SAMPLE_LINES = 200
+
+
+def _private_csv() -> Any:
+    """The standard reader, loaded again so that its limit on a cell's length is ours alone."""
+    spec: Any = importlib.util.find_spec("_csv")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    module.field_size_limit(LONGEST_LINE)
+    return module
+
+
+csv = _private_csv()
 
 
 class Dialect(NamedTuple):
@@ -49,7 +60,6 @@ def sniff(texts: list[str], separator: str | None, likeliest: str | None = None)
 
 
 def _reader(texts: list[str], separator: str, strict: bool) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     if separator == WHITESPACE:
         texts = [text.strip().replace("\t", " ") for text in texts]
     delimiter = "\0" if separator == ONE_COLUMN else separator

@@ -1,34 +1,19 @@
 """What a later file must match: the columns, their kinds and the classes of training."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from linsep.arrays import Array, Integers
-from linsep.encoding.encoder import Encoder
+from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.records import RecordEncoding
 from linsep.encoding.spelling import fold
-
-
-@dataclass
-class Source:
-    """How a training file was read. A model keeps it, so that later files are read alike."""
-
-    format: str = "table"
-    columns: list[str] = field(default_factory=list)  # of a table, the label's included
-    label: str | None = None
-    has_header: bool = False
-    positive: str | None = None
-    values: str | None = None
-    decimal: str | None = None
-    separator: str | None = None  # if it had to be named, and so for `sheet`
-    sheet: str | None = None
-    labels: list[str] | None = None  # the classes that `positive` was chosen from
+from linsep.model.source import Source
 
 
 @dataclass(frozen=True)
@@ -44,14 +29,14 @@ class Template:
     keys: Collection[Hashable]  # of named features
 
     @classmethod
-    def of(cls, encoder: Encoder, classes: Array, source: dict[str, Any] | None) -> "Template":
-        encoding, is_named = encoder.encoding_, hasattr(encoder, "feature_names_in_")
+    def of(cls, features: Features, classes: Array, source: dict[str, Any] | None) -> "Template":
+        encoding, is_named = features.encoding, features.column_names is not None
         is_records, kinds = isinstance(encoding, RecordEncoding), {}
         indices = encoding.indices if isinstance(encoding, IndexEncoding) else None
         if not is_records and indices is None:
             kinds = {
                 str(name): _kind(encoding, at, role)
-                for at, (name, role) in enumerate(encoder.roles_.items())
+                for at, (name, role) in enumerate(features.roles.items())
             }
         known = (
             Source(columns=list(kinds), has_header=is_named) if source is None else Source(**source)
@@ -64,7 +49,7 @@ class Template:
             if getattr(part, "flags_missing", False) or None in getattr(part, "categories", ())
         }
         categories = {fold(each) for each in values if isinstance(each, str)}
-        keys = encoder.roles_ if is_records else ()
+        keys = features.roles if is_records else ()
         return cls(known, kinds, is_named, is_records, indices, classes, categories, optional, keys)
 
     @property

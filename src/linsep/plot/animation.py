@@ -1,6 +1,5 @@
 """The perceptron's updates as a film."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +7,12 @@ import numpy as np
 from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.axes import Axes
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 
-from linsep import progress
+from linsep import alerts, progress
 from linsep.checks import check_count
 from linsep.estimators.perceptron import Perceptron
 from linsep.matrix.layouts.scoring import score_rows
+from linsep.model.linear import classifier_of
 from linsep.output import replacing
 from linsep.plot import style
 from linsep.plot.points import draw_regions, draw_view, rows_for
@@ -55,7 +54,7 @@ def animate(
     if not isinstance(model, Perceptron):
         raise ValueError("Only the updates of a Perceptron or a Pocket can be animated.")
     if not hasattr(model, "history_"):
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with alerts.collecting():
             again = clone(model).set_params(record=True).fit(X, y)
         if not np.array_equal(
             getattr(model, "update_counts_", again.update_counts_), again.update_counts_
@@ -65,8 +64,8 @@ def animate(
                 "record=True or with a whole number as random_state."
             )
         model = again
-    history = model.history_
-    layout, labels, classes = rows_for(model, X, y)
+    history, fitted = model.history_, classifier_of(model)
+    layout, labels, classes = rows_for(fitted, X, y)
     if not len(history) or len(labels) != len(model.update_counts_):
         raise ValueError("animate needs the model's training data, and at least one update.")
     updates = np.unique(np.linspace(0, len(history) - 1, max_frames).round().astype(int))
@@ -96,9 +95,7 @@ def animate(
             drawn.pop().remove()
         drawn.extend(draw_regions(ax, view, coefs[frame], intercepts[frame]))
         scores = score_rows(layout, coefs[frame], intercepts[frame], threads=1)
-        predicted = (
-            scores.argmax(axis=1) if scores.shape[1] > 1 else model._is_second_class(scores[:, 0])
-        )
+        predicted = fitted.choose(scores if scores.shape[1] > 1 else scores[:, 0])
         rings.set_offsets(view.points[predicted != labels])
         cause.set_offsets(view.points[history.row[updates[frame]]])
         n_wrong = int((predicted != labels).sum())

@@ -1,13 +1,13 @@
 """Pictures of how a fit went, and of how many fits went."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from linsep.checks import check_choice
 from linsep.experiments.result import MEASURES, Trials
+from linsep.model.fits import AveragedFit, LikelihoodFit, PerceptronFit
+from linsep.model.linear import HasModel, model_of
 from linsep.plot import style
 
 _TITLES = {
@@ -19,7 +19,7 @@ _TITLES = {
 _MOST_BINS = 50
 
 
-def history(model: Any, *, ax: Axes | None = None) -> Axes:
+def history(model: HasModel, *, ax: Axes | None = None) -> Axes:
     """A fit's training curve. `Perceptron` and `Pocket` need `record=True`.
 
     Examples
@@ -28,15 +28,16 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
     >>> history(MaxEnt().fit([[0], [1], [2]], [0, 1, 1])).get_ylabel()
     'Objective'
     """
-    if not hasattr(model, "history_"):
-        raise ValueError("The model has no history. Fit it first, a perceptron with record=True.")
-    record, ax = model.history_, style.axes(ax, (7, 4))
-    if hasattr(record, "objective"):
-        values, names = record.objective, ("Iteration", "Objective")
-    elif hasattr(record, "mistakes"):
-        values, names = record.mistakes, ("Epoch", "Mistakes during the epoch")
+    model = model_of(model)
+    if isinstance(fit := model.fit, LikelihoodFit):
+        values, names = fit.history.objective, ("Iteration", "Objective")
+    elif isinstance(fit, AveragedFit):
+        values, names = fit.history.mistakes, ("Epoch", "Mistakes during the epoch")
+    elif fit.history is not None:
+        values, names = fit.history.train_errors, ("Update", "Training errors")
     else:
-        values, names = record.train_errors, ("Update", "Training errors")
+        raise ValueError("The model has no history. Fit a perceptron with record=True.")
+    ax = style.axes(ax, (7, 4))
     steps, is_short = np.arange(1, len(values) + 1), len(values) <= 60
     width = 1.5 if is_short else 0.7
     ax.plot(
@@ -48,8 +49,8 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
         ms=4,
         label="Latest weights",
     )
-    if hasattr(model, "last_coef_"):
-        best = np.minimum(np.minimum.accumulate(values), record.errors_at_start)
+    if isinstance(fit, PerceptronFit) and fit.history is not None and fit.last_coef is not None:
+        best = np.minimum(np.minimum.accumulate(values), fit.history.errors_at_start)
         ax.step(steps, best, where="post", color=style.ORANGE, lw=2.5, label="Pocket")
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
     if names[1] != "Objective":
@@ -59,11 +60,11 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
         ax.set_yscale("log")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     ax.set(xlabel=names[0], ylabel=names[1])
-    ax.set_title(f"{type(model).__name__}: training", loc="left" if ax.get_legend() else "center")
+    ax.set_title(f"{model.estimator}: training", loc="left" if ax.get_legend() else "center")
     return ax
 
 
-def cv_curve(model: Any, *, ax: Axes | None = None) -> Axes:
+def cv_curve(model: HasModel, *, ax: Axes | None = None) -> Axes:
     """The held-out log loss at each alpha that `alpha="cv"` tried.
 
     Examples
@@ -72,15 +73,15 @@ def cv_curve(model: Any, *, ax: Axes | None = None) -> Axes:
     >>> cv_curve(MaxEnt(alpha="cv", alphas=[0.1, 1, 10]).fit(*read("sample:iris"))).get_xscale()
     'log'
     """
-    if not hasattr(model, "cv_curve_"):
+    if not isinstance(fit := model_of(model).fit, LikelihoodFit) or fit.cv_curve is None:
         raise ValueError("The model has no such curve. Fit it with alpha='cv'.")
-    curve, ax = model.cv_curve_, style.axes(ax, (7, 4))
+    curve, ax = fit.cv_curve, style.axes(ax, (7, 4))
     band = curve.log_loss - curve.std_error, curve.log_loss + curve.std_error
     ax.fill_between(
         curve.alpha, *band, color=style.BLUE, alpha=0.2, lw=0, label="one standard error"
     )
     ax.semilogx(curve.alpha, curve.log_loss, "o-", color=style.BLUE, ms=4)
-    ax.axvline(model.alpha_, color=style.ORANGE, lw=2, label=f"chosen: {model.alpha_:.3g}")
+    ax.axvline(fit.alpha, color=style.ORANGE, lw=2, label=f"chosen: {fit.alpha:.3g}")
     ax.set(xlabel="alpha", ylabel="Held-out log loss", title="Cross-validation")
     ax.legend(frameon=False)
     return ax

@@ -9,12 +9,15 @@ from matplotlib.ticker import PercentFormatter
 
 from linsep.evaluation.measures import Evaluation
 from linsep.evaluation.scoring import evaluate
+from linsep.model.linear import HasModel
 from linsep.plot import style
 
 _MOST_CLASSES_WITH_COUNTS = 20
 
 
-def confusion(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def confusion(
+    model: HasModel | Evaluation, X: Any = None, y: Any = None, *, ax: Axes | None = None
+) -> Axes:
     """How often each true class is predicted as each class. An `Evaluation` alone will do too.
 
     Examples

@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_choice
-from linsep.encoding.encoder import Encoder, encode
+from linsep.encoding.encoder import Encoder
 from linsep.estimators.labels import places_among
 from linsep.estimators.training import TrainingSet
 from linsep.matrix.layouts.converting import fastest_layout
 from linsep.matrix.layouts.layout import Layout
+from linsep.model.linear import Classifier, HasModel, classifier_of
 from linsep.plot import style
 from linsep.plot.projections import View, boundary_view, line_view, pca_view, plain_view
 
@@ -33,7 +34,9 @@ def data(X: Any, y: Any, *, encoder: Encoder | None = None, ax: Axes | None = No
     return ax
 
 
-def boundary(model: Any, X: Any, y: Any, *, view: str = "auto", ax: Axes | None = None) -> Axes:
+def boundary(
+    model: HasModel, X: Any, y: Any, *, view: str = "auto", ax: Axes | None = None
+) -> Axes:
     """The rows and a fitted model's boundary.
 
     Parameters
@@ -52,37 +55,39 @@ def boundary(model: Any, X: Any, y: Any, *, view: str = "auto", ax: Axes | None 
     'Perceptron: 0 of 3 rows wrong'
     """
     check_choice("view", view, ("auto", "distance", "pca"))
+    model = classifier_of(model)
     layout, labels, classes = rows_for(model, X, y)
-    n_wrong = int((places_among(model.classes_, model.predict(X)) != labels).sum())
-    title = f"{type(model).__name__}: {n_wrong:,} of {len(labels):,} rows wrong"
+    scores = model.scores(model.encode(X))
+    n_wrong = int((model.choose(scores) != labels).sum())
+    title = f"{model.estimator}: {n_wrong:,} of {len(labels):,} rows wrong"
     ax = style.axes(ax, style.size_for(len(classes)))
-    has_plane = bool(model.coef_.any())
+    has_plane = bool(model.coef.any())
     if view == "auto" and layout.shape[1] == 2:
-        flat = plain_view(layout, model.feature_names_)
+        flat = plain_view(layout, model.features.names)
     elif view == "auto" and layout.shape[1] == 1:
-        flat = line_view(layout, model.feature_names_[0], labels)
+        flat = line_view(layout, model.features.names[0], labels)
         ax.set_yticks([])
     elif view == "pca" or not has_plane:
         flat, title = (
             pca_view(layout),
             f"{title}\nThe boundary is cut by the PCA plane, which can mislead",
         )
-    elif len(model.coef_) == 1:
-        flat = boundary_view(layout, model.coef_[0], boundary_intercepts(model)[0])
+    elif len(model.coef) == 1:
+        flat = boundary_view(layout, model.coef[0], boundary_intercepts(model)[0])
     else:
-        _draw_own_distances(ax, model, model.decision_function(X), labels)
+        _draw_own_distances(ax, model, scores, labels)
         ax.set_title(title)
         return ax
     draw_view(ax, flat, labels, classes)
-    draw_regions(ax, flat, model.coef_, boundary_intercepts(model))
+    draw_regions(ax, flat, model.coef, boundary_intercepts(model))
     ax.set_title(title)
     return ax
 
 
-def rows_for(model: Any, X: Any, y: Any) -> tuple[Layout, Integers, Array]:
+def rows_for(model: Classifier, X: Any, y: Any) -> tuple[Layout, Integers, Array]:
     """The model's features, and labels. Those that it lacks come last, as one more class."""
-    layout = fastest_layout(encode(model.encoder_, X, 1).expanded(), 0.4, 1)
-    labels, classes = places_among(model.classes_, y), model.classes_
+    layout = fastest_layout(model.encode(X).expanded(), 0.4, 1)
+    labels, classes = places_among(model.classes, y), model.classes
     if len(labels) != layout.shape[0]:
         raise ValueError(f"X has {layout.shape[0]:,} rows, but y has {len(labels):,} labels.")
     if (labels < 0).any():
@@ -93,9 +98,9 @@ def rows_for(model: Any, X: Any, y: Any) -> tuple[Layout, Integers, Array]:
     return layout, labels, classes
 
 
-def boundary_intercepts(model: Any) -> Floats:
+def boundary_intercepts(model: Classifier) -> Floats:
     """The intercepts with which a score of zero is where the prediction changes."""
-    return model.intercept_ - np.clip(model._threshold_score(), -700, 700)
+    return model.intercept - np.clip(model.threshold_score, -700, 700)
 
 
 def draw_view(ax: Axes, view: View, labels: Integers, classes: Array) -> None:
@@ -141,12 +146,12 @@ def _clipped(polygon: Floats, plane: Floats, wins_tie: Any) -> Floats:
     return np.array(kept)
 
 
-def _draw_own_distances(ax: Axes, model: Any, scores: Floats, labels: Integers) -> None:
+def _draw_own_distances(ax: Axes, model: Classifier, scores: Floats, labels: Integers) -> None:
     """With many classes there are many boundaries, so show each row's nearest, class by class."""
-    products = model.coef_ @ model.coef_.T
+    products = model.coef @ model.coef.T
     squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
     lengths = np.sqrt(np.maximum(squares, 1e-300))
-    known = np.flatnonzero(labels < len(model.classes_))
+    known = np.flatnonzero(labels < len(model.classes))
     own = labels[known]
     distances = (scores[known, own][:, None] - scores[known]) / lengths[own]
     distances[np.arange(len(own)), own] = np.inf
@@ -160,7 +165,7 @@ def _draw_own_distances(ax: Axes, model: Any, scores: Floats, labels: Integers) 
         look: Any = {"s": size, "c": colour, "marker": marker, "alpha": 0.6, "lw": 0}
         ax.scatter((own + spread)[side], nearest[side], rasterized=len(own) > 3000, **look)
     ax.axhline(0, color=style.INK, lw=1.2)
-    names = [style.short(name) for name in model.classes_]
+    names = [style.short(name) for name in model.classes]
     is_crowded = sum(map(len, names)) > 50
     ax.set_xticks(
         range(len(names)),

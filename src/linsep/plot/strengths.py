@@ -2,20 +2,21 @@
 
 import math
 import re
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from linsep.arrays import Floats
 from linsep.checks import check_count
+from linsep.model.linear import Classifier, HasModel, Model, classifier_of, model_of
 from linsep.plot import style
 
 _STRENGTH = "Weight \u00d7 standard deviation"
 
 
 def weights(
-    model: Any,
+    model: HasModel,
     top: int = 15,
     *,
     image_shape: tuple[int, int] | Literal[False] | None = None,
@@ -38,41 +39,42 @@ def weights(
     'The 3 strongest weights'
     """
     check_count("top", top, least=1)
+    model = model_of(model)
     image_shape = guess_image_shape(model) if image_shape is None else image_shape
     if not image_shape:
         return _draw_bars(model, top, ax)
-    if math.prod(image_shape) != model.coef_.shape[1]:
+    if math.prod(image_shape) != model.coef.shape[1]:
         raise ValueError(
-            f"image_shape {image_shape} does not hold {model.coef_.shape[1]:,} features."
+            f"image_shape {image_shape} does not hold {model.coef.shape[1]:,} features."
         )
-    return _draw_images(model, image_shape, ax)
+    return _draw_images(classifier_of(model), image_shape, ax)
 
 
-def guess_image_shape(model: Any) -> tuple[int, int] | None:
-    side = math.isqrt(model.coef_.shape[-1])
-    is_square = side >= 8 and model.coef_.shape[1:] == (side * side,)
+def guess_image_shape(model: Model) -> tuple[int, int] | None:
+    side = math.isqrt(model.coef.shape[-1])
+    is_square = side >= 8 and model.coef.shape[1] == side * side and isinstance(model, Classifier)
     pixel = re.compile(r"(x|pixel|px)?[\d_x]+", re.IGNORECASE)
-    return (side, side) if is_square and all(map(pixel.fullmatch, model.feature_names_)) else None
+    return (side, side) if is_square and all(map(pixel.fullmatch, model.features.names)) else None
 
 
-def _draw_bars(model: Any, top: int, ax: Axes | None) -> Axes:
-    strengths = np.atleast_2d(model.coef_) * model.feature_std_
+def _draw_bars(model: Model, top: int, ax: Axes | None) -> Axes:
+    strengths = model.coef * model.feature_std
     # With many classes, a weight against one class says little, so only those for one are shown.
     ranked = np.argsort(-(np.abs(strengths) if len(strengths) == 1 else strengths), axis=None)[:top]
     labels, features = np.unravel_index(ranked, strengths.shape)
-    values, names = strengths[labels, features], model.feature_names_[features]
+    values, names = strengths[labels, features], model.features.names[features]
     ax, text = style.axes(ax, (7.5, 1.4 + 0.27 * len(values))), style.as_text()
     places = np.arange(len(values))
+    classes = [style.short(name) for name in model.classes] if isinstance(model, Classifier) else []
     if len(strengths) == 1:
         ax.barh(places, values, color=np.where(values > 0, style.ORANGE, style.BLUE))
         ax.axvline(0, color=style.INK, lw=0.8)
-        classes = [style.short(name) for name in getattr(model, "classes_", ())]
         sides = f"← for {classes[0]}          for {classes[-1]} →\n" if classes else ""
     else:
         bars = ax.barh(places, values, color=[style.colour_of(label) for label in labels])
         ax.bar_label(
             bars,
-            [f"for {style.short(model.classes_[at])}" for at in labels],
+            [f"for {classes[at]}" for at in labels],
             padding=3,
             size=9,
             **text,
@@ -86,16 +88,16 @@ def _draw_bars(model: Any, top: int, ax: Axes | None) -> Axes:
     return ax
 
 
-def _draw_images(model: Any, shape: tuple[int, int], ax: Axes | None) -> Axes:
+def _draw_images(model: Classifier, shape: tuple[int, int], ax: Axes | None) -> Axes:
     # Plain weights would be dominated by the pixels that are almost never set.
-    coef: Floats = model.coef_ * model.feature_std_
+    coef: Floats = model.coef * model.feature_std
     n_columns = min(len(coef), max(5, math.ceil(math.sqrt(2 * len(coef)))))
     n_rows = -(-len(coef) // n_columns)
     width = min(1.6 * n_columns, 12) if len(coef) > 1 else 4
     ax = style.axes(ax, (width + 1.2, width * n_rows / n_columns * 1.15 + 0.5))
     limit = float(np.quantile(np.abs(coef), 0.998)) or 1.0
     aspect = shape[0] / shape[1]
-    names = model.classes_[1:] if len(coef) == 1 else model.classes_
+    names = model.classes[1:] if len(coef) == 1 else model.classes
     for index, (row, name) in enumerate(zip(coef, names, strict=True)):
         left, top = 1.06 * (index % n_columns), (aspect + 0.22) * (index // n_columns)
         extent = (left, left + 1, top + aspect, top)

@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
+from linsep.losses.likelihood import padded
 from linsep.matrix.blocks.memory import Blocks
 from linsep.matrix.blocks.rows import Rows, weighted_rows
 from linsep.matrix.layouts.converting import fastest_layout, specialised, stacked, to_sparse
@@ -18,7 +19,6 @@ from linsep.matrix.stats.finite import all_finite, locate
 from linsep.matrix.stats.moments import column_moments
 from linsep.matrix.stats.profile import profile_columns
 from linsep.matrix.stats.proportional import distinct_columns
-from linsep.maxent.likelihood import padded
 
 LAYOUTS = {
     "float64": Dense.of,

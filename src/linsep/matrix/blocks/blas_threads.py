@@ -4,21 +4,25 @@ import functools
 import os
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 from threadpoolctl import ThreadpoolController
 
+from linsep.matrix.blocks.threads import Helper
+
 
 class _BlasLimit:
-    """Counts the fits that need BLAS held to one thread, as the setting is process-wide."""
+    """Counts the fits that need BLAS held to one thread, as OpenBLAS has one setting for all."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.holders = 0
         self.restore = ExitStack()
-        # threadpoolctl lets only the thread that set a limit lift it.
-        self.keeper = ThreadPoolExecutor(1, thread_name_prefix="linsep-blas")
+
+    @functools.cached_property
+    def keeper(self) -> Helper:
+        """threadpoolctl lets only the thread that set a limit lift it."""
+        return Helper()
 
 
 _blas_limit = _BlasLimit()
@@ -35,7 +39,7 @@ def single_threaded_blas() -> Iterator[None]:
     limit = _blas_limit
     with limit.lock:
         if limit.holders == 0:
-            limit.keeper.submit(_hold_blas, limit.restore).result()
+            limit.keeper.call(_hold_blas, limit.restore)
         limit.holders += 1
     try:
         yield
@@ -43,7 +47,7 @@ def single_threaded_blas() -> Iterator[None]:
         with limit.lock:
             limit.holders -= 1
             if limit.holders == 0:
-                limit.keeper.submit(limit.restore.close).result()
+                limit.keeper.call(ExitStack.close, limit.restore)
 
 
 def _forget_parent_threads() -> None:

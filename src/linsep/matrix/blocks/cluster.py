@@ -73,13 +73,10 @@ class _Tasks:
                 }
 
     def _send(self) -> None:
-        import dask
-
         graph, self._unsent = self._unsent, {}
         keys = [key for key in graph if key in self._handles]
         # Weights are part of the graph on purpose: scattered, they could be lost with a worker.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            futures = self._client.get(graph, keys, sync=False)
+        futures = self._client.get(graph, keys, sync=False)
         # A release is a message too, so it comes after the tasks, and not each time.
         self._futures.update(zip(keys, futures, strict=True))
         self._n_sent += 1

@@ -1,6 +1,7 @@
 """Chooses rows: ranges for threads, blocks that fit the cache, and an even sample."""
 
 from collections.abc import Callable
+from functools import singledispatch
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -54,6 +55,7 @@ def weighted_rows(layout: Layout, weights: Floats | None = None, threads: int = 
     return Blocks([Rows(layout, rows, weights[rows]) for rows in cuts.items], cuts.threads)
 
 
+@singledispatch
 def cut_rows(layout: Layout, rows: Integers, width: int, threads: int) -> Blocks[Integers]:
     """`rows` in blocks of a size that suits products with weights of this width."""
     n_values = layout.values.size

@@ -1,5 +1,6 @@
 """The thread pool. Kernels release the GIL, so plain threads use every core."""
 
+import contextvars
 import functools
 import os
 import threading
@@ -38,41 +39,60 @@ def split_evenly(count: int, parts: int) -> list[range]:
     return [range(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
-class _Helper:
-    """A thread that takes one job at a time. A future would cost as much as a small job does."""
+class Helper:
+    """A thread that takes one job at a time.
 
-    def __init__(self) -> None:
+    An executor's future would cost as much as a small job does, and none can be made once the main
+    thread has ended.
+    """
+
+    def __init__(self, pool: "list[Helper] | None" = None) -> None:
+        """After each job it joins `pool`."""
         self.jobs: SimpleQueue[_Job] = SimpleQueue()
+        self._pool = pool
         threading.Thread(target=self._serve, name="linsep", daemon=True).start()
+
+    def call(self, work: Callable[[Item], object], item: Item) -> None:
+        (job := _Job(work, item, self)).wait()
+        if job.error is not None:
+            raise job.error
 
     def _serve(self) -> None:
         while True:
-            self.jobs.get().run(self)
+            self.jobs.get().run(self._rest)
+
+    def _rest(self) -> None:
+        if self._pool is not None:
+            self._pool.append(self)
 
 
-_idle_helpers: list[_Helper] = []
+_idle_helpers: list[Helper] = []
+
+
+def _idle_helper() -> Helper:
+    try:
+        return _idle_helpers.pop()
+    except IndexError:
+        return Helper(_idle_helpers)
 
 
 class _Job:
     result: Any = None
     error: BaseException | None = None
 
-    def __init__(self, work: Callable[[Item], Any], item: Item) -> None:
+    def __init__(self, work: Callable[[Item], Any], item: Item, helper: Helper) -> None:
         self._call = functools.partial(work, item)
+        self._context = contextvars.copy_context()  # it has NumPy's settings for errors
         self._is_done, self._running = False, threading.Lock()
         self._running.acquire()
-        try:
-            helper = _idle_helpers.pop()
-        except IndexError:
-            helper = _Helper()
         helper.jobs.put(self)
 
-    def run(self, helper: _Helper) -> None:
+    def run(self, then: Callable[[], None]) -> None:
         try:
-            self.result = self._call()
+            self.result = self._context.run(self._call)
         except BaseException as error:
             self.error = error
-        _idle_helpers.append(helper)
+        then()
         self._is_done = True
         self._running.release()
 
@@ -93,7 +113,7 @@ def run_each(
     """
     if len(items) == 1:
         return [work(items[0])]
-    jobs = [_Job(work, item) for item in items[1:]]
+    jobs = [_Job(work, item, _idle_helper()) for item in items[1:]]
     try:
         first = work(items[0])
         for job in jobs:

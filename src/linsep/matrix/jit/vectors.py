@@ -1,9 +1,9 @@
 """Short vectors that live in registers, for use inside kernels.
 
 Numba compiles a loop over a few classes to scalar code. These values map straight to LLVM's vector
-types, which it lowers to whatever the processor has. Arithmetic operators work lane by lane,
-with a vector or a number on the right, and round exactly as they do on numbers. Only `multiply_add`
-and `total` may round differently.
+types, which it lowers to whatever the processor has. Arithmetic operators work lane by lane, with
+a vector or a number on the right, and round exactly as they do on numbers. Only `multiply_add`,
+`fused` and `total` may round differently.
 
 A vector's length must be known at compile time, so it travels as the length of a tuple, `Lanes`.
 """
@@ -179,6 +179,15 @@ def multiply_add(typing: Any, vector: Any, factor: Any, addend: Any) -> Any:
 
 
 @intrinsic
+def fused(typing: Any, vector: Any, factor: Any, addend: Any) -> Any:
+    """`vector * factor + addend` with one rounding, however slow that is on this processor."""
+    return _lane_by_lane(
+        lambda builder, *parts: _llvm_function(builder, "fma", *parts),
+        *(vector, vector, factor, addend),
+    )
+
+
+@intrinsic
 def maximum(typing: Any, vector: Any, other: Any) -> Any:
     """The larger in each lane, and `other` where either is NaN."""
     return _lane_by_lane(_larger, vector, vector, other)
@@ -254,7 +263,7 @@ def _exponent_from_low_bits(typing: Any, vector: Any) -> Any:
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in a float64's lowest bits
 _LOG2_E = 1.4426950408889634
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # products with HIGH are exact
-UNDERFLOW = -708.0
+_UNDERFLOW = -708.0
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 
@@ -268,4 +277,4 @@ def exp(x: Any) -> Any:
     for coefficient in _EXP_SERIES[1:]:
         series = multiply_add(series, rest, coefficient)
     # Compared this way round, NaN stays NaN.
-    return where_greater(x * -1.0, -UNDERFLOW, 0.0, series * _exponent_from_low_bits(shifted))
+    return where_greater(x * -1.0, -_UNDERFLOW, 0.0, series * _exponent_from_low_bits(shifted))

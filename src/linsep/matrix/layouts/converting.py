@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from linsep.matrix.jit.compiling import kernel
 from linsep.matrix.layouts.dense import Dense
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.layouts.sparse import Sparse, index_type
+from linsep.matrix.stats.finite import locate
 
 # The layouts beyond dense and sparse. Each is a module of this package with an `if_quicker`.
 SPECIAL_LAYOUTS = ("packed",)
@@ -49,6 +51,16 @@ def stacked(layouts: Sequence[Layout]) -> Layout:
     return Sparse.of(np.concatenate(values), columns, starts, parts[0].n_columns)
 
 
+@singledispatch
+def first_negative(layout: Layout) -> tuple[int, int, float] | None:
+    """The row, column and value of the first value below 0."""
+    if layout.values.min(initial=0) >= 0:
+        return None
+    layout = plain(layout)
+    return locate(layout, layout.values < 0)
+
+
+@singledispatch
 def fastest_layout(
     layout: Layout, break_even: float, threads: int, is_exact: bool = True
 ) -> Layout:

@@ -4,6 +4,7 @@ Weights have one row for each column of the data and a last row for the intercep
 the number of scores, padded by `vectors.padded_width`.
 """
 
+from functools import singledispatch
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -66,6 +67,12 @@ def frozen(array: Array, dtype: Any = None) -> Array:
 
 def all_rows(layout: Layout) -> Integers:
     return np.arange(layout.shape[0], dtype=np.uint32)
+
+
+@singledispatch
+def for_kernels(layout: Layout, rows: Integers) -> tuple[Layout, Integers]:
+    """These rows, where kernels can read them."""
+    return layout, rows
 
 
 def row_span(layout: Any, row: int) -> tuple[int, int]:

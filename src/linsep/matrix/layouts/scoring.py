@@ -4,6 +4,7 @@ A zero adds nothing to such a sum, so every layout gives the same bits. Perceptr
 one score rounded to the other side of zero changes every later update.
 """
 
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ def add_row_scores(
     return scores
 
 
+@singledispatch
 def score_rows(layout: Layout, coef: Floats, intercept: Floats, threads: int) -> Floats:
     """`X @ coef.T + intercept`. A Fortran-ordered `coef` is used where it lies."""
     weights, intercept = frozen(coef.T, np.float64), frozen(intercept, np.float64)

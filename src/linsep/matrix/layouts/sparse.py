@@ -100,9 +100,8 @@ class Sparse(NamedTuple):
         return self.to_scipy().astype(np.float64, copy=False)
 
     def shifted(self, origin: Floats) -> "Sparse":
-        dtype = np.promote_types(self.values.dtype, np.float32)
-        ones = scipy.sparse.csr_array(np.ones((self.shape[0], 1), dtype))
-        origins = ones @ scipy.sparse.csr_array(origin[None].astype(dtype))
+        ones = scipy.sparse.csr_array(np.ones((self.shape[0], 1)))
+        origins = ones @ scipy.sparse.csr_array(origin[None])
         return Sparse.from_scipy(self.to_scipy() - origins.sorted_indices())
 
     def to_scipy(self) -> Any:

@@ -1,14 +1,18 @@
 """Weighted products of chosen columns with each other, `X.T @ diag(w) @ X`, for any layout."""
 
+import itertools
+import math
 from collections.abc import Sequence
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.array_api import to_host
 from linsep.matrix.blocks.rows import Rows
 from linsep.matrix.jit.compiling import inline, kernel
-from linsep.matrix.layouts.device import OnDevice
+from linsep.matrix.layouts.dense import Dense
 from linsep.matrix.layouts.layout import Layout, Selection, entry, prefetch_row, row_span
 from linsep.matrix.stats import lapack
 
@@ -30,15 +34,52 @@ def _pairs_cost(non_zeros: float) -> float:
     return 0.45 * non_zeros**2 + 4 * non_zeros + 5
 
 
+def kronecker_gram(layout: Layout, rows: Integers, factors: Any) -> Floats:
+    """`Z.T @ Z`, where Z's rows are the Kronecker products of those of `factors` and `[X, 1]`."""
+    (n_rows, n_factors), size = factors.shape, layout.shape[1] + 1
+    if size == 1:
+        return to_host(factors.T @ factors)
+    if n_factors > 1 and isinstance(layout, Dense):  # one large product is quicker than many
+        total, length = (
+            np.zeros((n_factors * size,) * 2),
+            max(_TILE_ROWS, 2**20 // (n_factors * size)),
+        )
+        for start in range(0, n_rows, length):
+            values = np.ones((len(own := rows[start : start + length]), size))
+            np.subtract(layout.values[own], layout.origin, out=values[:, :-1])
+            tile = (factors[start : start + length, :, None] * values[:, None]).reshape(
+                len(own), -1
+            )
+            total += tile.T @ tile
+        return total
+    chosen, total = Selection.of(np.arange(size - 1), size - 1), np.empty((n_factors, size) * 2)
+    non_zeros = math.prod(layout.values.shape) / layout.shape[0]
+    for first, second in itertools.combinations_with_replacement(range(n_factors), 2):
+        upper, weights = np.zeros((size, size)), abs(factors[:, first] * factors[:, second])
+        add_gram([Rows(layout, rows, weights)], chosen, non_zeros, upper)
+        total[first, :, second] = total[second, :, first] = in_weights_order(upper)
+    return total.reshape(n_factors * size, -1)
+
+
+def in_weights_order(upper: Floats) -> Floats:
+    """The whole of a matrix from `add_gram`, with the ones last, as the intercept is."""
+    order = np.arange(1, len(upper) + 1) % len(upper)
+    return upper[np.minimum.outer(order, order), np.maximum.outer(order, order)]
+
+
 def add_gram(samples: Sequence[Rows], chosen: Selection, non_zeros: float, gram: Floats) -> None:
     """Add to the upper triangle of `gram`, which has a column of ones before the chosen ones.
 
     `non_zeros` is the number that a typical row has among those.
     """
-    for layout, rows, weights in samples:
-        if isinstance(layout, OnDevice):
-            gram += np.triu(layout.gram(rows, weights, chosen, gram.dtype))
-    samples = [each for each in samples if len(each.rows) and not isinstance(each.layout, OnDevice)]
+    if samples := [each for each in samples if len(each.rows)]:
+        add_rows(samples[0].layout, samples, chosen, non_zeros, gram)
+
+
+@singledispatch
+def add_rows(
+    _: Layout, samples: Sequence[Rows], chosen: Selection, non_zeros: float, gram: Floats
+) -> None:
     size, n_rows = len(gram), sum(len(each.rows) for each in samples)
     if n_rows * (_pairs_cost(non_zeros) - _blas_cost(size)) < _BLAS_CALL_COST:
         scratch = np.empty(size + 1, np.uint32), np.empty(size + 1, gram.dtype)

@@ -1,7 +1,7 @@
 """Each column's mean and standard deviation, in one quick pass on all threads."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,24 +10,29 @@ from linsep.matrix.blocks.memory import Blocks
 from linsep.matrix.blocks.rows import WeightedRows
 from linsep.matrix.jit.compiling import kernel
 from linsep.matrix.layouts.columns import ColumnMap
-from linsep.matrix.layouts.device import OnDevice
 from linsep.matrix.layouts.layout import Layout, entry, row_span
+from linsep.matrix.layouts.sparse import Sparse
 
 
-def column_moments(
-    blocks: Blocks[Any], n_columns: int, columns: ColumnMap | None = None
-) -> tuple[Floats, Floats]:
-    """Of the features of some `WeightedRows`: their columns, unless `columns` maps those."""
+class Moments(NamedTuple):
+    mean: Floats
+    std: Floats
+
+    def through(self, columns: ColumnMap) -> "Moments":
+        """Those of the features that `columns` makes of these columns."""
+        mean, std = (np.append(each, 0)[columns.sources] for each in self)
+        return Moments(columns.gains * mean + columns.offsets, abs(columns.gains) * std)
+
+
+def column_moments(blocks: Blocks[Any], n_columns: int) -> Moments:
+    """Of some `WeightedRows`."""
     sums, _ = blocks.fold(_add_block, functools.partial(_Sums, n_columns), _Sums.merge)
     stored_weight, firsts, seconds = sums.sums / sums.weight
     absent = np.where(stored_weight < 1 - 1e-9, 1 - stored_weight, 0)  # zeros that are not stored
     shift = firsts - absent * sums.origin
     mean = sums.origin + shift
     std = np.sqrt(np.maximum(seconds + absent * sums.origin**2 - shift**2, 0))
-    if columns is None:
-        return mean, std
-    gains, sources = columns.gains, columns.sources
-    return gains * mean[sources] + columns.offsets, abs(gains) * std[sources]
+    return Moments(mean, std)
 
 
 class _Sums:
@@ -51,17 +56,22 @@ def _add_block(block: WeightedRows, sums: _Sums) -> None:
     layout, rows, weights = block.layout, block.rows, block.weights
     if not sums.weight:
         _read_row(layout.subset(rows[[weights.argmax()]]), sums.origin)
-    if isinstance(layout, OnDevice):
-        sums.sums[0] += weights.sum()
-        sums.sums[1:] += layout.column_sums(rows, weights, sums.origin)
-    elif getattr(layout, "is_binary", False):  # every power follows from the ones' weight
-        ones = np.zeros((len(sums.origin) + 1, 1))
-        layout.add_transposed(rows, weights[:, None], ones)
-        counts, shift = ones[:-1, 0], 1 - sums.origin
-        sums.sums += [counts, counts * shift, counts * shift**2]
-    else:
-        _add_powers(layout, rows, weights, sums.origin, *sums.sums)
+    add_powers(layout, rows, weights, sums.origin, sums.sums)
     sums.weight += weights.sum()
+
+
+@functools.singledispatch
+def add_powers(
+    layout: Layout, rows: Integers, weights: Floats, origin: Floats, sums: Floats
+) -> None:
+    """Add to `sums` the powers 0, 1 and 2 of the stored values less `origin`."""
+    if not (isinstance(layout, Sparse) and layout.is_binary):
+        return _add_powers(layout, rows, weights, origin, *sums)
+    ones = np.zeros((len(origin) + 1, 1))  # every power follows from their weight
+    layout.add_transposed(rows, weights[:, None], ones)
+    counts, shift = ones[:-1, 0], 1 - origin
+    sums += [counts, counts * shift, counts * shift**2]
+    return None
 
 
 @kernel

@@ -10,7 +10,6 @@ from linsep.matrix.blocks.memory import Blocks
 from linsep.matrix.blocks.rows import WeightedRows
 from linsep.matrix.jit.compiling import kernel
 from linsep.matrix.layouts.columns import ColumnMap
-from linsep.matrix.layouts.device import OnDevice
 from linsep.matrix.layouts.layout import Layout, entry, row_span
 
 SCALES = (None, "range", "std")
@@ -42,7 +41,7 @@ def profile_columns(blocks: Blocks[Any], n_columns: int) -> ColumnProfile:
 
     On one thread, equal values give the same bits in every layout. That keeps perceptrons exact.
     """
-    sums, sizes = blocks.fold(_add_block, functools.partial(np.zeros, (n_columns, 8)), _merge)
+    sums, sizes = blocks.fold(_add_block, functools.partial(np.zeros, (n_columns, 8)), merge)
     n_rows, total_weight = map(sum, zip(*sizes, strict=True))
     count, weight, shifted_sum, squares, low, high, first, others = np.asarray(sums).T
     has_zeros = count < n_rows
@@ -58,19 +57,16 @@ def profile_columns(blocks: Blocks[Any], n_columns: int) -> ColumnProfile:
 
 
 def _add_block(block: WeightedRows, sums: Floats) -> tuple[int, float]:
-    layout, rows, weights = block.layout, block.rows, block.weights
-    if isinstance(layout, OnDevice):  # there, zeros are summed like any other value
-        own, first = np.empty_like(sums).T, layout.subset(rows[:1]).values[0]
-        own[_COUNT], own[_WEIGHT], own[_FIRST] = len(rows), weights.sum(), first
-        own[[_SUM, _SQUARES]] = layout.column_sums(rows, weights, first)
-        own[[_LOW, _HIGH, _OTHERS]] = layout.column_ranges(rows)
-        _merge(sums, own.T)
-    else:
-        _add_non_zeros(layout, rows, weights, sums)
-    return len(rows), weights.sum()
+    add_rows(block.layout, block.rows, block.weights, sums)
+    return len(block.rows), block.weights.sum()
 
 
-def _merge(sums: Floats, others: Floats) -> None:
+@functools.singledispatch
+def add_rows(layout: Layout, rows: Integers, weights: Floats, sums: Floats) -> None:
+    _add_non_zeros(layout, rows, weights, sums)
+
+
+def merge(sums: Floats, others: Floats) -> None:
     is_new, is_shared = sums[:, _COUNT] == 0, (sums[:, _COUNT] > 0) & (others[:, _COUNT] > 0)
     own, other = sums[is_shared].T, others[is_shared].T
     shift = other[_FIRST] - own[_FIRST]

@@ -1,1 +1,0 @@
-"""Maximum entropy: one objective, and one file for each solver."""

@@ -1,0 +1,1 @@
+"""Proves that a fit is at its minimum, or says what stands in the way."""

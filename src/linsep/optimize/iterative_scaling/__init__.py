@@ -1,0 +1,1 @@
+"""Generalised and improved iterative scaling, as the textbooks have them."""

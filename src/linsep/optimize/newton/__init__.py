@@ -1,0 +1,1 @@
+"""Newton's method, and the linear systems that it and the certificate solve."""

@@ -1,0 +1,1 @@
+"""What is learnt of the columns before any step, whatever the penalty."""

@@ -1,0 +1,1 @@
+"""Proximal Newton steps, for a penalty with an L1 part."""

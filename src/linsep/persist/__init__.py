@@ -1,0 +1,1 @@
+"""A fitted model outside Python: the model file, and ONNX."""

@@ -1,0 +1,88 @@
+"""A model's features as JSON values and named arrays, and back. A JSON list stands for a tuple."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from linsep.arrays import Array
+from linsep.encoding.base import Encoding, Options, as_list
+from linsep.encoding.features import Features
+from linsep.encoding.indices import IndexEncoding
+from linsep.encoding.numbers import NumberEncoding
+from linsep.encoding.records import RecordEncoding
+from linsep.encoding.table import COLUMN_KINDS, TableEncoding
+from linsep.encoding.tabular import Columns
+from linsep.limits import MOST_WEIGHTS
+
+
+def describe(features: Features, arrays: dict[str, Array]) -> dict[str, Any]:
+    encoding: Any = features.encoding
+    state: dict[str, Any] = {"parameters": features.parameters, "identifiers": features.identifiers}
+    if isinstance(encoding, RecordEncoding):
+        texts = as_list(encoding.options.text)
+        return state | {"kind": "records", "features": encoding.features(), "texts": texts}
+    if isinstance(encoding, IndexEncoding):
+        arrays["encoder/indices"] = encoding.indices
+        return state | {"kind": "indices", "first_index": encoding.first_index}
+    state |= {"n_columns": encoding.columns.count, "columns": encoding.columns.names}
+    if isinstance(encoding, NumberEncoding):
+        kept = None if encoding.kept == range(encoding.columns.count) else list(encoding.kept)
+        return state | {
+            "kind": "numbers",
+            "kept": kept,
+            "bits": encoding.bits,
+            "means": encoding.means,
+        }
+    parts = [
+        {"position": position, "role": part.role}
+        | {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+        for position, part in encoding.parts.items()
+    ]
+    return state | {"kind": "table", "parts": parts}
+
+
+def parameters(stored: dict[str, Any]) -> dict[str, Any]:
+    return {name: _with_tuples_inside(value) for name, value in stored.items()}
+
+
+def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Features:
+    own, identifiers = parameters(state["parameters"]), _with_tuples_inside(state["identifiers"])
+    return Features(_encoding(state, Options(**own), array), identifiers, own)
+
+
+def _encoding(state: dict[str, Any], options: Options, array: Callable[[str], Array]) -> Encoding:
+    if state["kind"] == "records":
+        text, left_out = map(_with_tuples_inside, (state.get("texts", []), state["identifiers"]))
+        options = dataclasses.replace(options, text=text, ignore=as_list(options.ignore) + left_out)
+        return RecordEncoding(options, _with_tuples_inside(state["features"]))
+    if state["kind"] == "indices":
+        return IndexEncoding(array("encoder/indices"), state["first_index"], options.binarize)
+    columns = Columns(state["n_columns"], _with_tuples_inside(state["columns"]))
+    if not 0 < columns.count <= MOST_WEIGHTS:
+        raise ValueError("the number of columns is impossible")
+    if state["kind"] == "numbers":
+        kept = range(columns.count) if state["kept"] is None else state["kept"]
+        bits = None if state["bits"] is None else np.array(state["bits"], np.int64).reshape(-1, 2)
+        means = None if state["means"] is None else np.array(state["means"], np.float64)
+        return NumberEncoding(columns, kept, options.binarize, bits, means)
+    parts = {}
+    for part in state["parts"]:
+        position, kind, name = (
+            part.pop("position"),
+            COLUMN_KINDS[part.pop("role")],
+            part.pop("name"),
+        )
+        parts[position] = kind(
+            _hashable(name), **{key: _with_tuples_inside(each) for key, each in part.items()}
+        )
+    return TableEncoding(columns, parts)
+
+
+def _hashable(value: Any) -> Any:
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
+
+
+def _with_tuples_inside(value: Any) -> Any:
+    return list(map(_hashable, value)) if isinstance(value, list) else value

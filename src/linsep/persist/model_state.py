@@ -1,0 +1,130 @@
+"""A model as JSON values and named arrays, and back. docs/model-file.md describes it."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from linsep.arrays import Array
+from linsep.limits import check_model_size
+from linsep.model.fits import AveragedFit, Curves, Fit, LikelihoodFit, PerceptronFit
+from linsep.model.linear import Classifier, Model
+from linsep.model.source import Source
+from linsep.online.averaging import Averager
+from linsep.online.rule import count_scores
+from linsep.persist import features_state
+
+_AVERAGER_SUMS = ("weights", "timed_updates")
+
+
+def describe(model: Model, arrays: dict[str, Array]) -> dict[str, Any]:
+    """The JSON part. The arrays are added to `arrays`."""
+    parameters = dict(model.parameters)
+    if hasattr(parameters.get("class_weight"), "items"):
+        parameters["class_weight"] = list(parameters["class_weight"].items())
+    state: dict[str, Any] = {"estimator": model.estimator, "parameters": parameters, "fitted": {}}
+    arrays |= {"feature_mean": model.feature_mean, "feature_std": model.feature_std}
+    if isinstance(model, Classifier):
+        arrays |= {
+            "coef": model.coef,
+            "intercept": model.intercept,
+            "class_counts": model.class_counts,
+        }
+        kind = model.classes.dtype.kind.replace("T", "O")
+        size = model.classes.dtype.itemsize if kind in "iuf" else None
+        state["classes"] = {"values": model.classes.tolist(), "type": kind, "bytes": size}
+        state["fitted"]["source"] = model.source
+    else:
+        arrays["coef"] = model.coef[0]
+    others: dict[str, Array] = {}
+    for field in dataclasses.fields(model.fit):
+        value = getattr(model.fit, field.name) if field.metadata.get("stored", True) else None
+        if isinstance(value, Averager):
+            state["averager"] = _describe_averager(value, len(model.coef), others)
+        elif isinstance(value, Curves):
+            arrays |= {f"{field.name}/{key}": each for key, each in value.items()}
+        elif isinstance(value, np.ndarray):
+            arrays[field.name] = value
+        elif value is not None and not math.isnan(value):
+            state["fitted"][field.name] = None if value == math.inf else value
+    state |= {"arrays": list(arrays), "encoder": features_state.describe(model.features, others)}
+    arrays |= others
+    return state
+
+
+def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Model:
+    parameters = state["parameters"]
+    parameters["encoder"] = parameters["encoder"] and features_state.parameters(
+        parameters["encoder"]
+    )
+    if isinstance(parameters.get("class_weight"), list):
+        parameters["class_weight"] = dict(parameters["class_weight"])
+    features = features_state.rebuild(state["encoder"], array)
+    n_features = len(features.encoding.features())
+
+    def checked(name: str, *shape: int) -> Array:
+        if (values := array(name)).shape != shape or np.isnan(values).any():
+            raise ValueError(f"{name} does not fit the features and classes")
+        return values
+
+    common: dict[str, Any] = {
+        "estimator": state["estimator"],
+        "parameters": parameters,
+        "features": features,
+    }
+    common |= {name: checked(name, n_features) for name in ("feature_mean", "feature_std")}
+    if "classes" not in state:
+        coef = checked("coef", n_features)[None]
+        return Model(**common, coef=coef, intercept=np.zeros(1), fit=_fit(state, array))
+    values, kind, size = (state["classes"][key] for key in ("values", "type", "bytes"))
+    check_model_size(n_features, len(values))
+    Source(**(source := state["fitted"]["source"]) or {})
+    return Classifier(
+        **common,
+        coef=checked("coef", count_scores(len(values)), n_features),
+        intercept=checked("intercept", count_scores(len(values))),
+        classes=np.array(values, {"b": "?", "O": "O", "U": "U"}.get(kind) or f"{kind}{size}"),
+        class_counts=checked("class_counts", len(values)),
+        source=source,
+        fit=_fit(state, array),
+    )
+
+
+def _fit(state: dict[str, Any], array: Callable[[str], Array]) -> Fit:
+    kind: type[Fit] = LikelihoodFit if "objective" in state["fitted"] else PerceptronFit
+    values: dict[str, Any] = dict(state["fitted"])
+    if values.get("gap", 0) is None:
+        values["gap"] = math.inf
+    if "averager" in state:
+        kind, values["averager"] = AveragedFit, _averager(state, array)
+    names = {field.name for field in dataclasses.fields(kind)}
+    for name, _, key in (each.partition("/") for each in state["arrays"]):
+        if key:
+            values.setdefault(name, Curves())[key] = array(f"{name}/{key}")
+        elif name in names:
+            values[name] = array(name)
+    return kind(**{name: value for name, value in values.items() if name in names})
+
+
+def _describe_averager(
+    averager: Averager, n_scores: int, arrays: dict[str, Array]
+) -> dict[str, Any]:
+    arrays |= {f"averager/{key}": getattr(averager, key)[:, :n_scores] for key in _AVERAGER_SUMS}
+    arrays["averager/column_rates"] = averager.column_rates
+    return {"visits": averager.visits, "generator": str(averager.generator[0])}
+
+
+def _averager(state: dict[str, Any], array: Callable[[str], Array]) -> Averager:
+    n_classes, rates = len(state["classes"]["values"]), array("averager/column_rates")
+    averager = Averager.empty(n_classes, int(state["averager"]["generator"]))
+    averager.add_columns(None, np.ones(len(array("feature_mean"))))
+    averager.column_rates[:] = rates
+    for key in _AVERAGER_SUMS:
+        getattr(averager, key)[:, : count_scores(n_classes)] = array(f"averager/{key}")
+    averager.visits, averager.updates = (
+        int(state["averager"]["visits"]),
+        state["fitted"]["n_updates"],
+    )
+    return averager
