@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import lstsq
 
 from linsep.arrays import Floats
 from linsep.optimize.newton.conjugate_gradient import conjugate_gradient
@@ -26,7 +27,8 @@ def least_weights(
         return weights
     spreads, weights = np.sqrt(variances[rows, None]), weights.copy()
     vectors = vectors / np.linalg.norm(spreads * vectors, axis=0)
-    weights[rows] -= vectors @ np.linalg.lstsq(spreads * vectors, spreads * weights[rows])[0]
+    system = spreads * vectors, spreads * weights[rows]
+    weights[rows] -= vectors @ lstsq(*system, check_finite=False, lapack_driver="gelsy")[0]
     return weights
 
 

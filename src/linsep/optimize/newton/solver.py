@@ -47,7 +47,7 @@ def _is_last(before: Step, proposed: NewtonStep, aim: float) -> bool:
     gain = -float(np.vdot(point.gradient, proposed.step)) / point.value
     # It misses by about the square of its gain, and the penalty's bound is that much looser.
     looseness = min(before.gap / (before.decrement or 1), 1000)
-    return gain < before.gain / 10 and gain**2 * looseness < 4 * aim
+    return gain < before.gain / 10 and gain**2 * looseness < aim / 10
 
 
 def _iterate(instance: Instance, step: Step, is_near: bool) -> Iterate:
