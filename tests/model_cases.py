@@ -40,6 +40,9 @@ INPUTS = {
     "pandas": (pd.DataFrame(NUMBERS, columns=["a", "b", "c"]), None),
     "polars": (pl.DataFrame(MIXED), None),
     "notes": ([{"id": row, "note": f"it is note {row} now"} for row in range(24)], None),
+    "events": ([[f"temp={row / 7:.2f}", f"day={row % 2}"] for row in range(12)], None),
+    "spelled": (pl.DataFrame({"price": ["1,5", "?", "2.000"] * 4, "nothing": [""] * 12}), None),
+    "dated": ([{"day": f"2024-01-{row + 1:02}"} if row else {} for row in range(12)], None),
     "births": (pl.DataFrame({"born": [f"25/12/{45 + 4 * row}" for row in range(12)]}), None),
 }
 ESTIMATORS = {

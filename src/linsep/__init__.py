@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+import linsep.forks  # noqa: F401 (it must know of a fork that comes before the first read)
+
 if TYPE_CHECKING:
     from linsep import plot
     from linsep.encoding.encoder import Encoder
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from linsep.experiments.result import Trials
     from linsep.experiments.target import RandomTarget
     from linsep.experiments.trials import trials
-    from linsep.files.reading import read
+    from linsep.io.reading import read
     from linsep.persist.onnx import to_onnx
     from linsep.separable.verdict import Separability, pairwise_separability, separability
 
@@ -40,7 +42,7 @@ _HOMES = {
     "evaluate_held_out": "evaluation.scoring",
     "load": "estimators.loading",
     "pairwise_separability": "separable.verdict",
-    "read": "files.reading",
+    "read": "io.reading",
     "separability": "separable.verdict",
     "to_onnx": "persist.onnx",
     "trials": "experiments.trials",

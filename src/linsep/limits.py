@@ -1,8 +1,10 @@
 """Sizes far above real use, past which input is refused at once."""
 
+from linsep.messages import Message
+
 MOST_CLASSES = 10_000
 MOST_WEIGHTS = 200_000_000
-LONGEST_LINE = 2**26  # characters
+LONGEST_LINE = 2**26  # bytes
 LARGEST_MODEL = 2**33  # bytes, unpacked
 LARGEST_WORKBOOK = 2**32  # bytes, unpacked
 
@@ -14,7 +16,8 @@ def check_model_size(n_features: int, n_classes: int) -> None:
             "measurements or identifiers?"
         )
     if (n_weights := n_features * (n_classes if n_classes > 2 else 1)) > MOST_WEIGHTS:
-        raise ValueError(
-            f"{n_features:,} features and {n_classes:,} classes need {n_weights:,} weights, and "
-            f"the limit is {MOST_WEIGHTS:,}. Drop rare features with min_count."
+        template = (
+            "{:,} features and {:,} classes need {:,} weights, and the limit is {:,}. Drop rare "
+            "features with `min_count=...`."
         )
+        raise ValueError(Message(template, n_features, n_classes, n_weights, MOST_WEIGHTS))

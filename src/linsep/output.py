@@ -27,10 +27,16 @@ def check_output(path: str | Path, inputs: list[str | Path | None]) -> None:
 
 
 def _is_same_file(path: Path, other: str | Path) -> bool:
-    try:
-        return os.path.samestat(path.stat(), os.fstat(0) if other == "-" else Path(other).stat())
-    except OSError:  # one of them does not exist yet
-        return path.resolve() == Path(other).resolve()
+    with suppress(OSError):  # one of them may not exist yet
+        own, theirs = path.stat(), os.fstat(0) if other == "-" else Path(other).stat()
+        # Some network drives give all files one number, or a file a new number each time.
+        if own.st_ino and _identity(own) == _identity(theirs):
+            return True
+    return path.resolve() == Path(other).resolve()
+
+
+def _identity(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
 @contextmanager

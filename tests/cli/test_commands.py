@@ -1,13 +1,18 @@
 """What only a separate process shows."""
 
+import contextlib
+import errno
 import os
 import signal
 import subprocess
 import sys
 import time
 from importlib.metadata import version
+from types import SimpleNamespace
 
 import pytest
+
+from linsep.cli import commands
 
 LINSEP = [sys.executable, "-m", "linsep"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX terminals and signals")
@@ -65,6 +70,18 @@ def test_a_long_fit_shows_a_bar_and_stops_on_ctrl_c(tmp_path):
 
 
 @posix_only
+def test_only_a_pipe_counts_as_closed(tmp_path):
+    def refuse(text):
+        raise OSError(errno.EINVAL, "Invalid argument")  # as Windows does, for either
+
+    with (tmp_path / "file").open("w") as file, contextlib.ExitStack() as stack:
+        for end in (pipe := os.pipe()):
+            stack.callback(os.close, end)
+        for number, error in ((pipe[1], commands._ClosedPipe), (file.fileno(), OSError)):
+            with pytest.raises(error):
+                commands._Output(SimpleNamespace(write=refuse, fileno=lambda n=number: n)).write("")
+
+
 def test_a_closed_pipe_ends_quietly(linsep, write):
     data = write("x,y\n" + "1,0\n2,1\n" * 50_000, "data.csv")
     linsep("train data.csv --rows 4 -o model")

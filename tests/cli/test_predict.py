@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from linsep import load, read
 from linsep.cli import options
-from linsep.files import streams
+from linsep.io.text import streams
 
 LABELS = ["=1+1", "[red]", "$x$", "垃圾"]
 
@@ -27,7 +27,7 @@ def test_predict(linsep, trained, monkeypatch):
         np.array(rows)[:, 2:].astype(float), model.predict_proba(read("data.csv", like=model)[0])
     )
 
-    monkeypatch.setattr(options, "_BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(options, "_BATCH_BYTES", 1)
     monkeypatch.setattr(streams, "_CHUNK_BYTES", 200)
     linsep("predict model data.csv --proba --keep id -o out.csv")
     assert Path("out.csv").read_text(encoding="utf-8") == whole

@@ -83,7 +83,7 @@ def test_verbose_keeps_standard_output_clean(linsep):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("1 2 0\n3 nan 1\n", "", "line 2: in column 'x1', 'nan' is not a number"),
+        ("1 2 0\n3 nan 1\n", "", "line 2: column 'x1' contains NaN"),
         ("1 2 0\n3 inf 1\n", "", "line 2: in column 'x1', 'inf' is infinite"),
         ("", "", "no rows"),
         ("a,b,label\n", "", "no rows"),

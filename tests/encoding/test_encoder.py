@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -132,12 +134,37 @@ def test_bad_input(X, settings, error, message):
 
 def test_a_quoted_number_under_a_key_of_quantities():
     encoder = Encoder().fit([{"age": 30}, {"age": 50}])
-    assert encoder.transform([{"age": "70"}, {"age": "old"}]).toarray().tolist() == [[70], [0]]
+    assert encoder.transform([{"age": "70"}, {"age": "n/a"}]).toarray().tolist() == [[70], [0]]
+    with pytest.raises(ValueError, match="row 1: in column 'age', 'old' is not a number"):
+        encoder.transform([{"age": "70"}, {"age": "old"}])
+
+
+def test_keys_match_as_the_names_of_columns_do():
+    later = [{"Age ": 5, "TOWN": "Oslo"}, {"Age": 5, "age": 6}]
+    assert encoded([{"age": 1, "town": "Oslo"}], later) == {"age": [5, 6], "town=Oslo": [1, 0]}
+    assert encoded([["age"]], [["Age"]]) == {"age": [0]}
+
+
+def test_a_missing_date_under_a_key_is_its_mean():
+    assert encoded([{"day": "1970-01-02"}, {}, {"day": datetime.date(1970, 1, 6)}]) == {
+        "day": [1, 3, 5]
+    }
+
+
+def test_many_rows_of_strings_of_equal_length_are_a_table():
+    rows = [["yes", "no"], ["no", "no"]] * 10
+    assert list(encoded(rows)) == ["x0=no", "x0=yes", "x1=no"]
+    assert list(encoded(rows[1:])) == list(encoded(list(map(set, rows)))) == ["no", "yes"]
 
 
 def test_roles_of_keys():
     X = [
-        {"body": f"this is message {at}", "pair": f"a rather long{at}", "row_id": at, "index": at}
+        {
+            "body": f"this is message {at}",
+            "pair": f"a rather long{at}",
+            "row_id": at,
+            "index": at % 7,
+        }
         for at in range(30)
     ]
     with pytest.warns(UserWarning, match="Left out 'row_id'"):
@@ -149,7 +176,6 @@ def test_roles_of_keys():
 
 def test_a_role_needs_all_rows_and_many_texts():
     X = [{"level": at / 7, "band": f"it is {'<>'[at % 2]} 50 a year"} for at in range(300)]
-    X[5]["level"] = "the sensor was not working"
     for at, row in enumerate(X[200:]):
         row["body"] = f"this is message {at}"
     names = Encoder().fit(X).get_feature_names_out().tolist()

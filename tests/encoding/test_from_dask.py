@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from typer.testing import CliRunner
 
-from linsep import Encoder, MaxEnt, evaluate, load, progress, read
+from linsep import AveragedPerceptron, Encoder, MaxEnt, Pocket, evaluate, load, progress, read
 from linsep.cli import app
 
 pytestmark = pytest.mark.filterwarnings("ignore:Left out")
@@ -52,6 +52,30 @@ def test_dense_blocks(client, name):
     )
     model = MaxEnt(**settings).fit(chunked(X), chunked(y), da.from_array(weights, 500))
     cases.assert_same_model(model, MaxEnt(**settings).fit(X, y, weights))
+
+
+@pytest.mark.parametrize("has_client", [False, True])
+@pytest.mark.parametrize("as_arrays", [False, True], ids=["frames", "arrays"])
+def test_rows_stay_in_step_through_a_shuffle(request, has_client, as_arrays):
+    if has_client:
+        request.getfixturevalue("client")
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": rng.normal(size=600), "key": rng.integers(0, 50, 600)})
+    table = table.assign(y=(table.a + rng.normal(size=600) / 3 > 0) * 1, w=1.0 + (table.a > 0) * 3)
+    lazy = dd.from_pandas(table, 4).shuffle("key")
+    X, y, w = (each.values if as_arrays else each for each in (lazy[["a"]], lazy.y, lazy.w))
+    own = table[["a"]].values if as_arrays else table[["a"]], table.y, table.w
+    expected = MaxEnt().fit(*own)
+    assert_allclose(MaxEnt().fit(X, y, w).coef_, expected.coef_, rtol=1e-3)
+    assert expected.score(X, y, w) == pytest.approx(expected.score(*own))
+    assert evaluate(expected, X, y).errors == evaluate(expected, *own[:2]).errors
+    assert_allclose(*(expected.constraints(*each)["observed"] for each in ((X, y, w), own)))
+    for fit in (
+        AveragedPerceptron().fit,
+        AveragedPerceptron().partial_fit,
+        Pocket(max_updates=99).fit,
+    ):
+        assert fit(X, y).score(*own[:2]) > 0.85
 
 
 def test_sparse_blocks_that_are_already_on_the_workers(client):
@@ -116,7 +140,7 @@ def test_rows_stay_on_the_workers(client, monkeypatch):
 def test_an_error_names_the_row_among_all(client):
     X, y = cases.numbers()
     X[2500, 2] = np.nan
-    with pytest.raises(ValueError, match="NaN in row 2500, column 'x2'"):
+    with pytest.raises(ValueError, match="row 2500: column 'x2' contains NaN"):
         MaxEnt().fit(chunked(X), chunked(y))
     with pytest.raises(ValueError, match="X has 3,000 rows, but y has 2,999"):
         MaxEnt().fit(chunked(X), da.from_array(y[1:], 1000))

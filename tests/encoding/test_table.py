@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import CountVectorizer
 
-from linsep import Encoder, MaxEnt
-from linsep.encoding.dates import days_from_text
-from linsep.encoding.words import words_of
+from linsep import AveragedPerceptron, Encoder, MaxEnt
+from linsep.schema.dates import days_from_text
+from linsep.schema.words import words_of
 
 frames = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 
@@ -134,7 +134,7 @@ def test_gaps_are_filled_with_the_weighted_mean():
 
 @pytest.mark.parametrize("convert", [float, str])
 def test_one_word_does_not_turn_numbers_into_categories(convert):
-    with pytest.raises(ValueError, match="'p' holds numbers, but row 30 has 'approx 5'"):
+    with pytest.raises(ValueError, match="row 30: in column 'p', 'approx 5' is not a number"):
         Encoder().fit(pd.DataFrame({"p": [*(convert(at / 7) for at in range(30)), "approx 5"]}))
 
 
@@ -158,25 +158,6 @@ def test_two_digit_years(years, expected):
     assert [encoder.transform(X[row]).toarray().item() for row in range(len(X))] == days
 
 
-@pytest.mark.parametrize(
-    ("name", "values", "role"),
-    [
-        ("id", np.tile(np.arange(1, 26), 12), "identifier"),
-        ("patient_id", np.arange(300) // 3 * 7, "identifier"),
-        ("userid", np.arange(300) * 7, "identifier"),
-        ("no", np.tile(np.arange(1, 151), 2), "identifier"),
-        ("column_1", np.arange(300) * 7 % 60, "number"),
-        ("row", np.tile(np.arange(30), 10), "number"),
-        ("week_number", np.tile(np.arange(1, 51), 6), "number"),
-        ("paid", np.arange(300) * 7, "number"),
-        ("shop_id", np.arange(300) % 5, "number"),
-    ],
-)
-@pytest.mark.filterwarnings("ignore:Left out")
-def test_identifiers_that_repeat(name, values, role):
-    assert Encoder().fit(pl.DataFrame({name: values, "x": values / 2})).roles_[name] == role
-
-
 def test_min_count_does_not_depend_on_other_columns():
     X = pl.DataFrame({"rare": [1.0, 0, 0, 0], "common": [1.0, 2, 3, 4]})
     gappy = X.with_columns(common=pl.Series([1.0, 2, 3, None]))
@@ -190,6 +171,62 @@ def test_min_count_does_not_depend_on_other_columns():
 def test_long_codes_with_gaps_stay_apart(frame):
     X = frame({"code": [2**60 + 1, 2**60 + 2, None]})
     assert_array_equal(Encoder(categorical="all").fit_transform(X).toarray(), np.eye(3))
+
+
+@frames
+def test_numbers_that_came_as_text(frame):
+    encoder = Encoder().fit(frame({"a": ["?", "0,5", "1.000,5"]}))
+    assert encoder.transform(frame({"A ": ["2.500", "?"]})).toarray().tolist() == [
+        [2500, 0],
+        [500.5, 1],
+    ]
+
+
+@frames
+def test_spellings_of_a_category_are_merged_unless_it_is_declared(frame):
+    X = frame({"town": ["Oslo", "oslo ", "Oslo", "Rome"]})
+    with pytest.warns(UserWarning, match="'oslo' is taken to be 'Oslo'"):
+        assert Encoder().fit_transform(X).sum(axis=0).tolist() == [3, 1]
+    assert Encoder(categorical="town").fit_transform(X).sum(axis=0).tolist() == [2, 1, 1]
+
+
+def test_the_types_of_polars_and_arrow():
+    zoned = pl.Series([datetime.datetime(1970, 1, 2, 1)] * 2).dt.replace_time_zone("Europe/Oslo")
+    X = pl.DataFrame(
+        {"^a.*$": pl.Series([2**70, None], dtype=pl.Int128), "b": [np.nan, 3], "c": zoned}
+    )
+    assert Encoder().fit_transform(X).toarray().tolist() == [
+        [2**70, 0, 3, 1, 1],
+        [2**70, 1, 3, 0, 1],
+    ]
+    for each in (X[:, 1:].to_arrow(), X[:, 1:].to_arrow().to_batches()[0]):
+        assert Encoder().fit_transform(each).toarray().tolist() == [[3, 1, 1], [3, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "note"),
+    [([None] * 6, "Column '{}' is empty"), (["x", "y"] * 3, "column '{}' holds nothing")],
+)
+@pytest.mark.parametrize("name", ["town", "text"])
+def test_a_column_that_is_unlike_that_of_training(name, cells, note):
+    X = pl.DataFrame({"town": ["Oslo", "Rome"] * 3, "text": ["a good day", "a bad day"] * 3})
+    with pytest.warns(UserWarning, match=note.format(name)):
+        MaxEnt().fit(X, [0, 1] * 3).predict(X.with_columns(pl.Series(name, cells, pl.String)))
+
+
+def test_the_only_column_is_empty():
+    with pytest.raises(ValueError, match="'review' is empty"):
+        Encoder().fit(pd.DataFrame({"review": ["", None]}))
+
+
+@pytest.mark.parametrize(
+    "cells", [["a", "b"], [-1.0, 1], ["it was very good indeed", "it was quite bad indeed"]]
+)
+def test_a_column_that_is_empty_in_the_first_batch_is_learnt_later(cells):
+    model, y = AveragedPerceptron(), [0, 1] * 20
+    model.partial_fit(pd.DataFrame({"a": np.nan, "text": ["the same text each time"] * 40}), y)
+    X = pd.DataFrame({"a": cells * 20, "text": "the same text each time"})
+    assert model.partial_fit(X, y).partial_fit(X, y).score(X, y) == 1
 
 
 def test_texts_may_be_missing():

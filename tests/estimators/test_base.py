@@ -81,7 +81,7 @@ def test_declared_classes(model):
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        ([[0.0, 1], [1, np.nan]], [0, 1], "NaN in row 1, column 'x1'"),
+        ([[0.0, 1], [1, np.nan]], [0, 1], "row 1: column 'x1' contains NaN"),
         ([{"a": 1}, {"a": float("inf")}], [0, 1], "infinity in row 1, column 'a'"),
         (np.empty((0, 2)), [], "0 sample"),
         ([], [], "no rows"),

@@ -70,5 +70,5 @@ def test_no_features_at_all(solver, X):
 
 @pytest.mark.parametrize("solver", ["gis", "iis"])
 def test_iterative_scaling_refuses_negative_values(solver):
-    with pytest.raises(ValueError, match="at least 0, but row 1 has -2 in column 'b'"):
+    with pytest.raises(ValueError, match=r"row 1: .*column 'b' has -2"):
         MaxEnt(solver=solver).fit([{"a": 1}, {"b": -2}], [0, 1])

@@ -80,9 +80,9 @@ def test_separation_is_recognised():
 @pytest.mark.parametrize(
     ("X", "settings", "message"),
     [
-        ([[0.0, 1], [1, np.nan]], {}, "NaN in row 1, column 'x1'"),
+        ([[0.0, 1], [1, np.nan]], {}, "row 1: column 'x1' contains NaN"),
         ([0.0, 1], {}, "rows and columns"),
-        ([[0.0], [-1]], {"solver": "gis"}, "row 1 has -1"),
+        ([[0.0], [-1]], {"solver": "gis"}, "row 1: .* has -1"),
         ([[0.0], [1]], {"solver": "iis"}, "does not run on a device"),
         ([[0.0], [1]], {"encoder": Encoder(categorical="all")}, "do not apply"),
     ],

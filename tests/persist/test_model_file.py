@@ -150,18 +150,16 @@ def test_an_interrupted_save_leaves_the_old_file(saved, monkeypatch):
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
 
 
-def test_a_source_of_version_1_still_reads_files(tmp_path, write):
-    data = write("x;kind\n1,5;a\n2;b\n3;c\n")
-    MaxEnt().fit(*read(data, positive="b")).save(path := tmp_path / "model")
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_older_model_still_reads_files_as_in_training(version, write):
+    X, y = read(write("x;kind\n1.500;a\n2;b\n"), like=load(FIXTURES / version / "from-file.model"))
+    assert (X["x"].to_list(), y.tolist()) == ([1500, 2], ["(rest)", "b"])
 
-    def to_version_1(manifest, _):
-        manifest["version"] = 1
-        for key in ("separator", "sheet", "labels"):
-            del manifest["fitted"]["source"][key]
 
-    repack(path, to_version_1)
-    X, y = read(data, like=load(path))
-    assert (X["x"].to_list(), y.tolist()) == ([1.5, 2, 3], ["(rest)", "b", "(rest)"])
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_codes_that_an_older_model_saw_rounded_still_match(version):
+    model = load(FIXTURES / version / "long-codes.model")
+    assert model.predict(pd.DataFrame({"code": [10**18 + 1, 10**18 + 1001]})).tolist() == [0, 1]
 
 
 def test_dates_as_categories_can_be_saved(tmp_path):

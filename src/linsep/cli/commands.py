@@ -1,11 +1,12 @@
 """What every command shares: groups of options, progress, and how it ends."""
 
+import contextlib
 import dataclasses
 import errno
 import functools
 import inspect
 import os
-import re
+import stat
 import sys
 import warnings
 from collections.abc import Callable
@@ -17,24 +18,29 @@ from typer.core import TyperCommand
 from linsep import progress
 from linsep.cli.display import StatusDisplay, printable, say
 from linsep.cli.interrupts import INTERRUPTED
+from linsep.messages import Option, worded
 
-_PARAMETER = re.compile(
-    r"(?<!\S)(?:\S*[/\\]\S*|\S+\.[a-z]\w+)"  # a file's name, which stays as it is
-    r"|(?<![\w'\"-])(?:(alpha|holdout|cv|epochs|pick|shuffle|tie|bias|tol|rows|runs|solver|threshold|memory|scheduler|format)"
-    r"(?==| must)|(max_iter|max_updates|step_bound|learning_rate|min_count|label_case|class_weight"
-    r"|n_jobs|l1_ratio|date_order))(?:='?([\w.+-]*\w)'?)?"
-)
+_OTHER_NAMES = {
+    "random_state": "--seed",
+    "verbatim": "--categorical or --ignore",
+    "Pocket": "--model pocket",
+    "separability(X, y)": "linsep separable",
+}
 
 
-def in_option_words(message: str) -> str:
-    """The library's message, with its parameters written as options."""
+def in_option_words(text: object) -> str:
+    """One of the library's messages, with its parameters as options."""
+    return worded(text, _option)
 
-    def option(match: re.Match[str]) -> str:
-        if not (name := (match[1] or match[2] or "").replace("_", "-")):
-            return match[0]
-        return f"--{name} {match[3]}" if match[3] else f"--{name}"
 
-    return _PARAMETER.sub(option, message)
+def _option(option: Option) -> str:
+    name, value = option
+    flag = _OTHER_NAMES.get(name) or f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    return (
+        flag
+        if value is ... or value is NotImplemented or isinstance(value, bool)
+        else f"{flag} {value}"
+    )
 
 
 class Command(TyperCommand):
@@ -82,27 +88,54 @@ def _run_guarded(run: Callable[[], None]) -> None:
         with StatusDisplay() as display, progress.listening(display), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.filterwarnings("ignore", "Sending large graph")  # Dask's, about the weights
-            warnings.showwarning = lambda message, *_: say(
-                f"Warning: {in_option_words(str(message))}"
-            )
-            run()
-            sys.stdout.flush()
+            say_once = functools.cache(say)
+            warnings.showwarning = lambda text, *_: say_once(f"Warning: {in_option_words(text)}")
+            with contextlib.redirect_stdout(_Output(sys.stdout)):
+                run()
+                sys.stdout.flush()
     except KeyboardInterrupt:
         raise typer.Exit(INTERRUPTED) from None
-    except OSError as error:
-        if not _is_closed_pipe(error):
-            _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except _ClosedPipe:
         # The reader has seen enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         _fail("There is not enough memory for this job. With --memory, train keeps data on disk.")
     except (ValueError, ImportError) as error:
-        _fail(in_option_words(str(error)))
+        _fail(in_option_words(error))
 
 
-def _is_closed_pipe(error: OSError) -> bool:
-    is_windows_kind = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
-    return isinstance(error, BrokenPipeError) or is_windows_kind
+class _ClosedPipe(Exception):
+    pass
+
+
+class _Output:
+    """Standard output, whose closed pipe is thus told from any other failure to write."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        return self._guarded(self._stream.write, text)
+
+    def flush(self) -> None:
+        self._guarded(self._stream.flush)
+
+    def _guarded(self, action: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return action(*args)
+        except OSError as error:
+            # Windows reports it as an invalid argument.
+            is_invalid = error.errno == errno.EINVAL and stat.S_ISFIFO(
+                os.fstat(self.fileno()).st_mode
+            )
+            if is_invalid or isinstance(error, BrokenPipeError):
+                raise _ClosedPipe from None
+            raise
 
 
 def _fail(message: str) -> None:

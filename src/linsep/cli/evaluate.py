@@ -19,7 +19,8 @@ from linsep.cli.options import (
 if TYPE_CHECKING:
     from linsep.evaluation.duplicates import KnownRows
     from linsep.evaluation.measures import Evaluation
-    from linsep.files.request import Request
+    from linsep.io.datasets import Dataset
+    from linsep.io.options import ReadOptions
     from linsep.model.linear import Classifier
 
 _MOST_CONFUSIONS = 10
@@ -40,25 +41,25 @@ def evaluate(
 ) -> None:
     """Measure a saved model on labelled rows."""
     from linsep.evaluation.duplicates import KnownRows
-    from linsep.files.datasets import read_in_parts
+    from linsep.io.datasets import read_in_parts
 
     model = load_classifier(model_file, threshold)
     request, training = files.batches_like(model, memory), None
     if train is not None:
         parts = read_in_parts(train, files.batches_like(model, memory, is_second_file=True))
         training = KnownRows(model.features, (part.X for part in parts))
-    result, name = evaluate_files(model, data, request, training)
+    result, last = evaluate_files(model, data, request, training)
     reports.say_unseen(result.unseen_features)
     tables = {"per_class": result.per_class(), "confusions": result.confusions()}
     if len(model.classes) == 2:
         tables["by_threshold"] = result.by_threshold()
     if as_json:
-        about = {"rows": result.rows, "skipped_rows": request.skipped.total()}
+        about = {"rows": result.rows, "skipped_rows": last.remarks.skipped.total()}
         rows = {name: table.to_dicts() for name, table in tables.items()}
         show_json(about | reports.model_facts(model) | reports.test_facts(result) | rows)
     else:
         summary = [
-            ("Data", name),
+            ("Data", last.name),
             ("Model", reports.model_summary(model.estimator, model.parameters, model.fit)),
         ]
         show(
@@ -68,19 +69,19 @@ def evaluate(
 
 
 def evaluate_files(
-    model: "Classifier", data: str | list[str], request: "Request", training: "KnownRows | None"
-) -> tuple["Evaluation", str]:
-    """Batch by batch. Also gives the name of the files."""
+    model: "Classifier", data: str | list[str], request: "ReadOptions", training: "KnownRows | None"
+) -> tuple["Evaluation", "Dataset"]:
+    """Batch by batch. Also gives the last one."""
     import linsep
-    from linsep.files.datasets import read_in_parts
+    from linsep.io.datasets import read_in_parts
 
     total = None
     for part in read_in_parts(data, request):
         with part.naming_lines():
             result = linsep.evaluate(model, part.X, part.y, training=training)
         total = result if total is None else total + result
-    reports.say_notes(part, request.skipped)
-    return total or result, part.name
+    reports.say_notes(part)
+    return total or result, part
 
 
 def _tables(result: "Evaluation", tables: dict[str, Any]) -> list[str]:

@@ -78,7 +78,7 @@ def _strongest(table: Any) -> list[str]:
 def _rows(
     model: "Classifier", data: str, row: int | None, top: int, files: FileOptions
 ) -> tuple[Any, list[str]]:
-    from linsep.files.datasets import read_dataset
+    from linsep.io.datasets import read_dataset
     from linsep.model.explanation import explain
 
     dataset = read_dataset(data, files.request_like(model, needs_labels=False, reads_labels=False))
@@ -112,7 +112,7 @@ def _statistics(
     model: "Classifier", data: str | None, reference: str | None, files: FileOptions
 ) -> tuple[Any, list[str]]:
     from linsep.estimators.loading import estimator_of
-    from linsep.files.datasets import read_dataset
+    from linsep.io.datasets import read_dataset
 
     if data is None or not model.has_probabilities:
         raise ValueError("--stats needs a MaxEnt model, and its training file as DATA.")

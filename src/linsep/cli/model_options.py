@@ -11,7 +11,7 @@ from linsep.cli.options import choice, given, option
 from linsep.optimize.solvers import SOLVERS
 
 if TYPE_CHECKING:
-    from linsep.files.datasets import Dataset
+    from linsep.io.datasets import Dataset
 
 ModelName = Literal["maxent", "perceptron", "pocket", "averaged"]
 _ESTIMATORS = {
@@ -140,7 +140,10 @@ class ModelOptions:
     def scale_for(self, estimator: Any, dataset: "Dataset") -> None:
         """Files come in any units, so here scaling is the default."""
         if self.scale is None and hasattr(estimator, "scale"):
-            is_table = dataset.source.format == "table" or bool(dataset.source.columns)
-            estimator.set_params(
-                scale="std" if is_table else "range" if dataset.source.format == "idx" else None
-            )
+            kind = getattr(dataset.X, "dtype", None) if dataset.source.format == "numpy" else None
+            if dataset.source.columns or (
+                kind is not None and not hasattr(dataset.X, "nnz") and kind != "uint8"
+            ):
+                estimator.set_params(scale="std")
+            elif dataset.source.format == "idx" or kind == "uint8":
+                estimator.set_params(scale="range")

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from linsep.files.formats import FORMAT_NAMES
+from linsep.io.formats.registry import FORMAT_NAMES
 
 if TYPE_CHECKING:
-    from linsep.files.datasets import Dataset
-    from linsep.files.request import Request
+    from linsep.io.datasets import Dataset
+    from linsep.io.options import ReadOptions
     from linsep.model.linear import Classifier
 
-_BATCH_CHARACTERS = 4 << 20
+_BATCH_BYTES = 4 << 20
 
 Data = Annotated[
     str,
@@ -120,30 +120,35 @@ class FileOptions:
 
     def paths(self, data: str | list[str] | None) -> list[Any]:
         """Every file that reading `data` opens."""
-        from linsep.files.idx import labels_path
-        from linsep.files.paths import expand
+        from linsep.io.formats import idx, numpy_arrays
+        from linsep.io.paths import expand, files_under
 
-        names = [] if data is None else expand(data)
+        names = [] if data is None else [name for name, _ in expand(data)]
+        texts = (each for name in names if Path(name).is_dir() for each in files_under(Path(name)))
+        labels = (
+            find(name) for name in names for find in (idx.labels_path, numpy_arrays.labels_path)
+        )
         is_labels_file = self.label is not None and Path(self.label).is_file()
-        return [*names, *map(labels_path, names), self.label if is_labels_file else None]
+        return [*names, *texts, *labels, self.label if is_labels_file else None]
 
-    def batches_like(self, model: "Classifier", memory: str | None, **extra: Any) -> "Request":
-        from linsep.files.datasets import batch_size_for
-        from linsep.files.placing import size_in_bytes
+    def batches_like(self, model: "Classifier", memory: str | None, **extra: Any) -> "ReadOptions":
+        from linsep.io.placing import batch_size_for, size_in_bytes
 
-        size = min(batch_size_for(size_in_bytes(memory)), _BATCH_CHARACTERS)
+        size = min(batch_size_for(size_in_bytes(memory)), _BATCH_BYTES)
         return self.request_like(model, batch_size=size, **extra)
 
     def for_second_file(self, training: "Dataset") -> "FileOptions":
-        is_labels_file = training.source.format == "idx"  # of the training images
+        is_labels_file = (
+            training.source.format in ("idx", "numpy") and Path(self.label or "").is_file()
+        )
         return dataclasses.replace(self, label=None) if is_labels_file else self
 
-    def request_like(self, model: "Classifier", **extra: Any) -> "Request":
-        from linsep.files.request import Request
-        from linsep.files.template import Template
+    def request_like(self, model: "Classifier", **extra: Any) -> "ReadOptions":
+        from linsep.io.options import ReadOptions
+        from linsep.io.template import Template
 
-        template = Template.of(model.features, model.classes, model.source)
-        return Request(like=template, **given(self), **extra)
+        template = Template(model.features, model.classes, model.source)
+        return ReadOptions(like=template, **given(self), **extra)
 
     def read_test(self, path: str, training: "Dataset", features: "FeatureOptions") -> "Dataset":
         """Read a file as the training file was read. Done before a fit, a bad one costs no time."""
@@ -151,17 +156,19 @@ class FileOptions:
 
         from linsep import alerts
         from linsep.encoding.encoder import features_of
-        from linsep.files.datasets import read_dataset
-        from linsep.files.request import Request
-        from linsep.files.template import Template
+        from linsep.io.datasets import read_dataset
+        from linsep.io.options import ReadOptions
+        from linsep.io.template import Template
 
         with training.naming_lines(), alerts.collecting():
             encoder, options = (
                 features.encoder().fit(training.X),
                 given(self.for_second_file(training)),
             )
-        template = Template.of(features_of(encoder), np.unique(training.y), vars(training.source))
-        return read_dataset(path, Request(like=template, is_second_file=True, **options))
+        template = Template(
+            features_of(encoder), np.unique(np.asarray(training.y)), training.source
+        )
+        return read_dataset(path, ReadOptions(like=template, is_second_file=True, **options))
 
 
 @dataclass(frozen=True)
@@ -184,15 +191,14 @@ class TrainingDataOptions:
         memory: int | None = None,
         client: Any = None,
     ) -> "Dataset":
-        from linsep.files.datasets import read_dataset
-        from linsep.files.request import Request
+        from linsep.io.datasets import read_dataset
+        from linsep.io.options import ReadOptions
 
-        names = split_names(
-            [*(features.categorical or []), *(features.text or []), *(features.ignore or [])]
-        )
-        verbatim = "all" if "all" in split_names(features.categorical) else names
-        binarizes = features.binarize is not None
-        request = Request(verbatim=verbatim, binarizes=binarizes, **given(files), **given(self))
+        # Numbers that are to be binarized must be read as such, however they are spelled.
+        categorical = split_names(features.categorical) if features.binarize is None else []
+        names = [*categorical, *split_names(features.text), *split_names(features.ignore)]
+        verbatim = "all" if categorical == ["all"] else names
+        request = ReadOptions(verbatim=verbatim, **given(files), **given(self))
         return read_dataset(path, request, memory, client)
 
 

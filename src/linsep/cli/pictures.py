@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from linsep.estimators.perceptron import Perceptron
     from linsep.evaluation.measures import Evaluation
     from linsep.experiments.result import Trials
-    from linsep.files.datasets import Dataset
+    from linsep.io.datasets import Dataset
     from linsep.model.linear import Classifier
 
 STILLS = (".png", ".svg", ".pdf")

@@ -30,8 +30,8 @@ def plot(
     features: FeatureOptions,
 ) -> None:
     """Draw the data and, with a model, its boundary."""
-    from linsep.encoding.encoder import encoder_of, with_roles_fixed
-    from linsep.files.datasets import read_dataset
+    from linsep.encoding.encoder import encoder_of, with_same_schema
+    from linsep.io.datasets import read_dataset
 
     pictures.check_picture_path(output, [*files.paths(data), model_file])
     if model_file is None:
@@ -42,7 +42,7 @@ def plot(
         )
     else:
         model = load_classifier(model_file)
-        encoder = with_roles_fixed(encoder_of(model.features))
+        encoder = with_same_schema(encoder_of(model.features))
         dataset = read_dataset(data, files.request_like(model, rows=selection.rows))
     reports.say_notes(dataset)
     with dataset.naming_lines():

@@ -43,8 +43,8 @@ def predict(
 ) -> None:
     """Write CSV with a prediction for each row, in order."""
     from linsep import progress
-    from linsep.files.datasets import read_in_parts
-    from linsep.files.predictions import PredictionWriter
+    from linsep.io.datasets import read_in_parts
+    from linsep.io.predictions import PredictionWriter
     from linsep.model.linear import probabilities
 
     if output is not None:
@@ -85,7 +85,7 @@ def predict(
             writer.rows([*part.kept, labels], probabilities(scores).T.tolist() if proba else [])
             n_rows, n_unseen = n_rows + len(labels), n_unseen + encoded.n_unseen
             progress.report("Reading", None, f"{n_rows:,} rows")
-    reports.say_notes(part, request.skipped)
+    reports.say_notes(part)
     if writer.has_guarded:
         say(
             "Cells that a spreadsheet would run as formulas now start with an apostrophe. "

@@ -3,11 +3,12 @@
 import tempfile
 from typing import TYPE_CHECKING, Any
 
+from linsep.cli.commands import in_option_words
 from linsep.cli.display import aligned, counted, say
 
 if TYPE_CHECKING:
     from linsep.evaluation.measures import Evaluation
-    from linsep.files.datasets import Dataset
+    from linsep.io.datasets import Dataset
     from linsep.model.fits import Fit
     from linsep.model.linear import Classifier
 
@@ -15,13 +16,9 @@ MOST_WEIGHTS_SHOWN = 50
 _MOST_NAMES_SHOWN = 12
 
 
-def say_notes(dataset: "Dataset", skipped: dict[str, int] | None = None) -> None:
-    from linsep.files.datasets import describe_skipped
-
-    for note in dataset.notes:
-        say(note)
-    if skipped := skipped or dataset.skipped:
-        say(describe_skipped(dataset.name, skipped))
+def say_notes(dataset: "Dataset") -> None:
+    for note in dataset.notes():
+        say(in_option_words(note))
 
 
 def say_unseen(count: int) -> None:

@@ -9,7 +9,7 @@ from linsep.cli.display import aligned, printable, say, show, show_json
 from linsep.cli.options import AsJson, Data, FeatureOptions, FileOptions, TrainingDataOptions
 
 if TYPE_CHECKING:
-    from linsep.files.datasets import Dataset
+    from linsep.io.datasets import Dataset
     from linsep.separable.verdict import Separability
 
 _MOST_SHOWN = 50

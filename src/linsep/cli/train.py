@@ -26,7 +26,7 @@ from linsep.output import check_output
 
 if TYPE_CHECKING:
     from linsep.evaluation.measures import Evaluation
-    from linsep.files.datasets import Dataset
+    from linsep.io.datasets import Dataset
     from linsep.model.linear import Classifier
 
 
@@ -73,7 +73,7 @@ def train(
 ) -> None:
     """Fit a model, and report how well it does. The default model is maxent."""
     from linsep import Perceptron, evaluate
-    from linsep.files.placing import connected, size_in_bytes
+    from linsep.io.placing import connected, size_in_bytes
     from linsep.model.linear import classifier_of
 
     if sum(each is not None for each in (test, holdout, cv)) > 1:
@@ -125,7 +125,7 @@ def _check_placing(
     estimator: object, memory: str | None, scheduler: str | None, plot: Path | None
 ) -> None:
     from linsep import MaxEnt, Perceptron
-    from linsep.files.placing import check_placing
+    from linsep.io.placing import check_placing
 
     check_placing(memory, scheduler)
     if scheduler is not None and not isinstance(estimator, MaxEnt):
@@ -142,10 +142,10 @@ def _check_placing(
 
 def _refuse_test_among(data: list[str], test: str | None) -> None:
     """A pattern can take in the test file unnoticed."""
-    from linsep.files.paths import expand
+    from linsep.io.paths import expand
 
-    training = {Path(name).resolve() for name in expand(data)}
-    for name in expand(test) if test is not None and len(training) > 1 else ():
+    training = {Path(name).resolve() for name, _ in expand(data)}
+    for name, _ in expand(test) if test is not None and len(training) > 1 else ():
         if Path(name).resolve() in training:
             raise ValueError(f"The test file {name} is also among the training files.")
 
@@ -176,7 +176,7 @@ def _test_on(
     """What gives a fitted model's results and, for a pocket, those of its last weights."""
     from linsep import evaluate
     from linsep.evaluation.duplicates import KnownRows
-    from linsep.files.paths import expand
+    from linsep.io.paths import expand
 
     def batch_by_batch(model: "Classifier") -> tuple[Any, Any]:
         request = files.for_second_file(training).batches_like(model, memory, is_second_file=True)
@@ -184,9 +184,9 @@ def _test_on(
         return evaluate_files(model, path, request, known)[0], None
 
     if memory is not None or client is not None:
-        for name in expand(path):
-            if name != "-" and not name.startswith("sample:"):
-                Path(name).stat()  # a slip in its name must not wait for the fit
+        for location in expand(path):
+            if location.is_file:
+                Path(location.name).stat()  # a slip in its name must not wait for the fit
         return batch_by_batch
     test = files.read_test(path, training, features)
     reports.say_notes(test)
@@ -205,7 +205,7 @@ def _facts(
 ) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "rows": own.rows,
-        "skipped_rows": sum(dataset.skipped.values()),
+        "skipped_rows": dataset.remarks.skipped.total(),
         "label": dataset.source.label,
     }
     facts |= reports.model_facts(model)

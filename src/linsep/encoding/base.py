@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple, Protocol
 
-from linsep.checks import listed
 from linsep.matrix.layouts.columns import ColumnMap
 from linsep.matrix.layouts.layout import Layout
+from linsep.messages import Message, Option, listed
+from linsep.schema.columns import Schema
+from linsep.schema.spelling import Names
 
 # A column or key alone is a quantity, and with a value it is 1 where the column has that value.
 # Three parts are a name in pieces, such as ("age", " is ", "missing").
 Feature = tuple[Hashable, ...]
 
-COLUMN_OPTIONS = ("categorical", "text", "numeric", "ignore")  # those that name columns or keys
+# The options that name columns or keys, and the role that each gives.
+ROLE_OPTIONS = {"ignore": "ignored", "numeric": "number", "text": "text", "categorical": "category"}
 
 
 class Encoded(NamedTuple):
@@ -23,19 +26,23 @@ class Encoded(NamedTuple):
     layout: Layout
     columns: ColumnMap | None = None
     n_unseen: int = 0  # occurrences of features that training did not have
+    notes: tuple[Message, ...] = ()  # of columns that are unlike those of training
 
     def expanded(self) -> Layout:
         return self.layout if self.columns is None else self.columns.expand(self.layout)
 
 
 class Encoding(Protocol):
+    @property
+    def schema(self) -> Schema: ...
+
     def features(self) -> Sequence[Feature]: ...
 
     def roles(self) -> dict[Hashable, str]: ...
 
     def encode(self, X: Any, threads: int) -> Encoded: ...
 
-    def grown(self, X: Any) -> "Encoding":
+    def grown(self, X: Any, options: "Options") -> "Encoding":
         """An encoding that also has the new features of X; this one if there are none."""
 
 
@@ -49,39 +56,38 @@ class Options:
     ngrams: int = 2
     min_count: int = 1
     date_order: str | None = None
-    has_gaps: bool = False  # whether a missing number is filled in, as in a frame
 
-    def is_all(self, option: str) -> bool:
-        given = getattr(self, option)
-        return option == "categorical" and isinstance(given, str) and given == "all"
+    @property
+    def is_all_categorical(self) -> bool:
+        return isinstance(self.categorical, str) and self.categorical == "all"
 
-    def named(self, option: str) -> list[Any]:
-        """The columns or keys that an option lists one by one."""
-        return [] if self.is_all(option) else as_list(getattr(self, option))
-
-    def all_named(self) -> set[Any]:
-        return {each for option in COLUMN_OPTIONS for each in self.named(option)}
-
-    def chosen(self, option: str, names: Sequence[Hashable]) -> set[int]:
-        """The positions of the columns that an option names, by name or by position."""
-        given = getattr(self, option)
-        if self.is_all(option):
-            return set(range(len(names)))
-        if not (given := as_list(given)):
-            return set()
-        positions = {name: position for position, name in enumerate(names)}
-        folded = {str(name).casefold(): position for name, position in positions.items()}
-        found = set()
-        for column in given:
-            if column in positions:
-                found.add(positions[column])
-            elif isinstance(column, str) and column.casefold() in folded:
-                found.add(folded[column.casefold()])
-            elif isinstance(column, Integral) and 0 <= int(column) < len(names):
-                found.add(int(column))
-            else:
-                raise ValueError(f"{option} names {column!r}, but the columns are {listed(names)}.")
+    def asked(self) -> dict[Any, str]:
+        """For each column or key that an option names one by one, that option."""
+        found: dict[Any, str] = {}
+        for option in ROLE_OPTIONS:
+            is_all = option == "categorical" and self.is_all_categorical
+            for name in () if is_all else as_list(getattr(self, option)):
+                _claim(found, name, option, name)
         return found
+
+    def roles_among(self, names: Sequence[Hashable]) -> dict[int, str]:
+        """The roles that are asked for, by position. An option gives names or positions."""
+        asked, found = self.asked(), dict[int, str]()
+        finder = Names(names if asked else ())
+        for name, option in asked.items():
+            if (position := finder.find(name)) is None:
+                if not (isinstance(name, Integral) and 0 <= int(name) < len(names)):
+                    template = "{} names {!r}, but the columns are {}."
+                    raise ValueError(Message(template, Option(option), name, listed(names)))
+                position = int(name)
+            _claim(found, position, option, names[position])
+        others = dict.fromkeys(range(len(names)) if self.is_all_categorical else (), "category")
+        return others | {position: ROLE_OPTIONS[option] for position, option in found.items()}
+
+
+def _claim(options: dict[Any, str], key: Any, option: str, name: Hashable) -> None:
+    if (other := options.setdefault(key, option)) != option:
+        raise ValueError(Message("{} and {} both name {!r}.", Option(option), Option(other), name))
 
 
 def as_list(columns: Any) -> list[Any]:

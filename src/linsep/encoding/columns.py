@@ -2,63 +2,75 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-import scipy.sparse
 
-from linsep.arrays import Array, Floats
+from linsep import alerts
+from linsep.arrays import Array, Floats, Integers
 from linsep.checks import not_finite
-from linsep.encoding import dates
 from linsep.encoding.base import Feature, Options
-from linsep.encoding.spelling import spelling_key, spells_number
-from linsep.encoding.tabular import as_floats
-from linsep.encoding.tallies import Tally, exact_sum
+from linsep.messages import Message
+from linsep.schema.cells import Cells, ColumnData, as_cells
+from linsep.schema.columns import Column
+from linsep.schema.numerals import EXACT, TRUTHS, exact_number, parse_numeral
+from linsep.schema.spelling import FAILED_FORMULAS, commonest_spellings, spelling_key
+from linsep.schema.tallies import Tally, exact_sum
+from linsep.schema.values import days_of, numbers_of
 
-_NAMED_TYPES = (datetime.date, bytes)  # as categories they go by name, which a model file can hold
+
+class Entries(NamedTuple):
+    """The features that are not 0. Those of a row come in ascending order."""
+
+    rows: Integers
+    features: Integers
+    values: Floats
+    n_unseen: int = 0  # occurrences of features that training did not have
+    n_empty: int = 0  # rows without a word or category
+    n_strange: int = 0  # rows that have some, but none that training had
 
 
 class ColumnEncoding(Protocol):
-    """Learnt in three steps: `draft(name, options)`, a `tally` of each part, and `fitted`."""
+    """Learnt in three steps: `draft(column, options)`, a `tally` of each part, and `fitted`."""
 
-    role: ClassVar[str]
+    @property
+    def column(self) -> Column: ...
 
-    def tally(self, cells: Array, row_weights: Floats) -> Tally: ...
+    def tally(self, data: ColumnData, row_weights: Floats) -> Tally: ...
 
     def fitted(self, tally: Tally, options: Options) -> "ColumnEncoding | None":
         """None if the column is too rare to keep."""
 
     def features(self) -> list[Feature]: ...
 
-    def encode(self, cells: Array) -> tuple[Any, int]:
-        """A sparse matrix with a column for each feature, and how many features were unknown."""
+    def encode(self, data: ColumnData) -> Entries: ...
 
-    def grown(self, cells: Array) -> "ColumnEncoding": ...
+    def grown(self, data: ColumnData) -> "ColumnEncoding": ...
 
 
 @dataclass(frozen=True)
 class NumberColumn:
-    role: ClassVar[str] = "number"
-    name: Hashable
+    """A date is the number of days since 1970."""
+
+    column: Column
     binarize: float | None = None
     mean: float | None = None  # stands in for a missing value; None makes one an error
     flags_missing: bool = False
-    date_order: str | None = None
 
     @classmethod
-    def draft(cls, name: Hashable, options: Options) -> Self:
-        return cls(name, options.binarize, mean=0.0 if options.has_gaps else None)
+    def draft(cls, column: Column, options: Options, allows_gaps: bool) -> Self:
+        binarize = None if column.role == "date" else options.binarize
+        return cls(column, binarize, 0.0 if allows_gaps else None)
 
-    def tally(self, cells: Array, row_weights: Floats) -> Tally:
-        values = self._values(cells)
-        is_filled = ~np.isnan(values)
+    def tally(self, data: ColumnData, row_weights: Floats) -> Tally:
+        is_filled = ~np.isnan(values := self._values(data))
         values, weights = values[is_filled], row_weights[is_filled]
         sums = {"sum": exact_sum(values * weights), "weight": exact_sum(weights)}
-        return Tally(sums, gaps=len(cells) - len(values), non_zeros=int(np.count_nonzero(values)))
+        return Tally(sums, gaps=len(data) - len(values), non_zeros=int(np.count_nonzero(values)))
 
     def fitted(self, tally: Tally, options: Options) -> Self | None:
         if options.min_count > max(tally["non_zeros"] + tally["gaps"], 1):
@@ -67,93 +79,97 @@ class NumberColumn:
         return replace(self, mean=mean, flags_missing=tally["gaps"] >= options.min_count)
 
     def features(self) -> list[Feature]:
-        return [(self.name,), (self.name, " is ", "missing")][: 1 + self.flags_missing]
+        name = self.column.name
+        return [(name,), (name, " is ", "missing")][: 1 + self.flags_missing]
 
-    def encode(self, cells: Array) -> tuple[Any, int]:
-        values = self._values(cells)
-        is_missing = np.isnan(values)
-        features = [np.where(is_missing, self.mean or 0.0, values), is_missing]
-        return scipy.sparse.csr_array(np.column_stack(features[: 1 + self.flags_missing])), 0
+    def encode(self, data: ColumnData) -> Entries:
+        is_missing = np.isnan(values := self._values(data))
+        rows = np.flatnonzero(values := np.where(is_missing, self.mean or 0.0, values))
+        flagged = np.flatnonzero(is_missing & self.flags_missing)
+        features = np.repeat(np.arange(2, dtype=np.int32), [len(rows), len(flagged)])
+        return Entries(
+            np.append(rows, flagged), features, np.append(values[rows], np.ones(len(flagged)))
+        )
 
-    def grown(self, cells: Array) -> Self:
-        is_new = not self.flags_missing and np.isnan(self._values(cells)).any()
+    def grown(self, data: ColumnData) -> Self:
+        is_new = not self.flags_missing and np.isnan(self._values(data)).any()
         return replace(self, flags_missing=True) if is_new else self
 
-    def _values(self, cells: Array) -> Floats:
-        values = as_floats(cells, self.name)
-        for row in np.flatnonzero(~np.isfinite(values) if self.mean is None else np.isinf(values))[
-            :1
-        ]:
-            raise not_finite(values[row], row, self.name)
+    def _values(self, data: ColumnData) -> Floats:
+        values = (days_of if self.column.role == "date" else numbers_of)(data, self.column)
+        is_bad = ~np.isfinite(values) if self.mean is None else np.isinf(values)
+        for row in np.flatnonzero(is_bad)[:1]:
+            raise not_finite(values[row], row, self.column.name)
         return _binarized(values, self.binarize)
 
 
 @dataclass(frozen=True)
-class DateColumn(NumberColumn):
-    role: ClassVar[str] = "date"
-    first_year: int = dates.USUAL_FIRST_YEAR  # of the hundred that two digits can mean
-
-    @classmethod
-    def draft(cls, name: Hashable, options: Options) -> Self:
-        return cls(name, mean=0.0, date_order=options.date_order)
-
-    def with_calendar(self, shown: Tally) -> Self:
-        """`shown` is the sum of `dates.shown_calendar` over the parts."""
-        order = self.date_order or next(filter(None, shown["orders"]), None)
-        return replace(self, date_order=order, first_year=dates.first_year_for(shown["years"]))
-
-    def _values(self, cells: Array) -> Floats:
-        return dates.to_days(self.name, cells, self.date_order, self.first_year)
-
-
-@dataclass(frozen=True)
 class CategoryColumn:
-    role: ClassVar[str] = "category"
-    name: Hashable
+    column: Column
     binarize: float | None
     categories: list[Hashable]
 
     @classmethod
-    def draft(cls, name: Hashable, options: Options) -> Self:
-        return cls(name, options.binarize, [])
+    def draft(cls, column: Column, options: Options, allows_gaps: bool) -> Self:
+        return cls(column, options.binarize, [])
 
-    def tally(self, cells: Array, row_weights: Floats) -> Tally:
-        return Tally(Counter(_as_categories(cells, self.binarize)))
+    def tally(self, data: ColumnData, row_weights: Floats) -> Tally:
+        cells, counts = self._cells(data), Counter[Hashable]()
+        for value, count in zip(cells.values, cells.counts, strict=True):
+            counts[_category(value)] += count
+        return Tally(counts)
 
     def fitted(self, tally: Tally, options: Options) -> Self:
-        common = [value for value, count in tally.items() if count >= options.min_count]
-        return replace(self, categories=_in_order(common))
-
-    def features(self) -> list[Feature]:
-        return [(self.name, category) for category in self.categories]
-
-    def encode(self, cells: Array) -> tuple[Any, int]:
-        values = _as_categories(cells, self.binarize)
-        places = {value: self._place(value) for value in set(values)}
-        codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
-        is_known = codes >= 0
-        parts = np.ones(is_known.sum()), codes[is_known], np.append(0, np.cumsum(is_known))
-        return scipy.sparse.csr_array(parts, (len(cells), len(self.categories))), int(
-            (~is_known).sum()
+        counts = self._merged(tally)
+        return replace(
+            self, categories=_in_order(each for each in counts if counts[each] >= options.min_count)
         )
 
-    def grown(self, cells: Array) -> Self:
-        new = [each for each in set(_as_categories(cells, self.binarize)) if self._place(each) < 0]
+    def features(self) -> list[Feature]:
+        names = (int(each) if _is_rounded(each) else each for each in self.categories)  # type: ignore[call-overload]
+        return [(self.column.name, name) for name in names]
+
+    def encode(self, data: ColumnData) -> Entries:
+        cells = self._cells(data)
+        places = cells.spread(list(map(self._place, cells.values)), np.int32)
+        rows = np.flatnonzero(places >= 0)
+        n_empty = len(cells) * all(_category(value) is None for value in cells.values)
+        n_unseen = len(cells) - len(rows)
+        return Entries(rows, places[rows], np.ones(len(rows)), n_unseen, n_empty, n_unseen)
+
+    def grown(self, data: ColumnData) -> Self:
+        counts = self.tally(data, np.empty(0))
+        new = self._merged({each: counts[each] for each in counts if self._place(each) < 0})
         return replace(self, categories=_in_order([*self.categories, *new])) if new else self
+
+    def _cells(self, data: ColumnData) -> Cells:
+        is_numbers = not isinstance(data, Cells) and data.dtype.kind != "M"
+        return as_cells(_binarized(data, self.binarize) if is_numbers else data)  # type: ignore[arg-type]
+
+    def _merged(self, counts: dict[Any, int]) -> dict[Any, int]:
+        """With each category in its commonest spelling."""
+        texts = {each: counts[each] for each in counts if isinstance(each, str)}
+        merges, merged = {} if self.column.is_verbatim else commonest_spellings(texts), dict(counts)
+        for rare, common in merges.items():
+            merged[common] += merged.pop(rare)
+        for rare, common in list(merges.items())[:1]:
+            template = (
+                "In column {!r}, {!r} is taken to be {!r}, and so on. `categorical=...` keeps such "
+                "spellings apart."
+            )
+            alerts.warn(UserWarning(Message(template, self.column.name, rare[:80], common[:80])))
+        return merged
 
     def _place(self, value: Hashable) -> int:
         """An unknown value counts as the one category that is only another spelling of it."""
-        if (place := self._places.get(value)) is not None:
-            return place
-        if isinstance(meaning := _meaning(value), int) and self._has_rounded_codes:
-            meaning = int(float(meaning))
+        for spelling in (value, value := _category(value)):
+            if (place := self._places.get(spelling)) is not None:
+                return place
+        if isinstance(meaning := _meaning(value), int) and EXACT <= abs(meaning) < 1e300:
+            place = self._places.get(float(meaning))
+            if place is not None and _is_rounded(self.categories[place]):
+                return place
         return self._places_by_meaning.get(meaning, -1)
-
-    @cached_property
-    def _has_rounded_codes(self) -> bool:
-        """As when they came as floats, which version 1 of the model file can have."""
-        long = [each for each in self.categories if isinstance(each, int) and abs(each) > 2**53]
-        return bool(long) and all(each == float(each) for each in long)
 
     @cached_property
     def _places(self) -> dict[Hashable, int]:
@@ -166,15 +182,29 @@ class CategoryColumn:
         return {meaning: place for place, meaning in enumerate(meanings) if uses[meaning] == 1}
 
 
+def _category(value: Any) -> Hashable:
+    """The same whether a file spells it or a frame holds it, and fit for a model file."""
+    if isinstance(value, str):
+        if not (text := value.strip()) or (text[0] == "#" and text.lower() in FAILED_FORMULAS):
+            return None
+        value = text if (number := exact_number(text)) is None else number
+    if isinstance(value, float) and value.is_integer() and not _is_rounded(value):
+        return int(value)
+    return str(value) if isinstance(value, datetime.date) else value
+
+
+def _is_rounded(code: object) -> bool:
+    """Whether it came as a float that cannot hold all its digits, as pandas' do beside a gap."""
+    return isinstance(code, float) and EXACT <= abs(code) < np.inf
+
+
 def _meaning(value: Hashable) -> Hashable:
     if not isinstance(value, str):
         return value
     key = spelling_key(value)
     if key.isdecimal() and len(key) < 100:  # a spreadsheet drops a postcode's zeros
         return int(key)
-    if spells_number(key):
-        return float(key)
-    return {"": None, "true": True, "false": False}.get(key, key)
+    return numeral.value if (numeral := parse_numeral(key)) else TRUTHS.get(key, key or None)
 
 
 def _binarized(values: Array, threshold: float | None) -> Array:
@@ -183,21 +213,8 @@ def _binarized(values: Array, threshold: float | None) -> Array:
     return np.where(np.isnan(values), np.nan, values > np.float64(threshold))
 
 
-def _as_categories(cells: Array, binarize: float | None) -> list[Hashable]:
-    if cells.dtype.kind == "M":
-        cells = np.datetime_as_string(cells, "auto")
-    values = (_binarized(cells, binarize) if cells.dtype.kind in "biuf" else cells).tolist()
-    if cells.dtype.kind in "biuU":
-        return values
-    values = [None if each != each else each for each in values]
-    if any(issubclass(kind, _NAMED_TYPES) for kind in set(map(type, values))):
-        return [str(each) if isinstance(each, _NAMED_TYPES) else each for each in values]
-    return values
-
-
-def _in_order(categories: Any) -> list[Hashable]:
-    """Numbers ascending and then the rest by name. A whole float is named as an integer."""
-    plain = [
-        int(each) if isinstance(each, float) and each.is_integer() else each for each in categories
-    ]
-    return sorted(plain, key=lambda each: (0, each) if isinstance(each, Real) else (1, str(each)))
+def _in_order(categories: Iterable[Any]) -> list[Hashable]:
+    """Numbers ascending, and then the rest by name."""
+    return sorted(
+        categories, key=lambda each: (0, each) if isinstance(each, Real) else (1, str(each))
+    )

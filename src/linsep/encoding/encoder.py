@@ -1,33 +1,36 @@
 """`Encoder`, which picks an encoding for the kind of input."""
 
+import contextlib
 import copy
-import itertools
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from linsep import alerts, progress
 from linsep.arrays import Array, Integers
-from linsep.checks import check_choice, check_count, check_number, listed
-from linsep.encoding.base import COLUMN_OPTIONS, Encoded, Encoding, Options, as_list, feature_names
-from linsep.encoding.choosing import fit_table
-from linsep.encoding.dates import DATE_ORDERS
-from linsep.encoding.features import Features
+from linsep.checks import check_choice, check_count, check_number
+from linsep.encoding.base import Encoded, Encoding, Options, feature_names
+from linsep.encoding.features import Features, shown_features
 from linsep.encoding.from_device import check_device_array, encode_on_device
 from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.inputs import as_records, materialised
-from linsep.encoding.parted_table import AnyTable, PartedTable
+from linsep.encoding.inputs import has_keys, materialised
+from linsep.encoding.parted_table import PartedTable
 from linsep.encoding.parts import Parts
 from linsep.encoding.records import RecordEncoding
+from linsep.encoding.table import fit_table
+from linsep.encoding.table_schema import find_schema
 from linsep.encoding.tabular import Table
-from linsep.encoding.tallies import Tally
 from linsep.matrix.blocks.threads import thread_count
 from linsep.matrix.layouts.sparse import Sparse
+from linsep.messages import Message, listed
+from linsep.schema.columns import Schema
+from linsep.schema.dates import DATE_ORDERS
+from linsep.schema.tallies import Tally
 
 _WIDEST_ARRAY = 2**26  # of a wider sparse array, only the columns in use become features
 
@@ -35,10 +38,9 @@ _WIDEST_ARRAY = 2**26  # of a wider sparse array, only the columns in use become
 class Encoder(TransformerMixin, BaseEstimator):
     """Turns arrays, frames, dicts or token lists into a matrix with named columns.
 
-    Numbers are quantities, and a boolean is 0 or 1. Each string or tuple is a feature of its own.
-    A frame's columns can also be free text, dates or identifiers, and its missing numbers become
-    the training mean plus an "is missing" feature. A dict's keys can be free text or identifiers.
-    Features that `fit` did not see are ignored.
+    Each column or key is found to hold numbers, dates, categories, free text or identifiers, by
+    the same rule as in a file. A table's missing numbers become the training mean, plus an "is
+    missing" feature. Features that `fit` did not see are ignored.
     Every estimator has an encoder; pass your own as `encoder=` to overrule what it finds.
 
     Parameters
@@ -75,6 +77,8 @@ class Encoder(TransformerMixin, BaseEstimator):
     array([[4., 0., 1.]])
     """
 
+    _schema: Schema | None = None  # if it is settled in advance
+
     def __init__(
         self,
         *,
@@ -98,26 +102,28 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn the features of X."""
-        (fit_parts if isinstance(X, Parts) else fit_and_encode)(self, X, thread_count(None))
+        rest = fit_encoder(self, materialised(X), threads := thread_count(None))
+        if isinstance(rest, Table) and not rest.allows_gaps:  # nothing has looked at its values yet
+            self.encoding_.encode(rest, threads)
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
         """Learn the features of X and return them."""
         if isinstance(X, Parts):
             return self.fit(X).transform(X)
-        return _as_array(fit_and_encode(self, X, thread_count(None)))
+        return as_array(fit_and_encode(self, X, thread_count(None)))
 
     def transform(self, X: Any) -> Any:
         """The features of X, as a NumPy or SciPy array of shape (n_rows, n_features)."""
         check_is_fitted(self)
         if isinstance(X, Parts):
             return X.map(self.transform)
-        return _as_array(encode(self, X, thread_count(None)))
+        return as_array(encode(self, X, thread_count(None)))
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
         """The name of each feature: `column`, or `column=value` for a category."""
         check_is_fitted(self)
-        features = self.encoding_.features()
+        features = shown_features(self.encoding_)
         if input_features is not None and hasattr(self, "n_features_in_"):
             if len(input_features) != self.n_features_in_:
                 raise ValueError(
@@ -129,7 +135,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     @property
     def roles_(self) -> dict[Hashable, str]:
-        return Features(self.encoding_, self.identifiers_, {}).roles
+        return Features(self.encoding_, {}).roles
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -137,20 +143,59 @@ class Encoder(TransformerMixin, BaseEstimator):
         return tags
 
 
+class _SettledEncoder(Encoder):
+    """Its copies keep its schema."""
+
+    def __sklearn_clone__(self) -> Encoder:
+        return _settled(self, self._schema)
+
+
+def with_same_schema(encoder: Encoder) -> Encoder:
+    """An unfitted copy for a part of the rows, which alone might show another schema."""
+    return _settled(encoder, encoder.encoding_.schema)
+
+
+def _settled(encoder: Encoder, schema: Schema | None) -> Encoder:
+    (settled := _SettledEncoder(**encoder.get_params()))._schema = schema
+    return settled
+
+
+def fit_encoder(encoder: Encoder, X: Any, threads: int, row_weights: Any = None) -> Any:
+    """Gives what is left of X's way to a matrix: that matrix, or input for `encode`."""
+    options, schema, rest = options_of(encoder), encoder._schema, X
+    if is_in_parts := isinstance(X, Parts):
+        progress.report("Encoding", None, "finding the features")
+    kinds = X.total(_kind_of) if is_in_parts else _kind_of(X)
+    encoding: Encoding
+    # What there is to say was said when the schema was found.
+    with alerts.collecting() if schema else contextlib.nullcontext():
+        if schema.has_keys if schema else kinds["keys"]:
+            encoding, encoded = RecordEncoding.fit(X, options, schema)
+            rest = encoded or X
+        elif kinds["indices"]:
+            encoding = IndexEncoding.fit(X, options)
+        else:
+            rest = PartedTable(X, row_weights) if is_in_parts else Table(X, row_weights)
+            threads = 1 if is_in_parts and not X.is_local else threads
+            encoding = fit_table(rest, schema or find_schema(rest, options), options, threads)
+        if identifiers := encoding.schema.named("identifier"):
+            template = (
+                "Left out {}, whose values tell rows apart as an identifier's do. To use one, name "
+                "it in `numeric=...` or `categorical=...`."
+            )
+            alerts.warn(UserWarning(Message(template, listed(identifiers))), stacklevel=3)
+    adopt(encoder, encoding)
+    return rest
+
+
 def fit_and_encode(
     encoder: Encoder, X: Any, threads: int, row_weights: Array | None = None
 ) -> Encoded:
     """Fit `encoder`, and give X in the form that learners take."""
-    options, X = options_of(encoder), materialised(X)
-    if (records := as_records(X)) is not None:
-        encoding, encoded = RecordEncoding.fit(records, options)
-        _adopt_records(encoder, encoding)
-        return encoded
-    if _is_indexed(X):
-        adopt(encoder, IndexEncoding.fit(X, options), [])
-    else:
-        _fit_table(encoder, X := Table(X, row_weights), threads)
-    return encoder.encoding_.encode(X, threads)
+    if isinstance(X, Parts):
+        np.asarray(X)  # which says who takes parts
+    rest = fit_encoder(encoder, materialised(X), threads, row_weights)
+    return rest if isinstance(rest, Encoded) else encoder.encoding_.encode(rest, threads)
 
 
 def fit_on_device(encoder: Encoder, X: Any) -> Encoded:
@@ -159,47 +204,14 @@ def fit_on_device(encoder: Encoder, X: Any) -> Encoded:
         raise ValueError(
             "On a device the columns are numbers, so categorical, text and min_count do not apply."
         )
-    fit_and_encode(encoder, np.zeros((1, X.shape[1])), threads=1)  # only the shape matters
+    fit_encoder(encoder, np.zeros((1, X.shape[1])), threads=1)  # only the shape matters
     return encode_on_device(encoder.encoding_, X)
 
 
-def fit_parts(encoder: Encoder, X: Parts, threads: int, row_weights: Parts | None = None) -> None:
-    progress.report("Encoding", None, "finding the features")
-    kinds = X.total(_kind_of)
-    if kinds["records"]:
-        _adopt_records(encoder, RecordEncoding.fit_parts(X, options_of(encoder)))
-    elif kinds["indexed"]:
-        adopt(encoder, IndexEncoding.fit(X, options_of(encoder)), [])
-    else:
-        _fit_table(encoder, PartedTable(X, row_weights), threads if X.is_local else 1)
-
-
-def _is_indexed(X: Any) -> bool:
-    return scipy.sparse.issparse(X) and (hasattr(X, "first_index") or X.shape[-1] > _WIDEST_ARRAY)
-
-
-def _kind_of(part: Any) -> Tally:
-    return Tally(records=as_records(part) is not None, indexed=_is_indexed(part))
-
-
-def _adopt_records(encoder: Encoder, encoding: RecordEncoding) -> None:
-    n_asked = len(as_list(encoder.ignore))
-    _adopt_without(encoder, encoding, as_list(encoding.options.ignore)[n_asked:])
-
-
-def _fit_table(encoder: Encoder, table: AnyTable, threads: int) -> None:
-    encoding, positions = fit_table(table, options_of(encoder), threads)
-    _adopt_without(encoder, encoding, [table.columns.labels[position] for position in positions])
-
-
-def _adopt_without(encoder: Encoder, encoding: Encoding, identifiers: list[Hashable]) -> None:
-    if identifiers:
-        message = (
-            f"Left out {listed(identifiers)}, whose values tell rows apart as an identifier's do. "
-            "The options numeric, categorical, text and ignore overrule this."
-        )
-        alerts.warn(UserWarning(message), stacklevel=2)
-    adopt(encoder, encoding, identifiers)
+def _kind_of(X: Any) -> Tally:
+    is_sparse = scipy.sparse.issparse(X)
+    has_indices = is_sparse and (hasattr(X, "first_index") or X.shape[-1] > _WIDEST_ARRAY)
+    return Tally(keys=has_keys(X), indices=has_indices)
 
 
 def options_of(encoder: Encoder) -> Options:
@@ -208,53 +220,27 @@ def options_of(encoder: Encoder) -> Options:
     check_count("min_count", encoder.min_count, least=1)
     check_count("ngrams", encoder.ngrams, least=1)
     check_choice("date_order", encoder.date_order, DATE_ORDERS)
-    for pair in itertools.combinations(COLUMN_OPTIONS, 2):
-        first, second = (set(as_list(getattr(encoder, option))) for option in pair)
-        if both := first & second:
-            raise ValueError(f"{' and '.join(pair)} both name {listed(both)}.")
     return Options(**encoder.get_params())
 
 
-def adopt(encoder: Encoder, encoding: Encoding, identifiers: list[Hashable]) -> None:
+def adopt(encoder: Encoder, encoding: Encoding) -> None:
     for stale in ("n_features_in_", "feature_names_in_"):
         encoder.__dict__.pop(stale, None)
-    encoder.encoding_, encoder.identifiers_ = encoding, identifiers
+    encoder.encoding_ = encoding
     if (columns := getattr(encoding, "columns", None)) is not None:
         encoder.n_features_in_ = columns.count
-    if (names := Features(encoding, identifiers, {}).column_names) is not None:
+    if (names := Features(encoding, {}).column_names) is not None:
         encoder.feature_names_in_ = np.array(names, object)
 
 
 def features_of(encoder: Encoder) -> Features:
-    return Features(encoder.encoding_, encoder.identifiers_, encoder.get_params())
+    return Features(encoder.encoding_, encoder.get_params())
 
 
 def encoder_of(features: Features) -> Encoder:
     options_of(encoder := Encoder(**features.parameters))
-    adopt(encoder, features.encoding, features.identifiers)
+    adopt(encoder, features.encoding)
     return encoder
-
-
-def with_roles_fixed(encoder: Encoder) -> Encoder:
-    """An unfitted copy that keeps the roles, which a part of the rows might not show."""
-    fixed, encoding = clone(encoder), encoder.encoding_
-    if isinstance(encoding, RecordEncoding):
-        return fixed.set_params(text=encoding.options.text, ignore=encoding.options.ignore)
-    if not hasattr(encoder, "feature_names_in_"):
-        return fixed
-    for option, roles in (
-        ("numeric", ["number"]),
-        ("categorical", ["category"]),
-        ("text", ["text"]),
-        ("ignore", ["ignored", "identifier"]),
-    ):
-        setattr(
-            fixed, option, [name for name, role in encoder.roles_.items() if role in roles] or None
-        )
-    orders = {getattr(part, "date_order", None) for part in getattr(encoding, "parts", {}).values()}
-    return (
-        fixed.set_params(date_order=(orders - {None}).pop()) if len(orders - {None}) == 1 else fixed
-    )
 
 
 def encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
@@ -263,7 +249,7 @@ def encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
 
 def grown(encoder: Encoder, X: Any) -> tuple[Encoder, Integers | None]:
     """An encoder that also has the new features of X and, if any, where the old ones now are."""
-    if (encoding := encoder.encoding_.grown(X)) is encoder.encoding_:
+    if (encoding := encoder.encoding_.grown(X, options_of(encoder))) is encoder.encoding_:
         return encoder, None
     bigger = copy.copy(encoder)
     bigger.encoding_ = encoding
@@ -271,6 +257,6 @@ def grown(encoder: Encoder, X: Any) -> tuple[Encoder, Integers | None]:
     return bigger, np.array([places[feature] for feature in encoder.encoding_.features()], np.int64)
 
 
-def _as_array(encoded: Encoded) -> Any:
+def as_array(encoded: Encoded) -> Any:
     layout = encoded.expanded()
     return layout.to_scipy() if isinstance(layout, Sparse) else layout.values.copy()

@@ -1,27 +1,33 @@
 """`Features`: all that a fitted `Encoder` knows, as plain data."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from linsep.arrays import Array
-from linsep.encoding.base import Encoded, Encoding, feature_names
+from linsep.encoding.base import Encoded, Encoding, Feature, feature_names
 from linsep.encoding.inputs import materialised
+
+
+def shown_features(encoding: Encoding) -> Sequence[Feature]:
+    """A table's lone text needs no column name."""
+    is_lone = [part.column.role for part in getattr(encoding, "parts", {}).values()] == ["text"]
+    return [each[-1:] for each in encoding.features()] if is_lone else encoding.features()
 
 
 class Features(NamedTuple):
     encoding: Encoding
-    identifiers: list[Hashable]  # the columns that were left out as such
     parameters: dict[str, Any]  # of the encoder
 
     @property
     def names(self) -> Array:
-        return np.array(feature_names(self.encoding.features()), object)
+        return np.array(feature_names(shown_features(self.encoding)), object)
 
     @property
     def roles(self) -> dict[Hashable, str]:
-        return self.encoding.roles() | dict.fromkeys(self.identifiers, "identifier")
+        identifiers = self.encoding.schema.named("identifier")
+        return self.encoding.roles() | dict.fromkeys(identifiers, "identifier")
 
     @property
     def column_names(self) -> list[str] | None:

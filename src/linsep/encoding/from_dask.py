@@ -1,6 +1,7 @@
 """Dask's arrays and frames as `Parts`, and results as Dask collections."""
 
 import contextlib
+import itertools
 import operator
 import sys
 from collections import defaultdict
@@ -8,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from linsep.encoding.parts import Parts, count_rows
 from linsep.matrix.blocks.cluster import ClusterBlocks, worker_threads
@@ -28,7 +30,6 @@ def from_dask(X: Any, *columns: Any) -> list[Any]:
     results = [_chunked_like(X, each) for each in columns]
     joint = [at for at, each in enumerate(results) if _is_partitioned_like(X, each)]
     collections = [X, *(results[at] for at in joint)]
-    # They are computed together, as a shuffle or a merge orders its rows differently each time.
     client, partitions = _client_for(X), _zipped_partitions(collections)
     blocks = _on_disk(partitions) if client is None else _on_cluster(client, partitions, X)
     if all(map(_has_known_chunks, collections)):
@@ -39,8 +40,25 @@ def from_dask(X: Any, *columns: Any) -> list[Any]:
         raise ValueError("X has no rows.")
     for place, at in enumerate(joint, 1):
         results[at] = Parts(blocks.map(operator.itemgetter(place)), sizes[place])
-    others = (np.asarray(each.compute()) if is_dask(each) else each for each in results)
+    others = (np.asarray(from_dask(each)[0]) if is_dask(each) else each for each in results)
     return [Parts(blocks, sizes[0], finish=lambda block: _plain(block[0])), *others]
+
+
+def in_memory(X: Any, *columns: Any) -> list[Any]:
+    """X and its columns, computed together if X is Dask's."""
+    if not is_dask(X):
+        return [X, *columns]
+    parts, *others = from_dask(X, *columns)
+    pieces = parts.gather(lambda part: part)
+    if _is_frame(X):
+        X = sys.modules["pandas"].concat(pieces)
+    else:
+        X = (
+            scipy.sparse.vstack(pieces)
+            if scipy.sparse.issparse(pieces[0])
+            else np.concatenate(pieces)
+        )
+    return [X, *(np.asarray(each) if isinstance(each, Parts) else each for each in others)]
 
 
 def map_partitions(X: Any, compute: Callable[[Any], Any], empty: Any, names: Any) -> Any:
@@ -99,9 +117,33 @@ def _is_partitioned_like(X: Any, values: Any) -> bool:
 
 def _partitions(collection: Any) -> list[Any]:
     if _is_frame(collection):
-        return collection.to_delayed()
+        return _in_fixed_order(collection.to_delayed())
     whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
-    return list(whole_rows.to_delayed(optimize_graph=False).flat)  # which keeps shared keys shared
+    # Without optimising, shared keys stay shared.
+    return _in_fixed_order(list(whole_rows.to_delayed(optimize_graph=False).flat))
+
+
+def _in_fixed_order(partitions: list[Any]) -> list[Any]:
+    """Dask's shuffle on disk orders rows as its tasks happen to finish, and X and y can each have a
+    copy of it. Here each of those tasks waits for the one before, so that all copies agree.
+    """
+    from dask.delayed import Delayed
+
+    graph = partitions[0].dask
+    keys = sorted(
+        key for key in graph if isinstance(key, tuple) and key[0].startswith("shuffle-partition-")
+    )
+    if not keys:
+        return partitions
+    graph = dict(graph)
+    for earlier, key in itertools.pairwise(keys):
+        if earlier[0] == key[0]:
+            graph[key] = (_after, earlier, graph[key])
+    return [Delayed(each.key, graph) for each in partitions]
+
+
+def _after(_: Any, result: Any) -> Any:
+    return result
 
 
 def _zipped_partitions(collections: list[Any]) -> list[Any]:
@@ -111,7 +153,7 @@ def _zipped_partitions(collections: list[Any]) -> list[Any]:
     first, *others = collections
     if all(map(_is_frame, collections)):  # in one expression, which Dask then optimises as one
         settings = {"enforce_metadata": False, "align_dataframes": False}
-        return first.map_partitions(_packed, *others, meta=(None, object), **settings).to_delayed()
+        return _partitions(first.map_partitions(_packed, *others, meta=(None, object), **settings))
     return [
         dask.delayed(_packed)(*each) for each in zip(*map(_partitions, collections), strict=True)
     ]
@@ -124,6 +166,10 @@ def _packed(*partitions: Any) -> tuple[Any, ...]:
 def _plain(partition: Any) -> Any:
     """The `sparse` package's arrays, which Dask prefers, as SciPy's."""
     return partition.to_scipy_sparse() if hasattr(type(partition), "to_scipy_sparse") else partition
+
+
+def has_client(X: Any) -> bool:
+    return _client_for(X) is not None
 
 
 def _client_for(X: Any) -> Any:

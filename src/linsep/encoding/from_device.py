@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import array_api_compat
 import numpy as np
 
 from linsep.checks import not_finite
@@ -37,7 +38,7 @@ def encode_on_device(encoding: Encoding, X: Any) -> Encoded:
 
 def in_main_memory(values: Any) -> Any:
     """For labels and row weights, which are checked there."""
-    if is_on_device(values):
+    if is_on_device(values) or array_api_compat.is_torch_array(values):
         return to_host(values)
     return np.asarray(values) if is_dask(values) or isinstance(values, Parts) else values
 

@@ -12,11 +12,12 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Integers
-from linsep.checks import listed
 from linsep.encoding.base import Encoded, Feature, Options, as_list
 from linsep.encoding.parts import Parts
 from linsep.encoding.tabular import Table
 from linsep.matrix.layouts.sparse import Sparse
+from linsep.messages import Message, listed
+from linsep.schema.columns import Schema
 
 
 class IndexedFromZero(scipy.sparse.csr_array):
@@ -34,14 +35,17 @@ class IndexEncoding:
     indices: Integers  # ascending
     first_index: int  # that of column 0 in a plain array
     binarize: float | None
+    schema: Schema = Schema()  # noqa: RUF009 (it is immutable)
 
     @classmethod
     def fit(cls, X: Any, options: Options) -> "IndexEncoding":
         has_roles = options.categorical or options.text or options.date_order
         if has_roles or (options.binarize or 0) < 0:
             raise ValueError(
-                "Features known by index are numbers that are mostly 0, so categorical, text, "
-                "date_order and a negative binarize do not apply."
+                Message(
+                    "Features known by index are numbers that are mostly 0, so `categorical`, "
+                    "`text`, `date_order` and a negative `binarize` do not apply."
+                )
             )
         named = [*as_list(options.ignore), *as_list(options.numeric)]
         if names := [each for each in named if not str(each).isdecimal()]:
@@ -70,7 +74,7 @@ class IndexEncoding:
         layout = Sparse.of(values, places[is_known].astype(np.uint32), starts, len(self.indices))
         return Encoded(layout, None, len(indices) - len(values))
 
-    def grown(self, X: Any) -> "IndexEncoding":
+    def grown(self, X: Any, options: Options) -> "IndexEncoding":
         indices = np.union1d(self.indices, self._entries(X)[1])
         return replace(self, indices=indices) if len(indices) > len(self.indices) else self
 

@@ -16,12 +16,14 @@ from linsep.matrix.layouts.dense import Dense
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.layouts.sparse import Sparse
 from linsep.matrix.stats.moments import column_moments
+from linsep.schema.columns import Column, Schema
 
 QUANTITY = -1
 
 
 @dataclass(frozen=True)
 class NumberEncoding:
+    schema: Schema
     columns: Columns
     kept: Sequence[int]
     binarize: float | None
@@ -34,12 +36,13 @@ class NumberEncoding:
     def fit(
         cls,
         table: AnyTable,
+        schema: Schema,
         kept: Sequence[int],
         categorical: set[int],
         options: Options,
         threads: int,
     ) -> "NumberEncoding":
-        encoding = cls(table.columns, kept, options.binarize)
+        encoding = cls(schema, table.columns, kept, options.binarize)
         if categorical:
             ones = table.total(_count_rows_with, encoding, threads)
             counts = {QUANTITY: ones, 0: table.n_rows - ones, 1: ones}
@@ -54,7 +57,7 @@ class NumberEncoding:
         elif options.min_count > 1:
             is_common = table.total(_count_rows_with, encoding, threads) >= options.min_count
             encoding = replace(encoding, kept=np.asarray(kept)[is_common].tolist())
-        if table.is_frame:
+        if table.allows_gaps:
             *sums, weight = table.total(_weighted_sums, encoding.kept, threads)
             encoding = replace(encoding, means=np.array(sums) / (weight or 1))
         return encoding
@@ -76,7 +79,7 @@ class NumberEncoding:
         table = X if isinstance(X, Table) else Table(X)
         return Encoded(self._layout(table, threads), self.column_map())
 
-    def grown(self, X: Any) -> "NumberEncoding":
+    def grown(self, X: Any, options: Options) -> "NumberEncoding":
         if self.bits is None:
             return self
         table = Table(X)
@@ -93,7 +96,7 @@ class NumberEncoding:
 
     def _layout(self, table: Table, threads: int) -> Layout:
         positions = self.columns.positions_in(table.columns, self.kept)
-        layout = table.numbers(positions, threads, self.means)
+        layout = table.numbers(positions, threads, self.means, self._described)
         if self.binarize is None:
             return layout
         threshold = np.float64(self.binarize)  # so that float32 values are not compared as such
@@ -105,6 +108,9 @@ class NumberEncoding:
         bits.data = (bits.data > threshold).view(np.uint8)
         bits.eliminate_zeros()
         return Sparse.from_scipy(bits)
+
+    def _described(self, place: int) -> Column:
+        return self.schema[self.columns.labels[self.kept[place]]]
 
     def column_map(self) -> ColumnMap | None:
         if self.bits is None:

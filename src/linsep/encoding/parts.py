@@ -9,9 +9,9 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Integers
-from linsep.checks import RowError, located_error
 from linsep.matrix.array_api import beside, is_on_device, namespace
 from linsep.matrix.blocks.memory import Blocks
+from linsep.messages import InputError, Place
 
 Result = TypeVar("Result")
 
@@ -20,21 +20,30 @@ class Origin(NamedTuple):
     """Where a part's rows came from, for messages."""
 
     name: str | None  # of the file
-    lines: Integers | None = None
+    lines: Any = None  # where each row starts, if the file has lines
     first_row: int = 0  # among all the rows
 
     def of_rows(self, rows: Integers) -> "Origin":
         return self if self.lines is None else self._replace(lines=self.lines[rows])
 
+    def place(self, row: int | None, name: str = "X") -> Place:
+        """`name` is for rows that no file holds."""
+        if row is None or (self.name is not None and self.lines is not None):
+            return Place(self.name or name, None if row is None else int(self.lines[row]))
+        return (
+            Place(name, row=self.first_row + row)
+            if self.name is None
+            else Place(self.name, row=row)
+        )
+
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
         try:
             yield
-        except RowError as error:
-            if self.name is None:
-                raise error.moved(self.first_row) from None
-            line = None if self.lines is None else int(self.lines[error.row])
-            raise located_error(self.name, error.without_row(), line) from None
+        except InputError as error:
+            if (place := error.place).row is None or place.name not in ("X", "y"):
+                raise
+            raise InputError(self.place(place.row, place.name), error.cause) from None
 
 
 class Parts:
@@ -53,8 +62,6 @@ class Parts:
     >>> MaxEnt().fit(X, y).coef_.shape
     (10, 64)
     """
-
-    source: dict[str, Any] | None = None  # how the files were read
 
     def __init__(
         self,
@@ -158,6 +165,8 @@ def take_rows(X: Any, rows: Integers) -> Any:
         return [X[row] for row in rows]
     if hasattr(X, "iloc"):
         return X.iloc[rows]
+    if hasattr(X, "num_rows"):  # PyArrow's
+        return X.take(rows)
     if is_on_device(X):
         return namespace(X).take(X, beside(X, rows), axis=0)
     return (X.tocsr() if scipy.sparse.issparse(X) else X)[rows]

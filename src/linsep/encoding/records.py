@@ -1,8 +1,9 @@
 """The encoding of named features: a dict or a token list for each row."""
 
+import datetime
 import functools
 import math
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -10,95 +11,103 @@ import numpy as np
 import scipy.sparse
 
 from linsep import progress
-from linsep.checks import listed, not_finite
-from linsep.encoding.base import COLUMN_OPTIONS, Encoded, Feature, Options, as_list, feature_names
-from linsep.encoding.inputs import as_records
+from linsep.checks import not_finite
+from linsep.encoding import record_schema
+from linsep.encoding.base import Encoded, Feature, Options, feature_names
+from linsep.encoding.inputs import TOKEN_CONTAINERS, as_records
 from linsep.encoding.parts import Parts
-from linsep.encoding.record_roles import with_roles_found
-from linsep.encoding.spelling import spells_number
-from linsep.encoding.tallies import Tally
-from linsep.encoding.words import terms_of
+from linsep.encoding.text import terms_of
 from linsep.matrix.layouts.sparse import Sparse
+from linsep.messages import Message, Option
+from linsep.schema.columns import UNUSED_ROLES, Column, Schema
+from linsep.schema.spelling import Names
+from linsep.schema.tallies import Tally, exact_sum
+from linsep.schema.values import NotANumber, days_of, number_of, refusal
 
 _NUMBER_TYPES = (float, int, np.bool_, Real)
+_MOST_COLUMNS = 1000  # more keys are a vocabulary, in which letter case matters
 
 
 class RecordEncoding:
-    _texts: Collection[Hashable] = ()  # for a model that an older version pickled
-
-    def __init__(self, options: Options, features: Sequence[Feature] = ()) -> None:
-        self.options = options
-        self._all_categorical = options.is_all("categorical")
-        self._categorical = set(options.named("categorical"))
-        self._ignored, self._texts = set(as_list(options.ignore)), set(as_list(options.text))
+    def __init__(
+        self,
+        schema: Schema,
+        options: Options,
+        features: Sequence[Feature] = (),
+        mean_dates: Sequence[tuple[Hashable, float]] = (),
+    ) -> None:
+        """A missing number is 0, but a missing date is its mean, as 0 would be 1970."""
+        self.schema, self.options, self.mean_dates = schema, options, dict(mean_dates)
         self._columns: dict[Feature, int] = dict(zip(features, range(len(features)), strict=True))
+        self._dates = schema.named("date")
+        self._prefixes = {each.name for each in schema.columns if each.decimal}
 
     @classmethod
     def fit(
-        cls, records: Sequence[Any], options: Options, is_first: bool = True
-    ) -> tuple["RecordEncoding", Encoded]:
-        draft = cls(options)
-        tally, matrix = draft._tally(records)
-        features = draft.features()
-        if is_first:
-            found = with_roles_found(options, features, lambda each, *args: each(records, *args))
-            if found is not options:
-                return cls.fit(records, found)
-        order = draft._chosen(features, tally, is_first)
+        cls, X: Any, options: Options, schema: Schema | None = None
+    ) -> tuple["RecordEncoding", Encoded | None]:
+        """Also gives X encoded, where that has come by the way."""
+        draft = cls(schema or record_schema.asked_schema(options), options)
+        total = functools.partial(X.total if isinstance(X, Parts) else _in_memory(X), _of_records)
+        if isinstance(X, Parts):
+            tally, matrix = total(lambda part: cls(draft.schema, options)._tally(part)[0]), None
+        else:
+            tally, matrix = total(draft._tally)
+        counts = tally["features"]
+        if schema is None:
+            for key, option in options.asked().items():
+                if not total(lambda part, key=key: any(key in record for record in part)):
+                    raise ValueError(
+                        Message("{} names {!r}, a key that no row has.", Option(option), key)
+                    )
+            if (found := record_schema.find_schema(options, counts, total)) != draft.schema:
+                return cls.fit(X, options, found)
+        features = list(counts)  # they get sorted by name, so that the rows' order does not matter
+        order = sorted(range(len(features)), key=feature_names(features).__getitem__)
+        if options.min_count > 1:
+            order = [at for at in order if counts[features[at]] >= options.min_count]
+        means = [
+            (key, float(each["sum"] / (each["count"] or 1))) for key, each in tally["dates"].items()
+        ]
+        fitted = cls(draft.schema, options, [features[at] for at in order], means)
+        if matrix is None or means:
+            return fitted, None
         matrix = matrix[:, np.array(order, np.int64)]
         matrix.sort_indices()
         layout = Sparse.of(matrix.data, matrix.indices.astype(np.uint32), matrix.indptr, len(order))
-        return cls(options, [features[column] for column in order]), Encoded(layout)
-
-    @classmethod
-    def fit_parts(cls, parts: Parts, options: Options) -> "RecordEncoding":
-        tally = parts.total(lambda part: cls(options)._tally(_records_of(part))[0])
-        features = list(tally["features"])
-        found = with_roles_found(options, features, functools.partial(parts.total, _of_records))
-        if found is not options:
-            return cls.fit_parts(parts, found)
-        return cls(options, [features[at] for at in cls(options)._chosen(features, tally, True)])
+        return fitted, Encoded(layout)
 
     def features(self) -> list[Feature]:
         return list(self._columns)
 
     def roles(self) -> dict[Hashable, str]:
-        return {each[0]: ("number", "category", "text")[len(each) - 1] for each in self._columns}
+        roles = {each[0]: ("number", "category", "text")[len(each) - 1] for each in self._columns}
+        return roles | dict.fromkeys(self._dates, "date")
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        values, columns, starts, n_unseen = self._gather(_records_of(X), may_grow=False)
+        values, columns, starts, n_unseen = self._gather(records_of(X), may_grow=False)
         return Encoded(Sparse.of(values, columns, starts, len(self._columns)), None, n_unseen)
 
-    def grown(self, X: Any) -> "RecordEncoding":
-        known = self._columns
+    def grown(self, X: Any, options: Options) -> "RecordEncoding":
+        rows, known = [self._respelled(row) for row in records_of(X)], self._columns
         new = [
-            each
-            for each in self.fit(_records_of(X), self.options, is_first=False)[0]._columns
-            if each not in known
+            each for each in self.fit(rows, options, self.schema)[0]._columns if each not in known
         ]
-        return RecordEncoding(self.options, [*known, *new]) if new else self
+        dates = list(self.mean_dates.items())
+        return RecordEncoding(self.schema, options, [*known, *new], dates) if new else self
 
     def _tally(self, records: Sequence[Any]) -> tuple[Tally, Any]:
         """Grow by these rows' features, count them, and also give the rows in those features."""
         values, columns, starts, _ = self._gather(records, may_grow=True)
         counts = np.bincount(columns[values != 0], minlength=len(self._columns)).tolist()
-        named = self.options.all_named()
+        days = {key: values[columns == self._columns.get((key,), -1)] for key in self._dates}
         tally = Tally(
             features=Tally(zip(self._columns, counts, strict=True)),
-            keys=Tally({key: any(key in record for record in records) for key in named}),
+            dates=Tally(
+                {key: Tally(sum=exact_sum(each), count=len(each)) for key, each in days.items()}
+            ),
         )
         return tally, scipy.sparse.csr_array((values, columns, starts), (len(records), len(counts)))
-
-    def _chosen(self, features: list[Feature], tally: Tally, checks_keys: bool) -> list[int]:
-        """The places of the features to keep, sorted by name so that row order does not matter."""
-        for option in COLUMN_OPTIONS:
-            keys = self.options.named(option)
-            if checks_keys and (unknown := [key for key in keys if not tally["keys"][key]]):
-                raise ValueError(f"{option} names keys that no row has: {listed(unknown)}.")
-        order = sorted(range(len(features)), key=feature_names(features).__getitem__)
-        if (least := self.options.min_count) == 1:
-            return order
-        return [at for at in order if tally["features"][features[at]] >= least]
 
     def _gather(self, records: Sequence[Any], may_grow: bool) -> tuple[Any, Any, Any, int]:
         """The values, columns and row starts of a sparse matrix, and the unknown features."""
@@ -108,95 +117,128 @@ class RecordEncoding:
         values: list[float] = []
         columns: list[int] = []
         starts, n_unseen = [0], 0
-        for record in records:
+        for record in self._with_days(records) if self._dates else records:
             if len(starts) % 4096 == 0:
                 progress.report("Encoding", len(starts) / len(records), f"{len(starts):,} rows")
-            row = {}
-            for item in record.items() if type(record) is dict else _items(record, len(starts) - 1):
+            row, at = {}, len(starts) - 1
+            for item in record.items() if type(record) is dict else self._items(record, at):
                 try:
                     column = find(item)
                 except TypeError:
-                    raise _unusable(item, len(starts) - 1) from None
+                    column = None
                 if column is not None:
                     row[column] = 1.0
                     continue
-                if item[0] in self._texts:
-                    terms = terms_of(item[1], self.options.ngrams)
-                    found = [((item[0], ": ", term), 1.0) for term in terms]
-                elif not may_grow and self._is_quoted_number(item):
-                    found = [self._interpret((item[0], float(item[1])), len(starts) - 1)]
-                else:
-                    found = [self._interpret(item, len(starts) - 1)]
-                for feature, value in found:
-                    if may_grow and feature is not None:
+                key = item[0] if may_grow else self._own_key(item[0], record)
+                for feature, value in self._interpret(key, item[1], at, may_grow):
+                    if may_grow:
                         row[known.setdefault(feature, len(known))] = value
                     elif feature in known:
                         row[known[feature]] = value
-                    elif feature is not None:
+                    else:
                         n_unseen += 1
             ordered = row if may_grow else sorted(row)
             columns += ordered
             values += map(row.__getitem__, ordered)
             starts.append(len(columns))
-        return (
-            np.array(values, np.float64),
-            np.array(columns, np.uint32),
-            np.array(starts, np.uint64),
-            n_unseen,
-        )
+        arrays = np.array(values, np.float64), np.array(columns, np.uint32)
+        return *arrays, np.array(starts, np.uint64), n_unseen
 
-    def _is_quoted_number(self, item: tuple[Hashable, Any]) -> bool:
-        """As forms and JSON often give for a key that held quantities in training."""
-        key, value = item
-        return isinstance(value, str) and (key,) in self._columns and spells_number(value)
-
-    def _interpret(self, item: tuple[Hashable, Any], row: int) -> tuple[Any, float]:
-        """An item's feature, or None, and its value."""
-        key, value = item
-        if key in self._ignored:
-            return None, 0.0
-        if isinstance(value, str | tuple):
-            return item, 1.0
-        is_categorical = self._all_categorical or key in self._categorical
+    def _interpret(self, key: Hashable, value: Any, row: int, may_grow: bool) -> Iterable[Any]:
+        """An item's features, each with its value."""
+        column = self.schema.by_name.get(key)
+        if column is None and isinstance(value, str) and not may_grow and (key,) in self._columns:
+            column = Column(key)
+        role = column and column.role
+        if role in UNUSED_ROLES:
+            return ()
+        if role == "text":
+            return [((key, ": ", term), 1.0) for term in terms_of(value, self.options.ngrams)]
+        is_categorical = column.is_verbatim if column else self.options.is_all_categorical
+        if column and role == "number" and isinstance(value, str):
+            try:
+                value = None if math.isnan(number := number_of(value, column)) else number
+            except NotANumber as error:
+                raise refusal(error, value, column, row) from None
+        if isinstance(value, datetime.date):
+            value = str(value)
         if not isinstance(value, _NUMBER_TYPES):
-            if is_categorical and isinstance(value, Hashable):
-                return item, 1.0
-            if value is None:
-                return None, 0.0
-            raise _unusable(item, row)
+            if value is None and not is_categorical:
+                return ()
+            if not (is_categorical or isinstance(value, str | tuple)) or not _is_hashable(value):
+                raise TypeError(
+                    f"Row {row} of X has a {type(value).__name__} under {key!r}. A value must be a "
+                    "number, a boolean, a string, a date, a tuple of those, or None."
+                )
+            return (((key, value), 1.0),)
         if not math.isfinite(value):
             raise not_finite(float(value), row, key)
-        if self.options.binarize is not None:
+        if self.options.binarize is not None and role != "date":
             value = int(float(value) > self.options.binarize)
-        return ((key, value), 1.0) if is_categorical else ((key,), value)
+        return (((key, value), 1.0) if is_categorical else ((key,), value),)
+
+    def _items(self, record: Any, row: int) -> Iterable[tuple[Hashable, Any]]:
+        if isinstance(record, Mapping):
+            return record.items()
+        if not (
+            isinstance(record, TOKEN_CONTAINERS) and all(isinstance(each, str) for each in record)
+        ):
+            raise TypeError(
+                f"Row {row} of X is neither a dict nor a list of strings: {record!r:.80}"
+            )
+        if not self._prefixes:
+            return ((token, 1) for token in record)
+        pairs = ((token, *token.partition("=")) for token in record)
+        return (
+            (key, text) if sign and key in self._prefixes else (token, 1)
+            for token, key, sign, text in pairs
+        )
+
+    def _with_days(self, records: Sequence[Any]) -> list[dict[Hashable, Any]]:
+        rows = [dict(self._items(self._respelled(row), at)) for at, row in enumerate(records)]
+        for key in self._dates:
+            days = days_of(record_schema.values_under(key, rows), self.schema[key])
+            for row, day in zip(rows, days.tolist(), strict=True):
+                row[key] = self.mean_dates.get(key) if math.isnan(day) else day
+        return rows
+
+    def _own_key(self, key: Hashable, record: Any) -> Hashable:
+        """A dict's key as training spelled it."""
+        names, finder = self._keys
+        if not names or key in finder.positions or not isinstance(record, Mapping):
+            return key
+        return key if (at := finder.find(key)) is None or names[at] in record else names[at]
+
+    def _respelled(self, record: Any) -> Any:
+        if not isinstance(record, Mapping):
+            return record
+        return {self._own_key(key, record): value for key, value in record.items()}
+
+    @functools.cached_property
+    def _keys(self) -> tuple[list[Hashable], Names]:
+        names = list({*self.schema.by_name, *(feature[0] for feature in self._columns)})
+        return (names := names if len(names) <= _MOST_COLUMNS else []), Names(names)
 
 
-def _of_records(part: Any, compute: Callable[..., Tally], *args: Any) -> Tally:
-    return compute(_records_of(part), *args)
+def _is_hashable(value: Any) -> bool:
+    return (
+        all(map(_is_hashable, value)) if isinstance(value, tuple) else isinstance(value, Hashable)
+    )
 
 
-def _records_of(X: Any) -> Sequence[Any]:
+def _in_memory(X: Any) -> Callable[..., Any]:
+    return lambda compute, *args: compute(X, *args)
+
+
+def _of_records(part: Any, compute: Callable[..., Any], *args: Any) -> Any:
+    return compute(records_of(part), *args)
+
+
+def records_of(X: Any) -> Sequence[Any]:
     if (records := as_records(X)) is not None:
         return records
     if isinstance(X, list | tuple) and not X:
         raise ValueError("X has no rows.")
     raise TypeError(
         "The model was fitted on named features, so X must be a list of dicts or of token lists."
-    )
-
-
-def _items(record: Any, row: int) -> Any:
-    if isinstance(record, Mapping):
-        return record.items()
-    if isinstance(record, list | tuple | set | frozenset) and all(
-        isinstance(token, str) for token in record
-    ):
-        return ((token, 1) for token in record)
-    raise TypeError(f"Row {row} of X is neither a dict nor a list of strings: {record!r:.80}")
-
-
-def _unusable(item: tuple[Hashable, Any], row: int) -> TypeError:
-    return TypeError(
-        f"Row {row} of X has a {type(item[1]).__name__} under {item[0]!r}. A value must be a "
-        "number, a boolean, a string, a tuple of those, or None."
     )

@@ -10,10 +10,11 @@ from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_choice, check_count
 from linsep.encoding.encoder import Encoder, encode, grown
+from linsep.encoding.from_dask import from_dask, has_client, in_memory, is_dask
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
 from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
-from linsep.estimators.labels import find_classes, merge_classes, require_two_classes
+from linsep.estimators.labels import find_classes, merge_classes, places_among, require_two_classes
 from linsep.estimators.perceptron import perceptron_layout, require_finite
 from linsep.estimators.training import PartedSet, TrainingSet
 from linsep.matrix.blocks.memory import Blocks
@@ -84,6 +85,8 @@ class AveragedPerceptron(LinearClassifier):
 
     def fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
+        if is_dask(X) and not has_client(X):
+            X, y = from_dask(X, y)
         kind = PartedSet if isinstance(X, Parts) else TrainingSet
         training = kind.of(X, y, classes, self.encoder, self.n_jobs)
         require_two_classes(training.classes)
@@ -98,10 +101,10 @@ class AveragedPerceptron(LinearClassifier):
             training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
             return self._train(training, self._new_averager(training), epochs=1)
 
-        X, threads = materialised(X), thread_count(self.n_jobs)
+        (X, y), threads = in_memory(materialised(X), y), thread_count(self.n_jobs)
         batch_classes, labels = find_classes(y, classes)
         all_classes = merge_classes(self.classes_, batch_classes)
-        labels = np.searchsorted(all_classes, batch_classes).astype(np.int32)[labels]
+        labels = places_among(all_classes, batch_classes)[labels]
         encoder, places = grown(self.encoder_, X)
         encoded = encode(encoder, X, threads)
         training = TrainingSet(encoder, encoded, all_classes, labels, threads, self.source_)

@@ -1,6 +1,7 @@
 """What all the estimators share: the model that each holds, and its attributes and predictions."""
 
 import functools
+import sys
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -8,18 +9,20 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.encoding.encoder import Encoder, features_of
+from linsep.encoding.from_dask import from_dask, is_dask
 from linsep.encoding.from_device import in_main_memory
+from linsep.estimators.labels import find_classes, merge_classes, places_among, weights_for
 from linsep.estimators.training import PartedSet, TrainingSet
 from linsep.matrix.stats.moments import Moments
 from linsep.model.fits import Fit
 from linsep.model.linear import Classifier, Model, classifier_of, model_of
 from linsep.model.predicting import predict
+from linsep.model.source import Source
 from linsep.persist.model_file import write_model
 
 if TYPE_CHECKING:
@@ -170,10 +173,25 @@ def _parameter_names(kind: Any) -> list[str]:
     return list(kind().get_params(deep=False))
 
 
+class _Coefficients(OfModel[Floats]):
+    def __get__(self, estimator: LinearEstimator, owner: type | None = None) -> Floats:
+        """scikit-learn's selectors take each weight for a column of X, and have no other hook."""
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        if estimator is not None and caller.startswith("sklearn.feature_selection"):
+            encoding = estimator.encoder_.encoding_
+            names = getattr(getattr(encoding, "columns", None), "labels", None)
+            if names is not None and list(encoding.features()) != [(name,) for name in names]:
+                raise ValueError(
+                    "The model's features are not the columns of X, so their weights cannot select "
+                    "columns. Put a linsep.Encoder before the selector, in a Pipeline."
+                )
+        return super().__get__(estimator, owner)
+
+
 class LinearClassifier(ClassifierMixin, LinearEstimator):
-    coef_, intercept_ = OfModel[Floats](), OfModel[Floats]()
+    coef_, intercept_ = _Coefficients(), OfModel[Floats]()
     classes_, class_counts_ = OfModel[Array](), OfModel[Integers]()
-    source_ = OfModel[dict[str, Any] | None]()
+    source_ = OfModel[Source | None]()
 
     def predict(self, X: Any) -> Array:
         """The label of each row, of shape (n_rows,). The first of the best scores wins."""
@@ -185,8 +203,15 @@ class LinearClassifier(ClassifierMixin, LinearEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that `predict` gets right."""
-        predicted, y, weights = map(in_main_memory, (self.predict(X), y, sample_weight))
-        return float(accuracy_score(y, predicted, sample_weight=weights))
+        if is_dask(X):
+            X, y, sample_weight = from_dask(X, y, sample_weight)
+        chosen = in_main_memory(predict(model := classifier_of(self), X, Classifier.choose))
+        true = places_among(model.classes, y)
+        if len(true) != len(chosen):
+            raise ValueError(f"X has {len(chosen):,} rows, but y has {len(true):,} labels.")
+        if (true < 0).all():  # which says so if they are of another kind
+            merge_classes(model.classes, find_classes(y)[0])
+        return float(np.average(chosen == true, weights=weights_for(len(true), sample_weight)))
 
     def _keep_classifier(
         self,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from linsep.arrays import Array, Integers
-from linsep.checks import listed
+from linsep.messages import listed
 
 if TYPE_CHECKING:
     import polars as pl

@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_count
-from linsep.encoding.encoder import Encoder, encode, fit_and_encode, with_roles_fixed
+from linsep.encoding.encoder import Encoder, as_array, encode, fit_and_encode, with_same_schema
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
 from linsep.estimators.base import draw_seed
@@ -17,12 +17,13 @@ from linsep.estimators.labels import checked_weights, weights_for
 from linsep.estimators.likelihoods import layout_to_solve
 from linsep.estimators.solving import LikelihoodEstimator
 from linsep.estimators.training import fresh_encoder
-from linsep.estimators.tuning import Fold, Split, splits_from
+from linsep.estimators.tuning import Fold, splits_from
 from linsep.limits import check_model_size
 from linsep.losses.choice import ChoiceTargets, Runs, less_favourites
 from linsep.matrix.layouts.layout import Layout
 from linsep.model.linear import Model, model_of
 from linsep.optimize.problem import Problem
+from linsep.splits import Split
 
 if TYPE_CHECKING:
     import polars as pl
@@ -165,7 +166,7 @@ class MaxEntChoice(LikelihoodEstimator):
         """Each `feature`'s `observed` and `expected` count. They differ by the penalty's slope."""
         from linsep.estimators.tables import constraint_table
 
-        shares, features = self.predict_proba(X, groups), self.encoder_.transform(X)
+        shares, features = self.predict_proba(X, groups), as_array(model_of(self).encode(X))
         targets = _targets(len(shares), y, groups, sample_weight)
         expected = shares * np.bincount(targets.groups, targets.counts)[targets.groups]
         sums = features.T @ targets.counts[:, None], features.T @ expected[:, None]
@@ -198,7 +199,7 @@ class MaxEntChoice(LikelihoodEstimator):
         folds = []
         for kept, held in splits_from(self.folds, by_group, codes, counts > 0, codes):
             if counts[kept].any() and counts[held].any():
-                own = with_roles_fixed(encoder)
+                own = with_same_schema(encoder)
                 layout = fit_and_encode(own, take_rows(X, kept), threads).expanded()
                 training = self._problem(
                     layout, own, ChoiceTargets.of(codes[kept], counts[kept]), threads

@@ -1,5 +1,6 @@
 """Checks labels and row weights, and numbers the classes."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,9 @@ import numpy as np
 from sklearn.utils.validation import column_or_1d
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.checks import RowError, listed
+from linsep.checks import bad_value
+from linsep.encoding.from_device import in_main_memory
+from linsep.messages import Message, at_row, listed
 
 
 def find_classes(y: Any, declared: Any = None) -> tuple[Array, Integers]:
@@ -16,22 +19,37 @@ def find_classes(y: Any, declared: Any = None) -> tuple[Array, Integers]:
     if declared is None:
         return classes, labels
     all_classes, _ = _factorise(declared, "classes")
-    if unknown := set(classes.tolist()) - set(all_classes.tolist()):
-        raise ValueError(f"y has labels that classes= does not declare: {listed(sorted(unknown))}.")
-    return all_classes, np.searchsorted(all_classes, classes).astype(np.int32)[labels]
+    if ((places := places_among(all_classes, classes)) < 0).any():
+        raise ValueError(
+            f"y has labels that classes= does not declare: {listed(classes[places < 0])}."
+        )
+    return all_classes, places[labels]
 
 
 def places_among(classes: Array, y: Any) -> Integers:
     """Each label's place among the classes, or -1 for a label that they lack."""
-    places = {label: place for place, label in enumerate(classes.tolist())}
-    labels = y if isinstance(y, list) else column_or_1d(np.asarray(y), warn=True).tolist()
-    return np.array([places.get(label, -1) for label in labels], np.int32)
+    if y is None:
+        raise ValueError("y is None. Does the file lack the labels?")
+    known = {_composed(label): place for place, label in enumerate(classes.tolist())}
+    known |= {label: place for place, label in enumerate(classes.tolist())}
+    labels = (
+        y
+        if isinstance(y, list)
+        else column_or_1d(np.asarray(in_main_memory(y)), warn=True).tolist()
+    )
+    places = {label: known.get(label, known.get(_composed(label), -1)) for label in set(labels)}
+    return np.fromiter(map(places.__getitem__, labels), np.int32, len(labels))
+
+
+def _composed(label: Any) -> Any:
+    """Unicode can write é as one character or two, which look alike and mean the same."""
+    return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
 
 
 def merge_classes(old: Array, new: Array) -> Array:
     if isinstance(old[0], str) != isinstance(new[0], str):
         raise ValueError(f"The labels {listed(new)} are not of the same kind as {listed(old)}.")
-    return old if np.isin(new, old).all() else np.union1d(old, new)
+    return np.union1d(old, new) if len(new := new[places_among(old, new) < 0]) else old
 
 
 def require_two_classes(classes: Array) -> None:
@@ -47,15 +65,15 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple | set) and len({isinstance(each, str) for each in y}) > 1:
         y = np.array(list(y), object)  # NumPy would turn them all into strings
-    y = np.asarray(list(y) if isinstance(y, set) else y)
+    y = np.asarray(list(y) if isinstance(y, set) else in_main_memory(y))
     y = y if y.ndim == 1 else column_or_1d(y, warn=True)
-    if y.dtype.metadata:
-        y = y.astype(y.dtype.str)
     if y.dtype.kind not in "OUT":
         _check_numbers(y, name)
     if y.dtype.kind != "O" and len(y) > 1:  # two classes need neither sorting nor hashing
         differs = y != y[0]
-        if np.array_equal(y == y[other := differs.argmax()], differs):
+        if np.array_equal(y == y[other := differs.argmax()], differs) and _composed(
+            y[0]
+        ) != _composed(y[other]):
             return np.sort(y[[0, other]]), (differs ^ (y[other] < y[0])).astype(np.int32)
     if y.dtype.kind not in "OUT":
         classes, labels = np.unique(y, return_inverse=True)
@@ -67,15 +85,17 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
     if not all(isinstance(each, str) for each in distinct):
         if not all(isinstance(each, int | float | np.number | np.bool_) for each in distinct):
             row = next(row for row, each in enumerate(values) if not isinstance(each, str))
-            raise RowError(
-                f"Unknown label type: {name} has {values[row]!r} in row {row}. Labels must be "
-                "all strings, all booleans or all whole numbers, with none missing.",
-                row,
+            raise at_row(row, name).error(
+                "Unknown label type, in {!r}. Labels must be all strings, all booleans or all "
+                "whole numbers, with none missing.",
+                values[row],
             )
         return _factorise(values, name)
-    places = {label: place for place, label in enumerate(sorted(distinct))}
+    chosen = {_composed(label): label for label in sorted(distinct)}  # the composed one comes last
+    ranks = {label: place for place, label in enumerate(sorted(chosen.values()))}
+    places = {label: ranks[chosen[_composed(label)]] for label in distinct}
     labels = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
-    return np.array(list(places), y.dtype), labels
+    return np.array(list(ranks), y.dtype), labels
 
 
 def _check_numbers(y: Array, name: str) -> None:
@@ -85,12 +105,10 @@ def _check_numbers(y: Array, name: str) -> None:
         return
     for row in np.flatnonzero(~np.isfinite(y))[:1]:
         what = "NaN" if np.isnan(y[row]) else "infinity"
-        raise RowError(f"{name} contains {what} in row {row}.", row)
+        raise at_row(row, name).error("the label is {}.", what)
     for row in np.flatnonzero(y != np.floor(y))[:1]:
-        raise RowError(
-            f"Unknown label type: continuous. {name} has {y[row]} in row {row}, but a label must "
-            "be a string, a boolean or a whole number.",
-            row,
+        raise at_row(row, name).error(
+            "Unknown label type: continuous. {} is no string, boolean or whole number.", y[row]
         )
 
 
@@ -108,20 +126,22 @@ def class_factors(classes: Array, totals: Floats, class_weight: Any) -> Floats:
     factors: Floats = np.ones(len(classes))
     if isinstance(class_weight, Mapping):
         if unknown := set(class_weight) - set(classes.tolist()):
-            raise ValueError(f"class_weight names labels that y lacks: {listed(unknown)}.")
+            raise ValueError(
+                Message("`class_weight` names labels that y lacks: {}.", listed(unknown))
+            )
         given = [class_weight.get(label, 1.0) for label in classes.tolist()]
         factors = checked_weights(given, "class_weight")
     elif isinstance(class_weight, str) and class_weight == "balanced":
         np.divide(totals.sum(), totals * np.count_nonzero(totals), where=totals > 0, out=factors)
     elif class_weight is not None:
-        raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")
+        raise bad_value("class_weight", "None, 'balanced' or a dict", class_weight)
     if not (totals * factors).any():
         raise ValueError("Every row's weight is zero; at least one must be above zero.")
     return factors
 
 
 def checked_weights(given: Any, name: str) -> Floats:
-    weights = np.asarray(given).astype(np.float64)
+    weights = np.asarray(in_main_memory(given)).astype(np.float64)
     for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         raise ValueError(
             f"{name} must be finite and not negative, but entry {place} is {weights.flat[place]}."

@@ -6,7 +6,6 @@ import numpy as np
 
 from linsep import progress
 from linsep.arrays import Array, Booleans, Floats, Integers
-from linsep.checks import RowError
 from linsep.encoding.encoder import Encoder, encode, fit_on_device
 from linsep.encoding.from_dask import from_dask, is_dask
 from linsep.encoding.from_device import in_main_memory
@@ -20,12 +19,15 @@ from linsep.matrix.array_api import is_on_device
 from linsep.matrix.layouts.columns import ColumnMap
 from linsep.matrix.layouts.converting import fastest_layout, first_negative
 from linsep.matrix.layouts.layout import Layout
+from linsep.messages import Option, at_row
+from linsep.model.source import weights_of
 from linsep.optimize.solvers import solver_named
 
 
 def training_data(
     X: Any, y: Any, classes: Any, encoder: Encoder | None, n_jobs: int | None, sample_weight: Any
 ) -> TrainingSet | PartedSet:
+    sample_weight = weights_of(y) if sample_weight is None else sample_weight
     if is_dask(X):
         X, y, sample_weight = from_dask(X, y, sample_weight)
     if is_on_device(X):
@@ -99,10 +101,9 @@ def layout_to_solve(layout: Layout, encoder: Encoder, solver: str, threads: int)
         raise ValueError(f"solver={solver!r} does not run on a device. The default solver does.")
     if method.is_iterative_scaling and (negative := first_negative(layout)):
         row, column, value = negative
-        raise RowError(
-            f"Negative values in data: solver={solver!r} needs values of at least 0, but row "
-            f"{row} has {value:g} in column {encoder.get_feature_names_out()[column]!r}. The "
+        raise at_row(row).error(
+            "Negative values in data: {} needs values of at least 0, but column {!r} has {:g}. The "
             "default solver takes any values.",
-            row,
+            *(Option("solver", solver), encoder.get_feature_names_out()[column], value),
         )
     return layout

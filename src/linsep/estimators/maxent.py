@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
-from linsep.checks import check_choice, check_flag, listed
-from linsep.encoding.encoder import Encoder, with_roles_fixed
+from linsep.checks import check_choice, check_count, check_flag
+from linsep.encoding.encoder import Encoder, as_array, with_same_schema
+from linsep.encoding.from_dask import in_memory
+from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
 from linsep.estimators.base import LinearClassifier, draw_seed
@@ -15,12 +17,14 @@ from linsep.estimators.labels import class_factors, find_classes, places_among, 
 from linsep.estimators.likelihoods import ClassWeights, likelihood_of, training_data
 from linsep.estimators.solving import LikelihoodEstimator
 from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.estimators.tuning import Fold, Split, splits_from
+from linsep.estimators.tuning import Fold, splits_from
+from linsep.messages import Message, listed
 from linsep.model.linear import check_threshold, classifier_of, log_probabilities, probabilities
 from linsep.model.predicting import predict
+from linsep.model.source import weights_of
 from linsep.optimize.loop import Solution
 from linsep.optimize.problem import Problem
-from linsep.splits import fold_splits
+from linsep.splits import Split, fold_splits, units
 
 if TYPE_CHECKING:
     import polars as pl
@@ -197,7 +201,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         """
         from linsep.estimators.tables import summary_table
 
-        training = self._as_training_set(X, y, sample_weight)
+        training = self._as_training_set(*in_memory(X, y, sample_weight))
         present = (weights := self._class_weights(training)).present
         classes, place = self.classes_[present], 0
         if reference is not None:
@@ -223,9 +227,9 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         """
         from linsep.estimators.tables import INTERCEPT, constraint_table
 
-        training = self._as_training_set(X, y, sample_weight)
-        weights = self._class_weights(training).row_weights(training.labels, sample_weight)
-        features = self.encoder_.transform(X)
+        training = self._as_training_set(*in_memory(X, y, sample_weight))
+        weights = self._class_weights(training).row_weights(training.labels, training.sample_weight)
+        features = as_array(training.encoded)
         seen = training.labels[:, None] == np.arange(len(self.classes_))
         observed, expected = (
             np.vstack([each.sum(axis=0), features.T @ each])
@@ -247,7 +251,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         encoded, labels = model.encode(X), places_among(model.classes, y)
         if (labels < 0).any():
             raise ValueError("y has labels that the model lacks. Give its training data.")
-        about = model.threads, None, sample_weight
+        about = model.threads, None, weights_of(y) if sample_weight is None else sample_weight
         return TrainingSet(self.encoder_, encoded, self.classes_, labels, *about).checked()
 
     def _class_weights(self, training: TrainingSet | PartedSet) -> ClassWeights:
@@ -274,10 +278,14 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         else:
             labels = training.labels
         weights = by_class.row_weights(labels, training.sample_weight)
+        schema = training.encoder.encoding_.schema
         splits = splits_from(
-            self.folds, lambda n: self._stratified(labels, weights, n), labels, labels
+            self.folds,
+            lambda n: self._stratified(labels, weights, groups_of(schema, X), n),
+            labels,
+            labels,
         )
-        encoder, classes = with_roles_fixed(training.encoder), np.arange(len(training.classes))
+        encoder, classes = with_same_schema(training.encoder), np.arange(len(training.classes))
         folds = []
         for kept, held in splits:
             present = np.bincount(labels[kept], weights[kept], len(classes)) > 0
@@ -291,18 +299,27 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
                 folds.append(Fold(self._problem(own, even), likelihood_of(other, even, "auto")[0]))
         return folds
 
-    def _stratified(self, labels: Integers, weights: Floats, n_folds: int) -> list[Split]:
+    def _stratified(
+        self, labels: Integers, weights: Floats, groups: Integers | None, n_folds: int
+    ) -> list[Split]:
         # Held-out rows of one class alone would reward being sure of it.
+        check_count("folds", n_folds, least=2)
         live = np.flatnonzero(weights)
-        most = int(np.sort(np.bincount(labels[live], minlength=2))[-2])
+        groups = None if groups is None else groups[live]
+        sizes = np.bincount(units(labels[live], groups)[0], minlength=2)
+        # Groups that each have several classes can all count as one.
+        most = int(np.sort(sizes)[-2 if groups is None or sizes.max() < sizes.sum() else -1])
         if self.folds is None:
             n_folds = max(2, min(n_folds, most))
         if most < n_folds:
             raise ValueError(
-                f"{n_folds} folds need two classes of {n_folds} rows, but the second largest "
-                f"has {most}. Give a number as alpha{', or fewer folds' * (most > 1)}."
+                Message(
+                    "{0} folds need two classes of {0} rows, but the second largest has {1}. Give "
+                    "a number as `alpha`{2}.",
+                    *(n_folds, most, ", or fewer folds" * (most > 1)),
+                )
             )
-        splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0))
+        splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0), groups)
         return [(live[kept], live[held]) for kept, held in splits]
 
 

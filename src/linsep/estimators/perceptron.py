@@ -18,6 +18,7 @@ from linsep.matrix.blocks.rows import weighted_rows
 from linsep.matrix.layouts.converting import fastest_layout
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.stats.moments import column_moments
+from linsep.messages import Message, Option
 from linsep.model.fits import PerceptronFit
 from linsep.online import fitting
 from linsep.online.history import History
@@ -125,10 +126,11 @@ class Perceptron(LinearClassifier):
         check_count("max_updates", self.max_updates, least=0)
         check_flag("record", self.record)
         if self.tie == "positive" and n_classes > 2:
-            raise ValueError(
-                f"tie='positive' needs two classes, but there are {n_classes}. Use 'negative', "
-                "where the first of the best scores wins, or 'mistake'."
+            template = (
+                "`tie='positive'` needs two classes, but there are {}. Use 'negative', where the "
+                "first of the best scores wins, or 'mistake'."
             )
+            raise ValueError(Message(template, n_classes))
         rule = Rule.of(n_classes, self.tie, self.learning_rate, self.bias)
         return rule, Schedule.of(self.pick, self.shuffle, self.max_updates)
 
@@ -161,12 +163,12 @@ class Perceptron(LinearClassifier):
         )
         self._keep_classifier(training, *rule.coef_and_intercept(fit.weights), moments, record)
         if not (self._keeps_pocket or record.converged):
-            message = (
-                f"The perceptron reached max_updates={self.max_updates} with {fit.errors:,} of "
-                f"{len(labels):,} rows still wrong. It never stops unless a hyperplane separates "
-                "the classes, which separability(X, y) or `linsep separable` tells. If one does, "
-                "raise max_updates. If none does, use Pocket (--model pocket), which keeps the "
-                "best weights that it meets."
+            message = Message(
+                "The perceptron reached {} with {:,} of {:,} rows still wrong. It never stops "
+                "unless a hyperplane separates the classes, which {} tells. If one does, raise "
+                "`max_updates`. If none does, use {}, which keeps the best weights that it meets.",
+                *(Option("max_updates", self.max_updates), fit.errors, len(labels)),
+                *(Option("separability(X, y)"), Option("Pocket")),
             )
             alerts.warn(ConvergenceWarning(message), stacklevel=2)
         return self

@@ -8,12 +8,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from linsep import alerts, progress
 from linsep.arrays import Floats
-from linsep.checks import check_choice, check_count, check_flag, check_number, listed
+from linsep.checks import check_choice, check_count, check_flag, check_number
 from linsep.encoding.encoder import Encoder
 from linsep.estimators.base import LinearEstimator, OfFit
 from linsep.estimators.tuning import Fold, choose_alpha
 from linsep.losses.likelihood import Likelihood
 from linsep.matrix.stats.profile import SCALES
+from linsep.messages import Message, Option, listed
 from linsep.model.fits import Curves, LikelihoodFit
 from linsep.optimize.instance import Instance
 from linsep.optimize.loop import Solution, minimise
@@ -22,18 +23,18 @@ from linsep.optimize.solvers import SOLVERS, solver_named
 
 _MESSAGES = {
     "separation": (
-        "No finite optimum exists: the classes are separated, wholly or partly, by {names}, so the "
-        "likelihood keeps rising as the weights grow. Set alpha above 0, or leave those features "
+        "No finite optimum exists: the classes are separated, wholly or partly, by {0}, so the "
+        "likelihood keeps rising as the weights grow. Set `alpha` above 0, or leave those features "
         "out."
     ),
     "drowning": (
-        "MaxEnt stopped with the objective {distance}. Some values of {names} are so huge that "
+        "MaxEnt stopped with the objective {1}. Some values of {0} are so huge that "
         "they drown the others in rounding. If they are codes for a missing value, replace them."
     ),
-    "cap": "MaxEnt reached max_iter={n_iter} with the objective {distance}. Raise max_iter.",
+    "cap": "MaxEnt reached {2} with the objective {1}. Raise `max_iter`.{3}",
     "rounding": (
-        "MaxEnt can lower the objective no further, and it is {distance}. Rounding is in the way: "
-        "raise tol or alpha, or leave out columns that nearly repeat others."
+        "MaxEnt can lower the objective no further, and it is {1}. Rounding is in the way: "
+        "raise `tol` or `alpha`, or leave out columns that nearly repeat others."
     ),
 }
 
@@ -60,7 +61,10 @@ class LikelihoodEstimator(LinearEstimator):
             check_number("alpha", self.alpha, least=0)
             if self.alphas is not None or self.folds is not None:
                 raise ValueError(
-                    f"alphas and folds belong to alpha='cv', but alpha={self.alpha!r}."
+                    Message(
+                        "`alphas` and `folds` belong to `alpha='cv'`, but {}.",
+                        Option("alpha", self.alpha),
+                    )
                 )
         check_number("l1_ratio", self.l1_ratio, least=0, most=1)
         check_choice("scale", self.scale, SCALES)
@@ -71,15 +75,19 @@ class LikelihoodEstimator(LinearEstimator):
             check_count("max_iter", self.max_iter, least=1)
         if self.l1_ratio > 0 and not solver_named(self.solver).takes_l1:
             raise ValueError(
-                f"l1_ratio above 0 needs the default solver, but solver={self.solver!r}."
+                Message(
+                    "`l1_ratio` above 0 needs the default solver, not {}.",
+                    Option("solver", self.solver),
+                )
             )
         if self.step_bound is not None:
             check_number("step_bound", self.step_bound, least=0, open=True)
             if not solver_named(self.solver).is_iterative_scaling:
-                raise ValueError(
-                    f"step_bound belongs to iterative scaling, but solver={self.solver!r}. Use "
-                    "solver='gis' or solver='iis', or leave step_bound unset."
+                template = (
+                    "`step_bound` belongs to iterative scaling, not {}. Use `solver='gis'` or "
+                    "`solver='iis'`, or leave it out."
                 )
+                raise ValueError(Message(template, Option("solver", self.solver)))
 
     def _prepare(self, likelihood: Likelihood, **options: Any) -> Problem:
         l1_ratio = float(self.l1_ratio)
@@ -132,9 +140,10 @@ class LikelihoodEstimator(LinearEstimator):
         distance = "an unknown distance from its minimum"
         if solution.gap < 1:
             distance = f"up to {solution.gap:.1e} (relative) above its minimum"
-        message = _MESSAGES[kind].format(names=names, distance=distance, n_iter=self.n_iter_)
-        if kind == "cap" and self.solver not in ("auto", "newton"):
-            message += " The default solver is far quicker."
+        advice = " The default solver is far quicker." * (self.solver not in ("auto", "newton"))
+        message = Message(
+            _MESSAGES[kind], names, distance, Option("max_iter", self.n_iter_), advice
+        )
         alerts.warn(ConvergenceWarning(message), stacklevel=3)
 
 

@@ -9,8 +9,8 @@ import polars as pl
 from scipy.special import ndtr
 
 from linsep.arrays import Array, Booleans, Floats
-from linsep.checks import listed
 from linsep.matrix.blocks.blas_threads import single_threaded_blas
+from linsep.messages import Message, listed
 from linsep.model.fits import LikelihoodFit
 from linsep.model.linear import Model
 from linsep.optimize.inference import NearlyCollinear, estimate
@@ -28,11 +28,13 @@ def summary_table(
 ) -> pl.DataFrame:
     """`classes` are those of the columns of `weights`, if there are several."""
     if not isinstance(fit := model.fit, LikelihoodFit) or fit.alpha != 0:
-        raise ValueError("Standard errors hold only for an unpenalised fit. Fit with alpha=0.")
+        raise ValueError(
+            Message("Standard errors hold only for an unpenalised fit. Fit with `alpha=0`.")
+        )
     if not fit.converged and model.parameters["tol"] > 0:
         raise ValueError("The fit did not reach a finite optimum, so it has no standard errors.")
     if problem.observed_only and classes is not None:
-        raise ValueError("Standard errors for more than two classes need pairs='all'.")
+        raise ValueError(Message("Standard errors for more than two classes need `pairs='all'`."))
     names, features = [*model.features.names, INTERCEPT], model.features.encoding.features()
     siblings = defaultdict(list)
     for row, feature in enumerate(features):

@@ -5,17 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
+from linsep import alerts
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_n_jobs
 from linsep.encoding.base import Encoded
-from linsep.encoding.encoder import Encoder, encode, fit_and_encode, fit_parts
+from linsep.encoding.encoder import Encoder, encode, fit_and_encode, fit_encoder
+from linsep.encoding.from_dask import in_memory
 from linsep.encoding.from_device import encode_on_device
 from linsep.encoding.parts import Parts
 from linsep.estimators.labels import checked_weights, find_classes, weights_for
 from linsep.limits import check_model_size
 from linsep.matrix.array_api import is_on_device
 from linsep.matrix.blocks.threads import thread_count
-from linsep.model.source import SOURCE_KEY
+from linsep.model.source import Source, source_of, weights_of
 
 
 def fresh_encoder(encoder: Encoder | None, n_jobs: int | None) -> tuple[Encoder, int]:
@@ -26,10 +28,10 @@ def fresh_encoder(encoder: Encoder | None, n_jobs: int | None) -> tuple[Encoder,
     return Encoder() if encoder is None else clone(encoder), thread_count(n_jobs)
 
 
-def _source_of(y: Any) -> dict[str, Any] | None:
-    if isinstance(y, Parts):
-        return y.source
-    return (getattr(getattr(y, "dtype", None), "metadata", None) or {}).get(SOURCE_KEY)
+def _source_of(y: Any, sample_weight: Any) -> Source | None:
+    if sample_weight is None and weights_of(y) is not None:
+        alerts.warn(UserWarning("The file gives its rows weights, which only MaxEnt's fit uses."))
+    return source_of(y)
 
 
 class TrainingSet(NamedTuple):
@@ -38,7 +40,7 @@ class TrainingSet(NamedTuple):
     classes: Array
     labels: Integers
     threads: int
-    source: dict[str, Any] | None
+    source: Source | None
     sample_weight: Any = None
 
     @classmethod
@@ -52,10 +54,13 @@ class TrainingSet(NamedTuple):
         sample_weight: Any = None,
     ) -> "TrainingSet":
         encoder, threads = fresh_encoder(encoder, n_jobs)
+        X, y, sample_weight = in_memory(X, y, sample_weight)
         weights = None if sample_weight is None else checked_weights(sample_weight, "sample_weight")
         encoded = fit_and_encode(encoder, X, threads, weights)
         classes, labels = find_classes(y, classes)
-        return cls(encoder, encoded, classes, labels, threads, _source_of(y), weights).checked()
+        return cls(
+            encoder, encoded, classes, labels, threads, _source_of(y, sample_weight), weights
+        ).checked()
 
     def with_rows(self, X: Any, y: Any, sample_weight: Any) -> "TrainingSet":
         """Other rows, with the same features and classes."""
@@ -71,7 +76,7 @@ class TrainingSet(NamedTuple):
     def checked(self) -> "TrainingSet":
         if (n_rows := self.encoded.layout.shape[0]) != len(self.labels):
             raise ValueError(f"X has {n_rows:,} rows, but y has {len(self.labels):,} labels.")
-        layout, columns, _ = self.encoded
+        layout, columns, *_ = self.encoded
         check_model_size(
             layout.shape[1] if columns is None else len(columns.sources), len(self.classes)
         )
@@ -101,7 +106,7 @@ class PartedSet(NamedTuple):
     class_counts: Integers
     class_totals: Floats
     threads: int
-    source: dict[str, Any] | None
+    source: Source | None
 
     @classmethod
     def of(
@@ -115,7 +120,7 @@ class PartedSet(NamedTuple):
     ) -> "PartedSet":
         encoder, threads = fresh_encoder(encoder, n_jobs)
         training = cls._labelled(encoder, threads, X, y, classes, sample_weight)
-        fit_parts(encoder, X, threads, training.sample_weight)
+        fit_encoder(encoder, X, threads, training.sample_weight)
         check_model_size(len(encoder.encoding_.features()), len(training.classes))
         return training
 
@@ -129,7 +134,7 @@ class PartedSet(NamedTuple):
     ) -> "PartedSet":
         if y is None:
             find_classes(y)  # which says so
-        source, y, weights = _source_of(y), X.align(y, "y"), None
+        source, y, weights = _source_of(y, sample_weight), X.align(y, "y"), None
         if sample_weight is not None:
             given = (
                 sample_weight

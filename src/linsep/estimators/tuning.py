@@ -12,18 +12,18 @@ from linsep import alerts, progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_number
 from linsep.losses.likelihood import Likelihood
+from linsep.messages import Message
 from linsep.model.fits import Curves
 from linsep.optimize.instance import Instance
 from linsep.optimize.loop import minimise
 from linsep.optimize.problem import Problem
 from linsep.optimize.solvers import Solver
+from linsep.splits import Split
 
 DEFAULT_FOLDS = 5
 _MOST_STEPS = 80
 _PATIENCE = 3  # worse steps in a row, after which the default path ends
 _FOLD_TOL = 1e-4  # ample to rank penalties that are a factor of three apart
-
-Split = tuple[Integers, Integers]
 
 
 class Fold(NamedTuple):
@@ -91,7 +91,9 @@ def choose_alpha(
         std_error = np.std(sums / totals) / max(len(sums) - 1, 1) ** 0.5
         losses.append(np.array([sums.sum() / totals.sum(), std_error]))
     if n_short:
-        message = f"{n_short} of the fits that chose alpha did not converge. Raise max_iter."
+        message = Message(
+            "{} of the fits that chose alpha did not converge. Raise `max_iter`.", n_short
+        )
         alerts.warn(ConvergenceWarning(message), stacklevel=4)
     order = np.argsort(alphas)[::-1]  # among equals, the strongest wins
     log_loss, std_errors = np.array(losses)[order].T
@@ -105,7 +107,7 @@ def _path(given: Any, problem: Problem, losses: list[Floats]) -> Iterator[float]
         if not np.ndim(given) or not len(given):
             raise ValueError(f"alphas must be a list of numbers; got {given!r}.")
         for alpha in given:
-            check_number("Each of alphas", alpha, least=0, open=True)
+            check_number("alphas", alpha, least=0, open=True)
         yield from sorted(set(map(float, given)), reverse=True)
         return
 

@@ -10,9 +10,12 @@ import scipy.sparse
 from linsep.arrays import Array
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.inputs import as_records
+from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
+from linsep.encoding.records import records_of
 from linsep.encoding.tabular import Table
+from linsep.schema.cells import ColumnData, as_cells
+from linsep.schema.columns import UNUSED_ROLES
 
 _ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
@@ -37,13 +40,15 @@ class KnownRows:
 
 
 def _fingerprints(features: Features, X: Any) -> Array:
-    if (records := as_records(X)) is not None:
-        sets = (frozenset(row.items() if isinstance(row, Mapping) else row) for row in records)
+    if (schema := features.encoding.schema).has_keys:
+        unused = set(schema.named(*UNUSED_ROLES))
+        rows = (row.items() if isinstance(row, Mapping) else zip(row) for row in records_of(X))
+        sets = (frozenset(item for item in row if item[0] not in unused) for row in rows)
         return np.fromiter(map(hash, sets), np.int64)
     encoding: Any = features.encoding
     if isinstance(encoding, IndexEncoding):
         return _of_sparse(X, getattr(X, "first_index", encoding.first_index))
-    table, roles = Table(X), list(features.roles.values())
+    table, roles = Table(materialised(X)), list(features.roles.values())
     used = [at for at, role in enumerate(roles) if role not in ("ignored", "identifier")]
     positions = encoding.columns.positions_in(table.columns, used)
     if scipy.sparse.issparse(X):
@@ -73,9 +78,9 @@ def _mixed(bits: Array) -> Array:
     return bits ^ (bits >> _HALF)
 
 
-def _bits(cells: Array) -> Array:
+def _bits(data: ColumnData) -> Array:
     """64 bits for each cell, equal for equal values whatever their type."""
-    if cells.dtype.kind in "biuf":
-        return (cells.astype(np.float64) + 0.0).view(np.uint64)  # adding turns -0.0 into 0.0
-    hashes = (hash(repr(None if cell != cell else cell)) for cell in cells.tolist())
-    return np.fromiter(hashes, np.int64, len(cells)).view(np.uint64)
+    if isinstance(data, np.ndarray) and data.dtype.kind in "biuf":
+        return (data.astype(np.float64) + 0.0).view(np.uint64)  # adding turns -0.0 into 0.0
+    cells = as_cells(data)
+    return cells.spread([hash(repr(each)) for each in cells.values], np.int64).view(np.uint64)

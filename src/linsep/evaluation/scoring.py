@@ -6,15 +6,18 @@ from typing import Any
 from sklearn.base import clone
 
 from linsep import alerts, progress
-from linsep.encoding.encoder import Encoder, with_roles_fixed
-from linsep.encoding.from_dask import from_dask, is_dask
+from linsep.encoding.encoder import Encoder, with_same_schema
+from linsep.encoding.from_dask import from_dask, in_memory, is_dask
 from linsep.encoding.from_device import in_main_memory
+from linsep.encoding.groups import groups_of
+from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts, take_rows
 from linsep.estimators.labels import find_classes, places_among
 from linsep.estimators.maxent import MaxEnt
 from linsep.evaluation.duplicates import KnownRows
 from linsep.evaluation.measures import Evaluation
-from linsep.model.linear import Classifier, HasModel, classifier_of
+from linsep.model.linear import Classifier, HasModel, classifier_of, past_pipeline
+from linsep.model.source import labelled, weights_of
 from linsep.splits import fold_splits, holdout_split
 
 
@@ -35,7 +38,8 @@ def evaluate(
     >>> result.errors, result.unknown_labels
     (1, 1)
     """
-    model = classifier_of(model)
+    (last, X), (_, training) = past_pipeline(model, X), past_pipeline(model, training)
+    model = classifier_of(last)
     if is_dask(X):
         X, y = from_dask(X, y)
     if any(isinstance(each, Parts) and not each.is_local for each in (X, training)):
@@ -52,7 +56,7 @@ def _evaluate(
     X: Any, y: Any, model: Classifier, training: KnownRows | None, keep_scores: bool
 ) -> Evaluation:
     scores = model.scores(encoded := model.encode_anywhere(X))
-    true = places_among(model.classes, in_main_memory(y))
+    true = places_among(model.classes, y)
     if len(true) != len(scores):
         raise ValueError(f"X has {len(scores):,} rows, but y has {len(true):,} labels.")
     result = Evaluation.of(
@@ -80,7 +84,8 @@ def evaluate_held_out(
     """Fit on some rows and measure on the rest: a share `holdout`, or each of `cv` folds in turn.
 
     Splits are stratified and seeded. Every class stays in every training part, so one with fewer
-    rows than folds is never held out. Only the columns' roles are taken from all the rows.
+    rows than folds is never held out. Rows that share an identifier stay together. Only the
+    columns' roles are taken from all the rows.
 
     Examples
     --------
@@ -91,22 +96,24 @@ def evaluate_held_out(
     """
     if (holdout is None) == (cv is None):
         raise ValueError("Give either holdout or cv.")
-    if is_dask(X) and isinstance(estimator, MaxEnt):
-        X, y = from_dask(X, y)
-    classes, labels = find_classes(y)
-    splits = (
-        [holdout_split(labels, holdout, random_state)]
-        if holdout is not None
-        else fold_splits(labels, cv or 0, random_state)
-    )
+    if is_dask(X):
+        X, y = from_dask(X, y) if isinstance(estimator, MaxEnt) else in_memory(X, y)
+    (classes, labels), weights = find_classes(y), in_main_memory(weights_of(y))
     with alerts.collecting():  # the fit on all rows tells of identifiers
-        encoder = with_roles_fixed(clone(estimator.encoder or Encoder()).fit(X))
+        encoder = clone(estimator.encoder or Encoder()).fit(X := materialised(X))
+    groups, encoder = groups_of(encoder.encoding_.schema, X), with_same_schema(encoder)
+    splits = (
+        [holdout_split(labels, holdout, random_state, groups)]
+        if holdout is not None
+        else fold_splits(labels, cv or 0, random_state, groups)
+    )
     parts: list[Evaluation] = []
     for kept, held in splits:
         progress.report(
             "Fitting", len(parts) / len(splits), f"split {len(parts) + 1} of {len(splits)}"
         )
         training = take_rows(X, kept)
-        model = clone(estimator).set_params(encoder=encoder).fit(training, classes[labels[kept]])
+        own = labelled(classes[labels[kept]], None, None if weights is None else weights[kept])
+        model = clone(estimator).set_params(encoder=encoder).fit(training, own, classes=classes)
         parts.append(evaluate(model, take_rows(X, held), classes[labels[held]], training=training))
     return sum(parts[1:], parts[0])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from linsep.checks import check_count, check_n_jobs
+from linsep.checks import bad_value, check_count, check_n_jobs
 from linsep.estimators.base import draw_seed
 from linsep.estimators.labels import find_classes, places_among
 from linsep.estimators.perceptron import Perceptron, Pocket
@@ -14,6 +14,7 @@ from linsep.experiments import by_fits, in_kernels
 from linsep.experiments.result import Trials
 from linsep.experiments.target import RandomTarget
 from linsep.matrix.blocks.threads import thread_count
+from linsep.messages import Message
 
 _MOST_RUNS = 10**8
 
@@ -51,7 +52,7 @@ def trials(
     """
     check_count("runs", runs, least=1)
     if runs > _MOST_RUNS:
-        raise ValueError(f"runs must be at most {_MOST_RUNS:,}; got {runs:,}.")
+        raise bad_value("runs", f"at most {_MOST_RUNS:,}", runs)
     check_n_jobs(n_jobs)
     if isinstance(X, RandomTarget) and (y is not None or test is not None):
         raise ValueError("A RandomTarget makes its own labels and test rows, so give neither.")
@@ -59,8 +60,10 @@ def trials(
         raise ValueError("test must be a pair (X, y).")
     if not isinstance(X, RandomTarget) and not _is_random(estimator):
         raise ValueError(
-            "Nothing in these trials is random, so every run would be the same. With a perceptron, "
-            "set shuffle='once', shuffle='epoch' or pick='random'."
+            Message(
+                "Nothing in these trials is random, so every run would be the same. With a "
+                "perceptron, set `shuffle='once'`, `shuffle='epoch'` or `pick='random'`."
+            )
         )
     if random_state is None:
         random_state = getattr(estimator, "random_state", None)

@@ -14,6 +14,8 @@ def is_on_device(X: Any) -> bool:
         return False
     if "sparse" in str(getattr(X, "layout", "")):
         raise TypeError("A sparse tensor must be made dense, or a SciPy sparse array.")
+    if array_api_compat.is_torch_array(X):
+        return bool(X.device.type != "cpu")
     try:
         np.asarray(X[(slice(0),) * X.ndim])
     except (TypeError, RuntimeError):
@@ -27,7 +29,8 @@ def namespace(array: Any) -> Any:
 
 def to_host(array: Any) -> Array:
     if array_api_compat.is_torch_array(array):
-        return array.detach().cpu().numpy()
+        is_short = array.is_floating_point() and array.element_size() < 4  # NumPy has no bfloat16
+        return (array.float() if is_short else array).numpy(force=True)
     if array_api_compat.is_cupy_array(array):
         return array.get()
     return array if isinstance(array, np.ndarray) else np.from_dlpack(array).copy()

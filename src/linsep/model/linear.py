@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax, logit, softmax
 
+from linsep import alerts
 from linsep.arrays import Array, Booleans, Floats, Integers
 from linsep.checks import check_number
 from linsep.encoding.base import Encoded
@@ -14,7 +15,9 @@ from linsep.encoding.from_device import encode_on_device
 from linsep.matrix.array_api import is_on_device
 from linsep.matrix.blocks.threads import thread_count
 from linsep.matrix.layouts.scoring import score_rows
+from linsep.messages import Message
 from linsep.model.fits import Fit, LikelihoodFit, PerceptronFit
+from linsep.model.source import Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +43,10 @@ class Model:
 
     def encode(self, X: Any) -> Encoded:
         """Rows in main memory."""
-        return self.features.encode(X, self.threads)
+        encoded = self.features.encode(X, self.threads)
+        for note in encoded.notes:
+            alerts.warn(UserWarning(note), stacklevel=2)
+        return encoded
 
     def encode_anywhere(self, X: Any) -> Encoded:
         """Rows in main memory or on a device."""
@@ -62,7 +68,7 @@ class Model:
 class Classifier(Model):
     classes: Array
     class_counts: Integers
-    source: dict[str, Any] | None  # how the training file was read
+    source: Source | None  # how the training file was read
 
     @property
     def has_probabilities(self) -> bool:
@@ -108,7 +114,7 @@ class Classifier(Model):
 def check_threshold(threshold: float, n_classes: int) -> None:
     check_number("threshold", threshold, least=0, most=1)
     if threshold != 0.5 and n_classes > 2:
-        raise ValueError(f"threshold needs two classes, but there are {n_classes}.")
+        raise ValueError(Message("`threshold` needs two classes, but there are {}.", n_classes))
 
 
 class HasModel(Protocol):
@@ -121,6 +127,14 @@ def model_of(fitted: HasModel) -> Model:
     if not hasattr(fitted, "__linsep_model__"):
         raise TypeError(f"A fitted linsep model is needed, but this is a {type(fitted).__name__}.")
     return fitted.__linsep_model__()
+
+
+def past_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
+    """A scikit-learn pipeline's last step, and X as it gets there. Others stay as they are."""
+    while steps := getattr(fitted, "steps", None):
+        X = fitted[:-1].transform(X) if len(steps) > 1 and X is not None else X
+        fitted = steps[-1][1]
+    return fitted, X
 
 
 def classifier_of(fitted: HasModel) -> Classifier:

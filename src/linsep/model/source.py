@@ -1,12 +1,16 @@
-"""How a model's training file was read."""
+"""How a model's training file was read, and the labels that bring this from `read` to `fit`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-# `read` puts how a file was read under this key in the metadata of y's dtype.
-SOURCE_KEY = "linsep_source"
+import numpy as np
+
+from linsep.arrays import Array, Floats
+from linsep.encoding.parts import Parts
 
 
-@dataclass
+@dataclass(frozen=True)
 class Source:
     """A model keeps it, so that later files are read alike."""
 
@@ -15,8 +19,67 @@ class Source:
     label: str | None = None
     has_header: bool = False
     positive: str | None = None
+    labels: list[str] | None = None  # the classes that `positive` was chosen from
     values: str | None = None
-    decimal: str | None = None
     separator: str | None = None  # if it had to be named, and so for `sheet`
     sheet: str | None = None
-    labels: list[str] | None = None  # the classes that `positive` was chosen from
+    has_semicolons: bool = False  # as where the decimal mark is a comma
+    decimal: str | None = None  # the mark of most columns
+    other_decimals: Mapping[str, str] = field(default_factory=dict)
+
+
+class Labels(np.ndarray[Any, Any]):
+    """An array of labels that knows its source. What is computed from it is a plain array."""
+
+    source: Source | None
+    weights: Floats | None = None
+
+    def __array_finalize__(self, other: Any) -> None:
+        self.source = other.source if isinstance(other, Labels) else None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else np.asarray(array)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return labelled, (np.asarray(self), self.source, self.weights)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+class _WeightedLabels(Labels):
+    """The weights follow their rows through a split."""
+
+    def __array_finalize__(self, other: Any) -> None:
+        super().__array_finalize__(other)
+        is_whole = isinstance(other, Labels) and other.shape == self.shape
+        self.weights = other.weights if is_whole else None
+
+    def __getitem__(self, key: Any) -> Any:
+        labels = np.asarray(self)[key]
+        if not isinstance(labels, np.ndarray):
+            return labels
+        return labelled(labels, self.source, None if self.weights is None else self.weights[key])
+
+    def take(self, indices: Any, *_: Any, **__: Any) -> Any:
+        return self[np.asarray(indices)]
+
+
+class PartedLabels(Parts):
+    source: Source | None = None
+    weights: Parts | None = None
+
+
+def labelled(y: Array, source: Source | None, weights: Floats | None = None) -> Labels:
+    labels = y.view(Labels if weights is None else _WeightedLabels)
+    labels.source, labels.weights = source, weights
+    return labels
+
+
+def source_of(y: Any) -> Source | None:
+    return y.source if isinstance(y, Labels | PartedLabels) else None
+
+
+def weights_of(y: Any) -> Any:
+    """Those that the file gave its rows, if any."""
+    return y.weights if isinstance(y, Labels | PartedLabels) else None

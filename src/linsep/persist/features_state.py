@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Array
-from linsep.encoding.base import Encoding, Options, as_list
+from linsep.encoding.base import Encoding, Options
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
@@ -15,14 +15,16 @@ from linsep.encoding.records import RecordEncoding
 from linsep.encoding.table import COLUMN_KINDS, TableEncoding
 from linsep.encoding.tabular import Columns
 from linsep.limits import MOST_WEIGHTS
+from linsep.schema.columns import Column, Schema
 
 
 def describe(features: Features, arrays: dict[str, Array]) -> dict[str, Any]:
     encoding: Any = features.encoding
-    state: dict[str, Any] = {"parameters": features.parameters, "identifiers": features.identifiers}
+    schema = [_without_defaults(column) for column in encoding.schema.columns]
+    state: dict[str, Any] = {"parameters": features.parameters, "schema": schema}
     if isinstance(encoding, RecordEncoding):
-        texts = as_list(encoding.options.text)
-        return state | {"kind": "records", "features": encoding.features(), "texts": texts}
+        means = list(encoding.mean_dates.items())
+        return state | {"kind": "records", "features": encoding.features(), "mean_dates": means}
     if isinstance(encoding, IndexEncoding):
         arrays["encoder/indices"] = encoding.indices
         return state | {"kind": "indices", "first_index": encoding.first_index}
@@ -36,11 +38,20 @@ def describe(features: Features, arrays: dict[str, Array]) -> dict[str, Any]:
             "means": encoding.means,
         }
     parts = [
-        {"position": position, "role": part.role}
-        | {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+        {"position": position}
+        | {field.name: getattr(part, field.name) for field in dataclasses.fields(part)[1:]}
         for position, part in encoding.parts.items()
     ]
     return state | {"kind": "table", "parts": parts}
+
+
+def _without_defaults(column: Column) -> dict[str, Any]:
+    usual = Column._field_defaults
+    return {
+        key: each
+        for key, each in column._asdict().items()
+        if key not in usual or each != usual[key]
+    }
 
 
 def parameters(stored: dict[str, Any]) -> dict[str, Any]:
@@ -48,15 +59,21 @@ def parameters(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Features:
-    own, identifiers = parameters(state["parameters"]), _with_tuples_inside(state["identifiers"])
-    return Features(_encoding(state, Options(**own), array), identifiers, own)
+    own = parameters(state["parameters"])
+    columns = (Column(**each | {"name": _hashable(each["name"])}) for each in state["schema"])
+    schema = Schema(tuple(columns), has_keys=state["kind"] == "records")
+    return Features(_encoding(state, schema, Options(**own), array), own)
 
 
-def _encoding(state: dict[str, Any], options: Options, array: Callable[[str], Array]) -> Encoding:
+def _encoding(
+    state: dict[str, Any], schema: Schema, options: Options, array: Callable[[str], Array]
+) -> Encoding:
     if state["kind"] == "records":
-        text, left_out = map(_with_tuples_inside, (state.get("texts", []), state["identifiers"]))
-        options = dataclasses.replace(options, text=text, ignore=as_list(options.ignore) + left_out)
-        return RecordEncoding(options, _with_tuples_inside(state["features"]))
+        return RecordEncoding(
+            schema,
+            options,
+            *(_with_tuples_inside(state[key]) for key in ("features", "mean_dates")),
+        )
     if state["kind"] == "indices":
         return IndexEncoding(array("encoder/indices"), state["first_index"], options.binarize)
     columns = Columns(state["n_columns"], _with_tuples_inside(state["columns"]))
@@ -66,18 +83,12 @@ def _encoding(state: dict[str, Any], options: Options, array: Callable[[str], Ar
         kept = range(columns.count) if state["kept"] is None else state["kept"]
         bits = None if state["bits"] is None else np.array(state["bits"], np.int64).reshape(-1, 2)
         means = None if state["means"] is None else np.array(state["means"], np.float64)
-        return NumberEncoding(columns, kept, options.binarize, bits, means)
+        return NumberEncoding(schema, columns, kept, options.binarize, bits, means)
     parts = {}
     for part in state["parts"]:
-        position, kind, name = (
-            part.pop("position"),
-            COLUMN_KINDS[part.pop("role")],
-            part.pop("name"),
-        )
-        parts[position] = kind(
-            _hashable(name), **{key: _with_tuples_inside(each) for key, each in part.items()}
-        )
-    return TableEncoding(columns, parts)
+        column = schema[columns.labels[position := part.pop("position")]]
+        parts[position] = COLUMN_KINDS[column.role](column, **parameters(part))
+    return TableEncoding(schema, columns, parts)
 
 
 def _hashable(value: Any) -> Any:

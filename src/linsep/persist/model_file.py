@@ -14,9 +14,9 @@ from linsep.arrays import Array
 from linsep.limits import LARGEST_MODEL
 from linsep.model.linear import Model, model_of
 from linsep.output import replacing
-from linsep.persist import model_state
+from linsep.persist import migrations, model_state
 
-FORMAT_VERSION = 2  # it only adds keys to version 1, and each has a default that means the old way
+FORMAT_VERSION = 3
 _MANIFEST = "model.json"
 # The zip's comment ends the file, and holds the checksum of every byte before it.
 _SEAL, _SEAL_LENGTH = b"sha256:", 7 + 64
@@ -99,6 +99,7 @@ def _open(file: IO[bytes]) -> Model:
                     raise ValueError(f"{name} is not a plain array of numbers")
             return values
 
+        migrations.upgrade(manifest)
         return model_state.rebuild(manifest, array)
 
 

@@ -35,7 +35,7 @@ def describe(model: Model, arrays: dict[str, Array]) -> dict[str, Any]:
         kind = model.classes.dtype.kind.replace("T", "O")
         size = model.classes.dtype.itemsize if kind in "iuf" else None
         state["classes"] = {"values": model.classes.tolist(), "type": kind, "bytes": size}
-        state["fitted"]["source"] = model.source
+        state["fitted"]["source"] = model.source and dataclasses.asdict(model.source)
     else:
         arrays["coef"] = model.coef[0]
     others: dict[str, Array] = {}
@@ -80,14 +80,14 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Model:
         return Model(**common, coef=coef, intercept=np.zeros(1), fit=_fit(state, array))
     values, kind, size = (state["classes"][key] for key in ("values", "type", "bytes"))
     check_model_size(n_features, len(values))
-    Source(**(source := state["fitted"]["source"]) or {})
+    source = state["fitted"]["source"]
     return Classifier(
         **common,
         coef=checked("coef", count_scores(len(values)), n_features),
         intercept=checked("intercept", count_scores(len(values))),
         classes=np.array(values, {"b": "?", "O": "O", "U": "U"}.get(kind) or f"{kind}{size}"),
         class_counts=checked("class_counts", len(values)),
-        source=source,
+        source=source and Source(**source),
         fit=_fit(state, array),
     )
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Floats
-from linsep.checks import listed
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.table import TableEncoding
+from linsep.messages import listed
 from linsep.model.linear import Classifier, HasModel, classifier_of
 
 _OPSET, _IR_VERSION = 17, 8

@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_choice
 from linsep.encoding.encoder import Encoder
+from linsep.encoding.from_dask import in_memory
 from linsep.estimators.labels import places_among
 from linsep.estimators.training import TrainingSet
 from linsep.matrix.layouts.converting import fastest_layout
 from linsep.matrix.layouts.layout import Layout
-from linsep.model.linear import Classifier, HasModel, classifier_of
+from linsep.model.linear import Classifier, HasModel, classifier_of, past_pipeline
 from linsep.plot import style
 from linsep.plot.projections import View, boundary_view, line_view, pca_view, plain_view
 
@@ -55,6 +56,8 @@ def boundary(
     'Perceptron: 0 of 3 rows wrong'
     """
     check_choice("view", view, ("auto", "distance", "pca"))
+    X, y = in_memory(X, y)
+    model, X = past_pipeline(model, X)
     model = classifier_of(model)
     layout, labels, classes = rows_for(model, X, y)
     scores = model.scores(model.encode(X))

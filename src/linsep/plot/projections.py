@@ -10,6 +10,7 @@ from linsep.arrays import Floats, Integers
 from linsep.matrix.blocks.rows import weighted_rows
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.stats.profile import profile_columns
+from linsep.messages import Message
 
 
 class View(NamedTuple):
@@ -26,7 +27,9 @@ class Centred:
 
     def __init__(self, layout: Layout, is_standardised: bool) -> None:
         if not layout.shape[1]:
-            raise ValueError("There are no features to draw. Has min_count dropped them all?")
+            raise ValueError(
+                Message("There are no features to draw. Has `min_count` dropped them all?")
+            )
         profile = profile_columns(weighted_rows(layout), layout.shape[1])
         self.mean, self.n_varying = profile.mean, int((profile.std > 0).sum())
         self.divisors = np.where(is_standardised & (profile.std > 0), profile.std, 1.0)

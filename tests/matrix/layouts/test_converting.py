@@ -75,5 +75,5 @@ def test_an_error_names_the_right_row_in_an_added_layout(add_layout):
     add_layout()
     negative = X.astype(float)
     negative[7, 2] = -1
-    with pytest.raises(ValueError, match="row 7 has -1 in column 'x2'"):
+    with pytest.raises(ValueError, match=r"row 7: .*column 'x2' has -1"):
         MaxEnt(solver="gis").fit(negative, Y)

@@ -3,12 +3,13 @@
 import functools
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from linsep.matrix.blocks.threads import Helper
+from linsep.matrix.blocks.threads import Helper, job_setting
 
 
 class _BlasLimit:
@@ -29,6 +30,17 @@ _blas_limit = _BlasLimit()
 _controller = functools.cache(ThreadpoolController)
 
 
+@functools.cache
+def _limited_by_thread() -> Any:
+    """The builds on OpenMP, in which a limit holds only for the thread that sets it."""
+    return _controller().select(user_api="blas").select(threading_layer=["openmp", "intel", "gnu"])
+
+
+def _with_own_limit(work: Callable[[], Any]) -> Any:
+    with _limited_by_thread().limit(limits=1):
+        return work()
+
+
 def _hold_blas(restore: ExitStack) -> None:
     restore.enter_context(_controller().limit(limits=1, user_api="blas"))
 
@@ -42,7 +54,11 @@ def single_threaded_blas() -> Iterator[None]:
             limit.keeper.call(_hold_blas, limit.restore)
         limit.holders += 1
     try:
-        yield
+        with ExitStack() as stack:
+            if len(_limited_by_thread()):
+                stack.enter_context(_limited_by_thread().limit(limits=1))
+                stack.callback(job_setting.reset, job_setting.set(_with_own_limit))
+            yield
     finally:
         with limit.lock:
             limit.holders -= 1

@@ -17,6 +17,10 @@ Result = TypeVar("Result")
 _VALUES_PER_THREAD = 100_000
 
 
+# What a helper calls its job through, for settings that each thread has for itself.
+job_setting = contextvars.ContextVar[Callable[[Any], Any] | None]("job_setting", default=None)
+
+
 @functools.cache
 def _usable_cores() -> int:
     return int(cpu_count())  # respects affinity masks and container quotas
@@ -82,6 +86,8 @@ class _Job:
 
     def __init__(self, work: Callable[[Item], Any], item: Item, helper: Helper) -> None:
         self._call = functools.partial(work, item)
+        if (setting := job_setting.get()) is not None:
+            self._call = functools.partial(setting, self._call)
         self._context = contextvars.copy_context()  # it has NumPy's settings for errors
         self._is_done, self._running = False, threading.Lock()
         self._running.acquire()

@@ -6,6 +6,7 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.matrix.layouts.converting import specialised
+from linsep.messages import Message, Option
 from linsep.optimize.instance import Instance
 from linsep.optimize.iterative_scaling.update import (
     default_max_iter,
@@ -20,10 +21,11 @@ def iterates(instance: Instance, start: Floats | None) -> Iterator[Iterate]:
     largest = float(max(feature_totals(problem).gather(np.max)))
     bound = largest if problem.step_bound is None else problem.step_bound
     if bound < largest * (1 - 1e-12):
-        raise ValueError(
-            f"step_bound={bound:g} is below the largest feature total, {largest:.12g}, so the "
-            "objective could rise. Raise it, or leave it unset."
+        template = (
+            "{} is below the largest feature total, {:.12g}, so the objective could rise. Raise "
+            "it, or leave it out."
         )
+        raise ValueError(Message(template, Option("step_bound", bound), largest))
     likelihood = problem.likelihood
     if problem.likelihood.n_scores == 1:
         likelihood = likelihood.with_layouts(

@@ -1,0 +1,46 @@
+"""fastText's: a text on each line, in which a word that starts with __label__ names its class."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from linsep.io.batch import Batch
+from linsep.io.heading import Declared, arrange
+from linsep.io.options import ReadOptions
+from linsep.io.tables import table_batch
+from linsep.io.text.streams import InputFile
+
+_LABEL = r"(?:^|\s)__label__\S+"
+
+
+def recognises(file: InputFile) -> bool:
+    lines = file.first_lines
+    labels = [found[0] for line in lines if (found := re.search(_LABEL.encode(), line))]
+    # A table can spell its labels in this way too.
+    is_table = file.suffix in (".csv", ".tsv") and not re.search(
+        _LABEL.encode(), b"".join(lines[:1])
+    )
+    return (
+        2 * len(labels) > len(lines)
+        and not is_table
+        and not any(re.search(rb",\S", each) for each in labels)
+    )
+
+
+def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
+    for numbered in file.lines(options.batch_size):
+        lines, texts = zip(*numbered, strict=True)
+        whole = pl.Series(texts, dtype=pl.String).str
+        labels = whole.extract_all(_LABEL).list.eval(pl.element().str.strip_chars()).list.unique()
+        for row in (labels.list.len() > 1).arg_true()[: int(options.reads_labels)]:
+            raise file.several_labels(lines[row])
+        columns = [whole.replace_all(_LABEL, "").str.strip_chars()]
+        if options.needs_labels or (labels.list.len() > 0).any():
+            columns.append(labels.list.first().str.strip_prefix("__label__"))
+        names = ["text", "label"][: len(columns)]
+        heading = arrange(
+            names, len(names), file, options, Declared(len(names) - 1 or None, strings=[0])
+        )
+        yield table_batch(columns, np.array(lines), heading, file, options)

@@ -1,0 +1,162 @@
+"""JSON Lines: an object on each line, which is a table's row or holds named features."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linsep.io.batch import Batch, typed_column
+from linsep.io.heading import arrange, default_label
+from linsep.io.options import ReadOptions
+from linsep.io.tables import table_batch
+from linsep.io.text.streams import InputFile
+from linsep.messages import listed
+from linsep.model.source import Source
+from linsep.schema.cells import Cells
+from linsep.schema.numerals import EXACT
+from linsep.schema.spelling import Names
+
+Objects = list[dict[str, Any]]
+
+
+def recognises(file: InputFile) -> bool:
+    start = b"".join(file.first_lines[:1])
+    return file.suffix in (".jsonl", ".ndjson", ".json") or bool(re.match(rb'\s*\{\s*["}]', start))
+
+
+def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
+    names: list[str] = []
+    for numbered in file.lines(options.batch_size):
+        objects = [_parse(text, file, line) for line, text in numbered]
+        keys, lines = _keys_of(objects), np.array([line for line, _ in numbered])
+        like, first = options.like, options.first
+        if (
+            like.schema.has_keys
+            if like
+            else not first.columns
+            if first
+            else _has_keys(objects, keys)
+        ):
+            batch = _as_records(objects, keys, lines, file, options)
+        else:
+            # A key that some rows lack may be absent from all of these, or be new in them.
+            known = sorted(like.optional) if like else first.columns if first else ()
+            given = Names([*keys, *file.partitions])
+            names = [
+                *(key for key in dict.fromkeys([*known, *names]) if given.find(key) is None),
+                *keys,
+            ]
+            if first and not like:
+                columns = [
+                    *first.columns,
+                    *(key for key in keys if Names(first.columns).find(key) is None),
+                ]
+                options = replace(options, first=replace(first, columns=columns))
+            heading = arrange(names, len(names), file, options)
+            batch = table_batch(
+                [_column(objects, name) for name in names], lines, heading, file, options
+            )
+        yield batch
+        options = replace(options, first=batch.source)
+
+
+def _parse(text: str, file: InputFile, line: int) -> dict[str, Any]:
+    try:
+        parsed, cause = json.loads(text), ""
+        if "\\ud" in text or "\\uD" in text:
+            json.dumps(parsed, ensure_ascii=False).encode()  # refuses half a character
+    except (ValueError, RecursionError) as error:
+        parsed, cause = None, f" ({getattr(error, 'msg', type(error).__name__)})"
+    if isinstance(parsed, dict):
+        return parsed
+    advice = " For one JSON array, jq -c '.[]' writes such lines." * text.lstrip().startswith("[")
+    raise file.error(
+        "each line must be one JSON object, and this is not{}.{}", cause, advice, line=line
+    )
+
+
+def _keys_of(objects: Objects) -> list[str]:
+    """In the order of first use, but ending as most objects do: that key may be the label."""
+    endings = Counter(next(reversed(each)) for each in objects if each).most_common(1)
+    keys = dict.fromkeys(key for each in objects for key in each)
+    return sorted(keys, key=lambda key: key == endings[0][0])
+
+
+def _has_keys(objects: Objects, keys: list[str]) -> bool:
+    """In a table an absent key is a gap. Among named features it is a 0, and most are absent."""
+    is_nested = not {dict, list}.isdisjoint(
+        type(value) for each in objects for value in each.values()
+    )
+    return is_nested or 2 * sum(len(each) - 1 for each in objects) <= len(objects) * (len(keys) - 1)
+
+
+def _column(objects: Objects, key: str) -> pl.Series:
+    values = [each.get(key) for each in objects]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str} or kinds == {bool}:
+        return pl.Series(key, values, pl.Boolean if bool in kinds else pl.String)
+    numbers = [
+        each if type(each) is float or (type(each) is int and abs(each) < EXACT) else None
+        for each in values
+    ]
+    if numbers == values:
+        return pl.Series(key, numbers, pl.Float64 if float in kinds else pl.Int64, strict=False)
+    texts = [each if isinstance(each, str | None) else json.dumps(each) for each in values]
+    return typed_column(
+        key, pl.Series(texts, dtype=pl.String), pl.Series(numbers, dtype=pl.Float64, strict=False)
+    )
+
+
+def _as_records(
+    objects: Objects, keys: list[str], lines: Any, file: InputFile, options: ReadOptions
+) -> Batch:
+    wanted = options.label or (options.earlier and options.earlier.label) or default_label(keys)
+    at = {"first": 0, "last": -1, None: -1}.get(wanted) if options.needs_labels else None
+    at = found if (found := Names(keys).find(wanted)) is not None else at
+    if options.needs_labels and (at is None or not keys):
+        raise file.error(
+            "name the label's key with `label=...`. The keys are {}.", listed(keys, 12)
+        )
+    if absent := [name for name in options.keep if name not in keys]:
+        raise file.error("`keep` {!r} is not a key.", absent[0])
+    label = None if at is None else keys[at]
+    labels = [None if label is None else each.pop(label, None) for each in objects]
+    for row in [row for row, each in enumerate(labels) if isinstance(each, list | dict)][:1]:
+        if options.reads_labels:
+            raise file.several_labels(lines[row])
+    batch = Batch(
+        [dict(_flattened(each | dict(file.partitions), "")) for each in objects],
+        Cells.of(labels) if label is not None and options.reads_labels else None,
+        Source(label=label, has_header=True),
+        lines,
+        kept=[
+            pl.Series(
+                name,
+                [
+                    None if each is None else str(each)
+                    for each in (labels if name == label else (row.get(name) for row in objects))
+                ],
+                pl.String,
+            )
+            for name in options.keep
+        ],
+    )
+    return batch.with_labels(file.remarks) if options.needs_labels else batch
+
+
+def _flattened(features: dict[Any, Any], prefix: str) -> Iterator[Any]:
+    for key, value in features.items():
+        inner = "" if not prefix and key in ("features", "tokens") else f"{prefix}{key}."
+        if isinstance(value, dict):
+            yield from _flattened(value, inner)
+        elif isinstance(value, list) and all(isinstance(each, str) for each in value):
+            yield from ((inner + token, 1) for token in value)
+        elif isinstance(value, list):
+            yield from _flattened(dict(enumerate(value)), inner)
+        else:
+            yield f"{prefix}{key}", value

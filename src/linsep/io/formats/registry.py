@@ -1,0 +1,71 @@
+"""The formats, each a module with `recognises` and `read`, and which of them a file is in."""
+
+import importlib
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:  # the command line reads the names, and must not load the readers for that
+    from linsep.io.options import ReadOptions
+    from linsep.io.text.streams import InputFile
+
+
+class Format(NamedTuple):
+    module: str
+    name: str
+    options: str = ""  # those that apply to it, beyond the ones that apply to all
+    gives: tuple[str, ...] = ("columns",)  # or named features, as "keys"
+    is_plain: bool = False  # whether, without labels, it has nothing to be recognised by
+
+    def load(self) -> Any:
+        return importlib.import_module(f"linsep.io.formats.{self.module}")
+
+
+# In the order in which they are tried.
+_FORMATS = [
+    Format("samples", "table", "label keep"),
+    Format("text_folders", "texts", "keep"),
+    Format("idx", "idx", "label"),
+    Format("parquet", "table", "label keep"),
+    Format("numpy_arrays", "numpy", "label keep"),
+    Format("workbook", "table", "label keep header decimal sheet"),
+    Format("jsonl", "jsonl", "label keep decimal", ("columns", "keys")),
+    Format("arff", "arff", "label keep", ("columns", "keys")),
+    Format("fasttext", "fasttext", "keep", is_plain=True),
+    Format("vowpal_wabbit", "vw", "keep", ("keys",), is_plain=True),
+    Format("svmlight", "svmlight"),
+    Format("events", "events", "values", ("keys",), is_plain=True),
+    Format("delimited", "table", "label keep header decimal separator"),
+]
+FORMAT_NAMES = sorted({each.name for each in _FORMATS})
+
+
+def format_of(file: "InputFile", options: "ReadOptions") -> Format:
+    wanted = options.format or ("events" if options.values else None)
+    candidates = [each for each in _FORMATS if wanted in (None, each.name)]
+    if wanted is None and options.earlier and file.suffix not in (".csv", ".tsv"):
+        for at, each in enumerate(candidates):
+            if each.is_plain and each.name == options.earlier.format:
+                candidates = candidates[: at + 1]
+    found = next((each for each in candidates if each.load().recognises(file)), candidates[-1])
+    _check(found, file, options)
+    return found
+
+
+def _check(found: Format, file: "InputFile", options: "ReadOptions") -> None:
+    from linsep.messages import Option
+
+    others = {name for each in _FORMATS for name in each.options.split()} - set(
+        found.options.split()
+    )
+    others -= {"label"} if options.label == "first" else set()  # as it is anyway
+    for name in () if options.is_second_file else sorted(others):
+        if getattr(options, name) not in (None, ()):
+            template = "{} does not apply to this file, which is read as {}."
+            raise file.error(template, Option(name), found.module.replace("_", " "))
+    if (like := options.like) is not None:
+        if like.schema.has_keys and "keys" not in found.gives:
+            raise file.error("the model takes named features, so give it events or JSON Lines.")
+        if not like.schema.has_keys and "columns" not in found.gives:
+            raise file.error("the model takes columns, not named features.")
+    elif options.first is not None and found.name != options.first.format:
+        template = "its format is {}, but the first file's is {}."
+        raise file.error(template, found.name, options.first.format)

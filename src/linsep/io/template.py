@@ -1,0 +1,93 @@
+"""What a later file must match: the columns, their kinds and the classes of training."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from linsep.arrays import Array, Integers
+from linsep.encoding.features import Features
+from linsep.encoding.indices import IndexEncoding
+from linsep.encoding.numbers import NumberEncoding
+from linsep.model.source import Source
+from linsep.schema.columns import UNUSED_ROLES, Schema
+from linsep.schema.spelling import fold
+
+
+@dataclass(frozen=True)
+class Template:
+    features: Features
+    classes: Array
+    known_source: Source | None  # None if the model was not trained from a file
+
+    @cached_property
+    def source(self) -> Source:
+        return self.known_source or Source(columns=list(self.kinds), has_header=self.is_named)
+
+    @property
+    def schema(self) -> Schema:
+        return self.features.encoding.schema
+
+    @cached_property
+    def is_named(self) -> bool:
+        """Whether the model finds its columns by name."""
+        return self.features.column_names is not None
+
+    @property
+    def indices(self) -> Integers | None:
+        encoding = self.features.encoding
+        return encoding.indices if isinstance(encoding, IndexEncoding) else None
+
+    @cached_property
+    def keys(self) -> Collection[Hashable]:
+        return self.features.roles if self.schema.has_keys else ()
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """Of each column of a table: "number", "text" or "unused"."""
+        if self.schema.has_keys or self.indices is not None:
+            return {}
+        is_matrix = isinstance(self.features.encoding, NumberEncoding)
+        binarizes = self.features.parameters["binarize"] is not None
+        numeric = {"number", *["category"] * is_matrix}
+        binarized = {
+            part.column.name
+            for part in self._parts
+            if binarizes and {0, 1, None}.issuperset(getattr(part, "categories", [2]))
+        }
+        return {
+            str(name): "unused"
+            if role in UNUSED_ROLES
+            else "number"
+            if role in numeric or name in binarized
+            else "text"
+            for name, role in self.features.roles.items()
+        }
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The categories and classes, folded."""
+        values = [each for part in self._parts for each in getattr(part, "categories", ())]
+        return {fold(each) for each in (*values, *self.classes) if isinstance(each, str)}
+
+    @cached_property
+    def optional(self) -> set[str]:
+        """The columns that had gaps."""
+        return {
+            str(part.column.name)
+            for part in self._parts
+            if getattr(part, "flags_missing", False) or None in getattr(part, "categories", ())
+        }
+
+    @property
+    def labels(self) -> Array:
+        """The classes as the training file had them, before `positive` joined the rest."""
+        if (positive := self.source.positive) is None:
+            return self.classes
+        return np.array(self.source.labels or [positive])
+
+    @property
+    def _parts(self) -> Collection[Any]:
+        return getattr(self.features.encoding, "parts", {}).values()

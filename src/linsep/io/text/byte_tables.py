@@ -1,0 +1,57 @@
+"""Parses tables of whole numbers from 0 to 255, as images are, quicker than Polars does."""
+
+import numpy as np
+
+from linsep.arrays import Array
+from linsep.io.text import masks
+from linsep.io.text.quoting import Text
+from linsep.matrix.blocks.threads import run_all, split_evenly, thread_count, useful_threads
+from linsep.matrix.jit.compiling import kernel
+
+_BYTES_AT_ONCE = 2**22
+_FEWEST_CELLS = 1_000_000  # fewer are not worth compiling for
+_ZERO, _NEWLINE, _RETURN = b"0\n\r"
+
+
+def parse_bytes(text: Text, start: int, width: int) -> Array | None:
+    """None unless every line is `width` such numbers, with no leading zeros and nothing else."""
+    if len(data := text.data) < 2 * _FEWEST_CELLS:
+        return None
+    data = data if data[-1:] == b"\n" else data[:] + b"\n"
+    starts = np.append(start, masks.places(masks.since(text.newlines, start)) + 1)
+    if not _FEWEST_CELLS <= (n_cells := (len(starts) - 1) * width) <= len(data):
+        return None
+    table, characters = np.empty((len(starts) - 1, width), np.uint8), np.frombuffer(data, np.uint8)
+
+    def parse(rows: range) -> bool:
+        own = characters[starts[rows.start] : starts[rows.stop]]
+        return _parse(own, ord(text.separator), table[rows.start : rows.stop])
+
+    pieces = split_evenly(len(table), len(data) // _BYTES_AT_ONCE + 2)
+    return (
+        table if all(run_all(parse, pieces, useful_threads(n_cells, thread_count(None)))) else None
+    )
+
+
+@kernel
+def _parse(characters: Array, separator: int, table: Array) -> bool:
+    """`characters` has one line for each row of the table, and each ends in a newline."""
+    row = column = value = n_digits = 0
+    last = table.shape[1] - 1
+    for character in characters:
+        digit = character - _ZERO
+        if 0 <= digit <= 9:
+            if n_digits and value == 0:
+                return False
+            value, n_digits = 10 * value + digit, n_digits + 1
+        elif (
+            0 < n_digits <= 3
+            and value <= 255
+            and character == (separator if column < last else _NEWLINE)
+        ):
+            table[row, column] = value
+            row, column = (row, column + 1) if column < last else (row + 1, 0)
+            value = n_digits = 0
+        elif character != _RETURN:  # one can only come before a newline
+            return False
+    return row == len(table)

@@ -1,0 +1,25 @@
+"""Splits text into words."""
+
+import functools
+import re
+import unicodedata
+
+# Chinese and Japanese are written without spaces, so each character counts as a word.
+UNSPACED = (
+    "\u3005\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\uff66-\uff9d"
+    "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+
+
+@functools.cache
+def _word_pattern() -> re.Pattern[str]:
+    # Python's \w leaves out the vowel signs and accents of many scripts.
+    marks = "".join(
+        each for each in map(chr, range(0x300, 0x2000)) if unicodedata.category(each)[0] == "M"
+    )
+    letter = rf"[^\W_{UNSPACED}]"
+    return re.compile(rf"[{UNSPACED}]|{letter}+(?:[{marks}]+{letter}*)*")
+
+
+def words_of(text: str) -> list[str]:
+    return _word_pattern().findall(unicodedata.normalize("NFC", text).lower())
