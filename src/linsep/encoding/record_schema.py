@@ -77,12 +77,8 @@ def _doubtful(counts: dict[Feature, int]) -> tuple[set[Hashable], set[Hashable]]
     for key, values in strings.items():
         texts = [each for each in values if isinstance(each, str)]
         is_many = len(values) == MANY and (has_telling_name(key) or any(map(_is_long, texts)))
-        if (
-            is_many
-            or (key,) in counts
-            or _most_are(parse_numeral, texts)
-            or _most_are(is_date, texts)
-        ):
+        is_spelled = _most_are(parse_numeral, texts) or _most_are(is_date, texts)
+        if is_many or is_spelled or (key,) in counts:
             keys.add(key)
     return keys, {name for name, texts in suffixes.items() if _most_are(parse_numeral, texts)}
 
@@ -97,14 +93,11 @@ def _most_are(test: Callable[[str], Any], texts: list[str]) -> bool:
 
 def _numbering(records: Sequence[Any], keys: list[Hashable], n_rows: int) -> list[Hashable]:
     dicts = [row for row in records[:FIRST_ROWS] if isinstance(row, Mapping)]
-    cells = [
-        [
-            each if isinstance(each, int | float | np.number) else np.nan
-            for each in map(row.get, keys)
-        ]
-        for row in dicts
-    ]
-    flags = may_be_numbering(np.array(cells, np.float64), n_rows) if dicts and keys else ()
+    if not (dicts and keys):
+        return []
+    cells = (row.get(key) for row in dicts for key in keys)
+    numbers = [each if isinstance(each, int | float | np.number) else np.nan for each in cells]
+    flags = may_be_numbering(np.reshape(numbers, (len(dicts), -1)), n_rows)
     return [key for key, is_doubtful in zip(keys, flags, strict=False) if is_doubtful]
 
 

@@ -81,6 +81,9 @@ class Batch:
         remarks.skip("without a label", np.count_nonzero(lacks_label := self.labels.spread(flags)))
         return self.take(np.flatnonzero(~lacks_label))
 
+    def head(self, count: int | None) -> "Batch":
+        return self if count is None or len(self) <= count else self.take(np.arange(count))
+
     def take(self, rows: Integers) -> "Batch":
         own: dict[str, Any] = {"labels": self.labels, "lines": self.lines, "weights": self.weights}
         taken = {name: each[rows] for name, each in own.items() if each is not None}
@@ -108,4 +111,5 @@ def typed_column(name: str, texts: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    return column.struct["text"].alias(column.name) if column.dtype == MIXED else column
+    is_mixed = isinstance(kind := column.dtype, pl.Struct) and kind == MIXED
+    return column.struct["text"].alias(column.name) if is_mixed else column

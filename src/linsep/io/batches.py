@@ -25,10 +25,7 @@ def read_batches(
         for batch in read_file(
             location, replace(options, rows=n_left), remarks, len(locations) > 1
         ):
-            batch = (
-                batch if n_left is None or len(batch) <= n_left else batch.take(np.arange(n_left))
-            )
-            yield batch
+            yield (batch := batch.head(n_left))
             n_rows += len(batch)
             options = replace(options, first=options.first or batch.source)
             if (n_left := n_left and n_left - len(batch)) == 0:
@@ -49,7 +46,16 @@ def read_file(
             return
         found = format_of(file, options)
         for batch in filter(len, found.load().read(file, options)):
-            yield replace(batch, name=file.name, source=replace(batch.source, format=found.name))
+            yield _with_sound_weights(
+                replace(batch, name=file.name, source=replace(batch.source, format=found.name))
+            )
+
+
+def _with_sound_weights(batch: Batch) -> Batch:
+    if batch.weights is not None:
+        for row in np.flatnonzero(~(np.isfinite(batch.weights) & (batch.weights >= 0)))[:1]:
+            raise batch.origin.place(row).error("a weight must be a number of at least 0.")
+    return batch
 
 
 def _opened(location: Location, encoding: str) -> AbstractContextManager[InputFile]:

@@ -12,13 +12,14 @@ import scipy.sparse
 from linsep.arrays import Array
 from linsep.encoding.indices import IndexedFromOne, IndexedFromZero
 from linsep.encoding.parts import Origin, Parts, count_rows
-from linsep.io import numbers
+from linsep.io import matrices, numbers
 from linsep.io.batch import Batch, Remarks
 from linsep.io.batches import read_batches
 from linsep.io.labels import later_labels
 from linsep.io.options import ReadOptions
 from linsep.io.paths import Location, Paths, describe, expand
 from linsep.io.placing import batch_size_for
+from linsep.io.template import Template
 from linsep.io.training import read_training
 from linsep.matrix.blocks.memory import Blocks
 from linsep.messages import InputError, Message
@@ -106,20 +107,22 @@ def read_in_parts(paths: Paths, options: ReadOptions) -> Iterator[Dataset]:
     assert like is not None
     locations, remarks, source = _locations(paths, options), Remarks(), like.source
     for batch in read_batches(locations, options, remarks):
-        conversion = numbers.for_later(batch, like, source, options, remarks)
-        X, source = conversion(batch), conversion.source
-        for column in X if isinstance(X, pl.DataFrame) and like.is_named else ():
-            if (
-                column.has_nulls()
-                and like.kinds[column.name] == "number"
-                and column.name not in like.optional
-            ):
-                remarks.note("Column {!r} has gaps. They count as its training mean.", column.name)
-        if isinstance(X, pl.DataFrame) and not like.is_named and numbers.is_matrix(X):
-            X = X.to_numpy(order="c", writable=True)
+        if isinstance(batch.X, pl.DataFrame):
+            conversion = numbers.for_later(batch, like, source, options, remarks)
+            batch, source = replace(batch, X=conversion(batch)), conversion.source
+            if like.is_named:
+                _note_new_gaps(batch.X, like, remarks)
+            elif matrices.is_matrix(batch.X):
+                batch = matrices.with_array(batch)
         has_labels = batch.labels is not None and options.reads_labels
         y = later_labels(batch.labels, like, remarks) if batch.labels and has_labels else None
-        yield _dataset(describe(locations), replace(batch, X=X), y, source, remarks)
+        yield _dataset(describe(locations), batch, y, source, remarks)
+
+
+def _note_new_gaps(X: pl.DataFrame, like: Template, remarks: Remarks) -> None:
+    for name in (column.name for column in X if column.has_nulls()):
+        if like.kinds[name] == "number" and name not in like.optional:
+            remarks.note("Column {!r} has gaps. They count as its training mean.", name)
 
 
 def _locations(paths: Paths, options: ReadOptions) -> list[Location]:

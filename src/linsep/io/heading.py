@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from linsep.encoding.tabular import find_columns
@@ -39,7 +39,8 @@ class Heading:
     label: int | None
     source: Source
     declared: Declared
-    kept: dict[str, int] = field(default_factory=dict)
+    kept: dict[str, int]
+    folder_values: list[str | None]
 
     def as_text(self, options: ReadOptions) -> set[int]:
         """The columns whose spelling matters, so that a format must not type them."""
@@ -61,9 +62,8 @@ def arrange(
     names = header and [name or f"column_{at + 1}" for at, name in enumerate(header)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise file.error("the header has {} more than once. Rename one.", listed(repeated))
-    folders = {
-        key: width + at for at, key in enumerate(file.partitions) if key not in (names or ())
-    }
+    keys = [key for key in file.partitions if key not in (names or ())]
+    folders = {key: width + at for at, key in enumerate(keys)}
     table = _Columns(names, width, folders, declared, file)
     if options.like is not None:
         features, label = _like_training(table, options, options.like)
@@ -75,7 +75,16 @@ def arrange(
     kept = {n: features[n] if n in features else table.find("keep", n) for n in options.keep}
     unused = {*declared.left_out, declared.weight}
     features = {name: at for name, at in features.items() if at not in unused}
-    return Heading(names, width, features, label, source, declared, kept)
+    return Heading(
+        names,
+        width,
+        features,
+        label,
+        source,
+        declared,
+        kept,
+        [file.partitions[key] for key in keys],
+    )
 
 
 class _Columns(NamedTuple):

@@ -3,6 +3,7 @@
 import glob
 import itertools
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,16 +13,8 @@ from urllib.parse import unquote
 Paths = str | Path | Sequence[str | Path]
 SAMPLE_PREFIX = "sample:"
 # What Spark, Dask and Windows leave beside data.
-_MARKERS = (
-    "_SUCCESS",
-    "_metadata",
-    "_common_metadata",
-    "_started",
-    "_committed",
-    "_temporary",
-    "__MACOSX",
-    "Thumbs.db",
-    "desktop.ini",
+_MARKER = re.compile(
+    r"\.|_(SUCCESS|(common_)?metadata|started|committed|temporary|_MACOSX)|Thumbs\.db|desktop\.ini"
 )
 _TABLE_SUFFIXES = {".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".arff"}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -37,37 +30,33 @@ class Location(NamedTuple):
 
 
 def expand(paths: Paths, has_texts: bool = False) -> list[Location]:
-    """A file that exists is taken as it is, even if its name looks like a pattern."""
-    found: list[Location] = []
-    for name in map(
-        os.fsdecode, [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
-    ):
-        if (root := Path(name)).is_dir():
-            files = files_under(root)
-            if files and _are_texts([each.relative_to(root) for each in files], has_texts):
-                files = [root]
-        elif glob.escape(name) == name or root.exists():
-            found.append(Location(name, {}))
-            continue
-        else:
-            matches = map(Path, glob.glob(name, recursive=True))  # noqa: PTH207 (it may be absolute)
-            files = sorted(
-                (each for each in matches if each.is_file() and _may_hold_data(each.name)), key=str
-            )
-            root = Path(*itertools.takewhile(lambda part: glob.escape(part) == part, root.parts))
-        if not files:
-            raise ValueError(
-                f"The folder {name} has no files."
-                if Path(name).is_dir()
-                else f"No file matches {name}."
-            )
-        found += (Location(str(each), _partitions(each.relative_to(root))) for each in files)
+    names = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
+    found = [each for name in names for each in _expand(os.fsdecode(name), has_texts)]
     if not found:
         raise ValueError("No file was given.")
     uses = Counter(Path(name).resolve() for name, _ in found)
     for name in [name for name, _ in found if uses[Path(name).resolve()] > 1][:1]:
         raise ValueError(f"{name} is given twice, so its rows would count twice.")
     return found
+
+
+def _expand(name: str, has_texts: bool) -> list[Location]:
+    """A file that exists is taken as it is, even if its name looks like a pattern."""
+    if (root := Path(name)).is_dir():
+        if not (files := files_under(root)):
+            raise ValueError(f"The folder {name} has no files.")
+        if _are_texts([each.relative_to(root) for each in files], has_texts):
+            return [Location(name, {})]
+    elif glob.escape(name) == name or root.exists():
+        return [Location(name, {})]
+    else:
+        matches = map(Path, sorted(glob.glob(name, recursive=True)))  # noqa: PTH207 (it may be absolute)
+        if not (
+            files := [each for each in matches if each.is_file() and _may_hold_data(each.name)]
+        ):
+            raise ValueError(f"No file matches {name}.")
+        root = Path(*itertools.takewhile(lambda part: glob.escape(part) == part, root.parts))
+    return [Location(str(each), _partitions(each.relative_to(root))) for each in files]
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -79,16 +68,14 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def _may_hold_data(name: str) -> bool:
-    return not name.startswith((".", *_MARKERS))
+    return not _MARKER.match(name)
 
 
 def _are_texts(files: list[Path], has_texts: bool) -> bool:
     """Otherwise they are parts of a table."""
     inner = [each for each in files if len(each.parts) > 1 or has_texts]
-    are_parts = (
-        _partitions(each) or _TABLE_SUFFIXES & set(map(str.lower, each.suffixes)) for each in inner
-    )
-    return bool(inner) and not any(are_parts)
+    suffixes = {suffix.lower() for each in inner for suffix in each.suffixes}
+    return bool(inner) and not (suffixes & _TABLE_SUFFIXES or any(map(_partitions, inner)))
 
 
 def _partitions(path: Path) -> dict[str, str | None]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Array, Integers
+from linsep.encoding.columns import CategoryColumn
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
@@ -49,22 +50,14 @@ class Template:
         """Of each column of a table: "number", "text" or "unused"."""
         if self.schema.has_keys or self.indices is not None:
             return {}
-        is_matrix = isinstance(self.features.encoding, NumberEncoding)
-        binarizes = self.features.parameters["binarize"] is not None
-        numeric = {"number", *["category"] * is_matrix}
-        binarized = {
-            part.column.name
-            for part in self._parts
-            if binarizes and {0, 1, None}.issuperset(getattr(part, "categories", [2]))
-        }
-        return {
-            str(name): "unused"
-            if role in UNUSED_ROLES
-            else "number"
-            if role in numeric or name in binarized
-            else "text"
-            for name, role in self.features.roles.items()
-        }
+        kinds = dict.fromkeys(UNUSED_ROLES, "unused") | {"number": "number"}
+        if isinstance(self.features.encoding, NumberEncoding):
+            kinds["category"] = "number"
+        found = {str(name): kinds.get(role, "text") for name, role in self.features.roles.items()}
+        for part in self._parts if self.features.parameters["binarize"] is not None else ():
+            if isinstance(part, CategoryColumn) and {0, 1, None}.issuperset(part.categories):
+                found[str(part.column.name)] = "number"
+        return found
 
     @cached_property
     def words(self) -> set[str]:

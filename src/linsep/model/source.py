@@ -27,6 +27,9 @@ class Source:
     decimal: str | None = None  # the mark of most columns
     other_decimals: Mapping[str, str] = field(default_factory=dict)
 
+    def decimal_of(self, column: str) -> str | None:
+        return self.other_decimals.get(column, self.decimal)
+
 
 class Labels(np.ndarray[Any, Any]):
     """An array of labels that knows its source. What is computed from it is a plain array."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 EXACT = 2**53  # a float64 holds every whole number below this
+LONG = 1e15  # with so many digits, a code may be past that
 
 _SIGNS = str.maketrans("\u2212\u2013\uff0d\uff0b\uff0e\uff0c\uff05\u2019", "---+.,%'")
 _AROUND = r"[-+()%$€£¥₹\s]{0,5}"

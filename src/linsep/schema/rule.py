@@ -32,9 +32,7 @@ def decide(
     role = asked or found
     column = Column(name, role, is_verbatim="category" in (asked, declared))
     if role == "number" and summary.counts["spelled"]:
-        return column._replace(
-            decimal=max(summary.marks, key=summary.marks.__getitem__, default=None)
-        )
+        return column._replace(decimal=summary.decimal)
     if role == "date":
         orders = summary.date_orders
         order = date_order or max(sorted(orders), key=orders.__getitem__, default=None)

@@ -15,7 +15,7 @@ from linsep.arrays import Array
 from linsep.matrix.blocks.rows import spread_rows
 from linsep.schema import dates
 from linsep.schema.cells import Cells, ColumnData
-from linsep.schema.numerals import TRUTHS, exact_number, parse_numeral
+from linsep.schema.numerals import LONG, TRUTHS, exact_number, parse_numeral
 from linsep.schema.spelling import FAILED_FORMULAS, MISSING
 from linsep.schema.tallies import DistinctCount
 
@@ -70,6 +70,10 @@ class Summary:
         return float(self.numbers) + float(self.others)
 
     @property
+    def decimal(self) -> str | None:
+        return max(sorted(self.marks, reverse=True), key=self.marks.__getitem__, default=None)
+
+    @property
     def sample(self) -> list[str]:
         """Of the cells that are strings."""
         return [text for _, text in self.ranked]
@@ -97,7 +101,7 @@ class Summary:
                 self.counts["fraction"] += count * (not number.is_integer())
             elif kind not in ("blank", "failed"):
                 others.append(value)
-        is_long = abs(numbers) >= 1e15  # as floats these would run together
+        is_long = abs(numbers) >= LONG  # as floats these would run together
         self.numbers = DistinctCount.of_numbers(numbers[(numbers == numbers) & ~is_long])
         self.numbers += DistinctCount.of_values(list(itertools.compress(values, is_long)))
         self.others = DistinctCount.of_values(others)

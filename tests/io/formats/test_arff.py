@@ -56,7 +56,7 @@ def test_wide_sparse_rows_are_named_features(write):
         (HEADER + "big,1,a\n", "line 6: 'big' is not a value of the numeric attribute 'size'"),
         (HEADER + "1,a\n", "line 6: found 2 values"),
         (HEADER + "{3 1}\n", "line 6: braces must hold"),
-        ("@relation r\n@attribute bag relational\n", "line 2: .*'relational' are not read"),
+        ("@relation r\n@attribute bag relational\n", "line 2: .*'relational' is not read"),
         ("@relation r\n@attribute x real\n", "no @data"),
     ],
     ids=lambda value: value[-20:],

@@ -84,8 +84,9 @@ def test_scattered_cells_are_refused(tmp_path):
         )
 
 
-def test_formulas_that_were_never_calculated(tmp_path):
+@pytest.mark.parametrize("stored", ["", 0])
+def test_formulas_that_were_never_calculated(tmp_path, stored):
     with pytest.raises(ValueError, match=r"'A3'.*Open the workbook"):
         book_with(
-            tmp_path / "book.xlsx", lambda _, sheet: sheet.write_formula("A3", "=1+1", None, "")
+            tmp_path / "book.xlsx", lambda _, sheet: sheet.write_formula("A3", "=1+1", None, stored)
         )

@@ -16,17 +16,10 @@ _LABEL = r"(?:^|\s)__label__\S+"
 
 
 def recognises(file: InputFile) -> bool:
-    lines = file.first_lines
-    labels = [found[0] for line in lines if (found := re.search(_LABEL.encode(), line))]
-    # A table can spell its labels in this way too.
-    is_table = file.suffix in (".csv", ".tsv") and not re.search(
-        _LABEL.encode(), b"".join(lines[:1])
-    )
-    return (
-        2 * len(labels) > len(lines)
-        and not is_table
-        and not any(re.search(rb",\S", each) for each in labels)
-    )
+    """A table can spell its labels in this way too, but then has a header or commas."""
+    labels = [re.search(_LABEL.encode(), line) for line in file.first_lines]
+    words = [each for each in labels if each and not re.search(rb",\S", each[0])]
+    return 2 * len(words) > len(labels) and bool(labels[0] or file.suffix not in (".csv", ".tsv"))
 
 
 def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
@@ -40,7 +33,5 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
         if options.needs_labels or (labels.list.len() > 0).any():
             columns.append(labels.list.first().str.strip_prefix("__label__"))
         names = ["text", "label"][: len(columns)]
-        heading = arrange(
-            names, len(names), file, options, Declared(len(names) - 1 or None, strings=[0])
-        )
+        heading = arrange(names, len(names), file, options, Declared(strings=[0]))
         yield table_batch(columns, np.array(lines), heading, file, options)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from linsep.io.batch import Batch, typed_column
+from linsep.io.batch import Batch, as_text, typed_column
 from linsep.io.heading import arrange, default_label
 from linsep.io.options import ReadOptions
 from linsep.io.tables import table_batch
@@ -30,39 +30,32 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
-    names: list[str] = []
+    known = sorted(options.like.optional) if options.like else []  # keys that rows may lack
     for numbered in file.lines(options.batch_size):
         objects = [_parse(text, file, line) for line, text in numbered]
         keys, lines = _keys_of(objects), np.array([line for line, _ in numbered])
-        like, first = options.like, options.first
-        if (
-            like.schema.has_keys
-            if like
-            else not first.columns
-            if first
-            else _has_keys(objects, keys)
-        ):
+        if options.like:
+            has_keys = options.like.schema.has_keys
+        else:
+            has_keys = not options.first.columns if options.first else _has_keys(objects, keys)
+        if has_keys:
             batch = _as_records(objects, keys, lines, file, options)
         else:
-            # A key that some rows lack may be absent from all of these, or be new in them.
-            known = sorted(like.optional) if like else first.columns if first else ()
-            given = Names([*keys, *file.partitions])
-            names = [
-                *(key for key in dict.fromkeys([*known, *names]) if given.find(key) is None),
-                *keys,
-            ]
-            if first and not like:
-                columns = [
-                    *first.columns,
-                    *(key for key in keys if Names(first.columns).find(key) is None),
-                ]
-                options = replace(options, first=replace(first, columns=columns))
-            heading = arrange(names, len(names), file, options)
-            batch = table_batch(
-                [_column(objects, name) for name in names], lines, heading, file, options
-            )
+            if (first := options.first) and not options.like:  # later rows may bring new keys
+                known = _union(first.columns, keys)
+                options = replace(options, first=replace(first, columns=known))
+            names = _union([*keys, *file.partitions], known)
+            known = [*names[len(keys) + len(file.partitions) :], *keys]
+            heading = arrange(known, len(known), file, options)
+            columns = [_column(objects, name) for name in known]
+            batch = table_batch(columns, lines, heading, file, options)
         yield batch
         options = replace(options, first=batch.source)
+
+
+def _union(names: list[str], others: list[str]) -> list[str]:
+    finder = Names(names)
+    return [*names, *(name for name in others if finder.find(name) is None)]
 
 
 def _parse(text: str, file: InputFile, line: int) -> dict[str, Any]:
@@ -75,9 +68,8 @@ def _parse(text: str, file: InputFile, line: int) -> dict[str, Any]:
     if isinstance(parsed, dict):
         return parsed
     advice = " For one JSON array, jq -c '.[]' writes such lines." * text.lstrip().startswith("[")
-    raise file.error(
-        "each line must be one JSON object, and this is not{}.{}", cause, advice, line=line
-    )
+    template = "each line must be one JSON object, and this is not{}.{}"
+    raise file.error(template, cause, advice, line=line)
 
 
 def _keys_of(objects: Objects) -> list[str]:
@@ -89,9 +81,8 @@ def _keys_of(objects: Objects) -> list[str]:
 
 def _has_keys(objects: Objects, keys: list[str]) -> bool:
     """In a table an absent key is a gap. Among named features it is a 0, and most are absent."""
-    is_nested = not {dict, list}.isdisjoint(
-        type(value) for each in objects for value in each.values()
-    )
+    kinds = {type(value) for each in objects for value in each.values()}
+    is_nested = dict in kinds or list in kinds
     return is_nested or 2 * sum(len(each) - 1 for each in objects) <= len(objects) * (len(keys) - 1)
 
 
@@ -115,38 +106,29 @@ def _column(objects: Objects, key: str) -> pl.Series:
 def _as_records(
     objects: Objects, keys: list[str], lines: Any, file: InputFile, options: ReadOptions
 ) -> Batch:
-    wanted = options.label or (options.earlier and options.earlier.label) or default_label(keys)
-    at = {"first": 0, "last": -1, None: -1}.get(wanted) if options.needs_labels else None
-    at = found if (found := Names(keys).find(wanted)) is not None else at
-    if options.needs_labels and (at is None or not keys):
-        raise file.error(
-            "name the label's key with `label=...`. The keys are {}.", listed(keys, 12)
-        )
     if absent := [name for name in options.keep if name not in keys]:
         raise file.error("`keep` {!r} is not a key.", absent[0])
-    label = None if at is None else keys[at]
-    labels = [None if label is None else each.pop(label, None) for each in objects]
-    for row in [row for row, each in enumerate(labels) if isinstance(each, list | dict)][:1]:
-        if options.reads_labels:
+    kept = [as_text(_column(objects, name)) for name in options.keep]
+    label, labels = _label_key(keys, file, options), None
+    values = [each.pop(label, None) for each in objects] if label is not None else []
+    if values and options.reads_labels:
+        for row in [row for row, each in enumerate(values) if isinstance(each, list | dict)][:1]:
             raise file.several_labels(lines[row])
-    batch = Batch(
-        [dict(_flattened(each | dict(file.partitions), "")) for each in objects],
-        Cells.of(labels) if label is not None and options.reads_labels else None,
-        Source(label=label, has_header=True),
-        lines,
-        kept=[
-            pl.Series(
-                name,
-                [
-                    None if each is None else str(each)
-                    for each in (labels if name == label else (row.get(name) for row in objects))
-                ],
-                pl.String,
-            )
-            for name in options.keep
-        ],
-    )
+        labels = Cells.of(values)
+    X = [dict(_flattened(each | dict(file.partitions), "")) for each in objects]
+    batch = Batch(X, labels, Source(label=label, has_header=True), lines, kept=kept)
     return batch.with_labels(file.remarks) if options.needs_labels else batch
+
+
+def _label_key(keys: list[str], file: InputFile, options: ReadOptions) -> str | None:
+    wanted = options.label or (options.earlier and options.earlier.label) or default_label(keys)
+    if (at := Names(keys).find(wanted)) is not None:
+        return keys[at]
+    if not options.needs_labels:
+        return None
+    if keys and wanted in (None, "first", "last"):
+        return keys[0 if wanted == "first" else -1]
+    raise file.error("name the label's key with `label=...`. The keys are {}.", listed(keys, 12))
 
 
 def _flattened(features: dict[Any, Any], prefix: str) -> Iterator[Any]:

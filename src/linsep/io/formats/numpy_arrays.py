@@ -1,6 +1,8 @@
 """NumPy's .npy and .npz, and SciPy's sparse .npz. A pickle in one is never loaded."""
 
 import io
+import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -19,17 +21,9 @@ from linsep.io.text.streams import InputFile, open_input
 from linsep.limits import LARGEST_MODEL
 from linsep.messages import listed
 from linsep.model.source import Source
-from linsep.schema.cells import Cells, as_cells
+from linsep.schema.cells import as_cells
 
-_DAMAGE = (
-    ValueError,
-    KeyError,
-    EOFError,
-    MemoryError,
-    NotImplementedError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+_DAMAGE = ValueError, KeyError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error
 
 
 def recognises(file: InputFile) -> bool:
@@ -55,31 +49,31 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
         raise file.error("found no labels. Give the path of their array with `label=...`.")
     if y is not None and (y.ndim == 0 or y.size != len(y)):
         raise file.error("the labels have the shape {}, but each row needs one.", y.shape)
-    fitting = [
-        name
-        for name, each in arrays.items()
-        if each.ndim > 1 and (y is None or each.shape[0] == len(y))
-    ]
-    paired = [
-        name for name in fitting if name[1:] == (options.label or "y")[1:] and name[0] in "xX"
-    ]
-    if len(names := paired or fitting) != 1 or arrays[names[0]].dtype.kind not in "biuf":
-        shapes = [f"{name} {each.shape}" for name, each in arrays.items()]
+    X = _features(arrays, y, file, options)
+    X = X if scipy.sparse.issparse(X) else X.reshape(len(X), math.prod(X.shape[1:]))
+    yield Batch(X, None if y is None else as_cells(_native(y.ravel())), Source())
+
+
+def _features(arrays: dict[str, Any], y: Any, file: InputFile, options: ReadOptions) -> Any:
+    """The only array that fits, or x_train for y_train."""
+    shapes = {name: each.shape for name, each in arrays.items()}
+    names = [name for name, own in shapes.items() if own[1:] and (y is None or own[0] == len(y))]
+    partner = f"x{(options.label or 'y')[1:]}".lower()
+    names = [name for name in names if name.lower() == partner] or names
+    if len(names) != 1 or arrays[names[0]].dtype.kind not in "biuf":
         template = "one array of numbers must have a row for each label, but there are {}."
-        raise file.error(template, listed(shapes))
-    X = arrays[names[0]]
-    X = X if scipy.sparse.issparse(X) else X.reshape(len(X), -1)
-    yield Batch(X, None if y is None else _labels(y.ravel()), Source())
+        raise file.error(template, listed([f"{name} {own}" for name, own in shapes.items()]))
+    return arrays[names[0]]
 
 
 def labels_path(name: str, label: str | None = None) -> Path | None:
     """The file that is named, or y.npy beside X.npy."""
-    path = Path(name)
-    beside = path.with_name(f"y{path.name[1:]}") if path.name[:1] in ("x", "X") else None
-    found = Path(label) if label else beside
-    return (
-        found if found and found.suffix in (".npy", ".npz") and (label or found.is_file()) else None
-    )
+    if label is not None:
+        return Path(label) if label.endswith((".npy", ".npz")) else None
+    if not re.fullmatch(r"[xX].*\.npy", (path := Path(name)).name):
+        return None
+    beside = (path.with_name(letter + path.name[1:]) for letter in "yY")
+    return next(filter(Path.is_file, beside), None)
 
 
 def _arrays(file: InputFile) -> dict[str, Any]:
@@ -90,9 +84,8 @@ def _arrays(file: InputFile) -> dict[str, Any]:
         if sum(member.file_size for member in loaded.zip.infolist()) > LARGEST_MODEL:
             raise ValueError(f"it unpacks to more than {LARGEST_MODEL:,} bytes")
         if {"format", "shape", "data"} <= set(loaded):
-            (
-                X := scipy.sparse.csr_array(scipy.sparse.load_npz(io.BytesIO(stream.getvalue())))
-            ).check_format()
+            X = scipy.sparse.csr_array(scipy.sparse.load_npz(io.BytesIO(stream.getvalue())))
+            X.check_format()
             return {"X": X}
         return {name: np.asarray(each) for name, each in loaded.items()}
     except _DAMAGE as error:
@@ -107,18 +100,15 @@ def _arrays(file: InputFile) -> dict[str, Any]:
 def _label_name(arrays: dict[str, Any], file: InputFile, options: ReadOptions) -> str:
     named = [name for name in arrays if name.lower().removesuffix("s") in LABEL_NAMES]
     flat = [name for name, each in arrays.items() if each.ndim == 1]
-    if (
-        len(names := [options.label] if options.label else named or flat) != 1
-        or names[0] not in arrays
-    ):
-        raise file.error(
-            "name the array of labels with `label=...`. It has {}.", listed(arrays, 12)
-        )
+    names = [options.label] if options.label else named or flat
+    if len(names) != 1 or names[0] not in arrays:
+        template = "name the array of labels with `label=...`. It has {}."
+        raise file.error(template, listed(arrays, 12))
     return names[0]
 
 
-def _labels(y: Any) -> Cells:
-    return as_cells(y.astype(str) if y.dtype.kind == "S" else y)
+def _native(values: Any) -> Any:
+    return values.astype(str if values.dtype.kind == "S" else values.dtype.newbyteorder("="))
 
 
 def _as_table(X: Any, file: InputFile, options: ReadOptions) -> Batch:
@@ -128,8 +118,4 @@ def _as_table(X: Any, file: InputFile, options: ReadOptions) -> Batch:
         batch = array_batch(X, None, heading, options)
         return batch.with_labels(file.remarks) if options.needs_labels else batch
     columns = [X[name].ravel() for name in names] if names else list(X.T)
-    cells = [
-        pl.Series(each.astype(str if each.dtype.kind == "S" else each.dtype.newbyteorder("=")))
-        for each in columns
-    ]
-    return table_batch(cells, None, heading, file, options)
+    return table_batch([pl.Series(_native(each)) for each in columns], None, heading, file, options)

@@ -9,7 +9,7 @@ import polars as pl
 from linsep.encoding.indices import IndexedFromOne, IndexedFromZero
 from linsep.io.batch import Batch
 from linsep.io.options import ReadOptions
-from linsep.io.text.streams import InputFile
+from linsep.io.text.streams import InputFile, Lines
 from linsep.model.source import Source
 from linsep.schema.cells import Cells
 
@@ -31,7 +31,7 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
         yield _parse(numbered, file, options)
 
 
-def _parse(numbered: list[tuple[int, str]], file: InputFile, options: ReadOptions) -> Batch:
+def _parse(numbered: Lines, file: InputFile, options: ReadOptions) -> Batch:
     lines, texts = zip(*numbered, strict=True)
     tokens = pl.Series(texts, dtype=pl.String).str.replace("#.*", "").str.extract_all(r"\S+")
     rows = pl.DataFrame({"tokens": tokens, "line": lines})

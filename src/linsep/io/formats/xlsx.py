@@ -18,61 +18,78 @@ import polars as pl
 
 from linsep.arrays import Integers
 from linsep.io.text.streams import InputFile
+from linsep.limits import LARGEST_WORKBOOK
 
 _CELL = r"<(?:\w+:)?c\s[^<>]*?\br=.([A-Z]{1,3})([0-9]{1,7})\b"
 _MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):\1(\d{1,7})"')
 _FAILURE = re.compile(rb'<(?:\w+:)?c r="([A-Z]+\d+)"[^<>]* t="e"')
-# A formula whose text is empty has the type "str".
-_UNCALCULATED = re.compile(
+# With what was stored as its value. One whose text is empty has the type "str".
+_FORMULA = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^<>]* t="str")[^<>]*>'
-    rb"<f\b[^<>]*(?:/>|>[^<>]*</f>)(?:<v ?/>|<v></v>)?</c>"
+    rb"<f\b[^<>]*(?:/>|>[^<>]*</f>)(?:<v ?/>|<v>([^<>]*)</v>)?</c>"
 )
+_REFERENCE = re.compile(rb"""(\br(?:ef)?=["']|(?<=[0-9]):)([A-Z]{1,3})([0-9]{1,7})(?=["':])""")
 _FREE_PLACES, _PLACES_PER_CELL = 10**6, 20
 
 
-class Marks(NamedTuple):
+class Sheet(NamedTuple):
+    name: str
+    book: Any  # from which it is safe to load
     merges: Mapping[int, list[slice]]  # runs of rows for each column, from 0. Wider ones are titles
     failures: Sequence[str] = ()  # cells, such as B7
     uncalculated: Sequence[str] = ()
     rows: Integers | None = None  # the numbers that they had, if they were closed up
 
+    def load(self, dtype: str) -> Any:
+        return self.book.load_sheet(self.name, header_row=None, skip_rows=0, dtypes=dtype)
+
     def lines(self, n_rows: int) -> Integers:
         return np.arange(1, n_rows + 1) if self.rows is None else self.rows[:n_rows]
 
 
-def opened(
-    content: bytes, archive: zipfile.ZipFile | None, name: str, file: InputFile
-) -> tuple[Any, Marks]:
-    """A reader from which that sheet is safe to load."""
-    if archive is None or "xl/workbook.xml" not in archive.namelist():  # some other kind
-        return fastexcel.read_excel(content), Marks({})
+def unpacked(content: bytes, file: InputFile) -> zipfile.ZipFile | None:
+    """None for some other kind of workbook."""
+    if not content.startswith(b"PK"):
+        return None
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    if (size := sum(each.file_size for each in archive.infolist())) > LARGEST_WORKBOOK:
+        raise file.error("it unpacks to {:,} bytes, and the limit is {:,}.", size, LARGEST_WORKBOOK)
+    return archive if "xl/workbook.xml" in archive.namelist() else None
+
+
+def open_sheet(content: bytes, archive: Any, name: str, file: InputFile) -> Sheet:
+    if archive is None:
+        return Sheet(name, fastexcel.read_excel(content), {})
     xml = archive.read(member := _member(archive, name))
-    failures = _FAILURE.findall(xml) if b't="e"' in xml else []
-    uncalculated = _UNCALCULATED.findall(xml) if b"<f" in xml else []
-    cells = (
-        pl.Series([xml.decode(errors="replace")])
-        .str.extract_all(_CELL)
-        .item()
-        .str.extract_groups(_CELL)
-        .struct
-    )
-    letters, rows = (
-        cells["1"].unique().to_list(),
-        cells["2"].cast(pl.Int64).unique().sort().to_numpy(),
-    )
-    columns, most = sorted(map(_column, letters)), _FREE_PLACES + _PLACES_PER_CELL * len(cells["1"])
-    is_spread = bool(columns) and (columns[-1] + 1) * rows[-1] > most
-    if is_spread:
-        if len(columns) * len(rows) > most:
-            raise file.error("the cells of the sheet {!r} are too scattered to be a table.", name)
+    failures = [cell.decode() for cell in _FAILURE.findall(xml)] if b't="e"' in xml else []
+    uncalculated = _uncalculated(xml, archive) if b"<f" in xml else []
+    columns, rows, n_cells = _places(xml)
+    most = _FREE_PLACES + _PLACES_PER_CELL * n_cells
+    if len(columns) * len(rows) > most:
+        raise file.error("the cells of the sheet {!r} are too scattered to be a table.", name)
+    if is_spread := n_cells and (columns[-1] + 1) * rows[-1] > most:
         content = _with_member(archive, member, xml := _closed_up(xml, columns, rows))
     merges = defaultdict(list)
     for letters, first, last in _MERGE.findall(xml, max(xml.rfind(b"sheetData>"), 0)):
         merges[_column(letters.decode())].append(slice(int(first) - 1, int(last)))
-    cited = ([cell.decode() for cell in each] for each in (failures, uncalculated))
-    return fastexcel.read_excel(content), Marks(
-        merges, next(cited), next(cited), rows if is_spread else None
-    )
+    book = fastexcel.read_excel(content)
+    return Sheet(name, book, merges, failures, uncalculated, rows if is_spread else None)
+
+
+def _uncalculated(xml: bytes, archive: zipfile.ZipFile) -> list[str]:
+    """A program that cannot calculate stores nothing, or 0 and a request to calculate later."""
+    values = dict(_FORMULA.findall(xml))
+    is_asked = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    are_zeros = is_asked and set(values.values()) == {b"0"}
+    return [cell.decode() for cell, value in values.items() if are_zeros or not value]
+
+
+def _places(xml: bytes) -> tuple[list[int], Integers, int]:
+    """The columns and rows in use, and the number of cells."""
+    cells = pl.Series([xml.decode(errors="replace")]).str.extract_all(_CELL).item()
+    letters, rows = cells.str.extract_groups(_CELL).struct.unnest()
+    columns = sorted(map(_column, letters.unique()))
+    return columns, rows.cast(pl.Int64).unique().sort().to_numpy(), len(cells)
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> str:
@@ -90,9 +107,7 @@ def _closed_up(xml: bytes, columns: list[int], rows: Integers) -> bytes:
         row = max(int(np.searchsorted(rows, int(match[3]), "right")), 1)
         return b"%s%s%d" % (match[1], _letters(column), row)
 
-    return re.sub(
-        rb"""(\br(?:ef)?=["']|(?<=[0-9]):)([A-Z]{1,3})([0-9]{1,7})(?=["':])""", moved, xml
-    )
+    return _REFERENCE.sub(moved, xml)
 
 
 def _with_member(archive: zipfile.ZipFile, member: str, content: bytes) -> bytes:

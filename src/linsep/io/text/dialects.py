@@ -15,6 +15,7 @@ NOTHING = "\0"  # no text holds it, so it serves for one column and for rewritte
 CSV_SEPARATORS = (",", ";")  # these always come with quoting
 # Where several split every line alike, the rarer character is the likelier separator.
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
+_SNIFFED_BYTES, _FEWEST_LINES, _MOST_LINES = 8000, 8, 100
 
 
 def _private_csv() -> Any:
@@ -26,6 +27,18 @@ def _private_csv() -> Any:
 
 
 csv = _private_csv()
+
+
+def first_lines(block: Block) -> list[str]:
+    """A few that are not blank, however long they are."""
+    size = _SNIFFED_BYTES
+    while True:
+        *lines, rest = block.data[:size].decode(errors="replace").replace("\r", "\n").split("\n")
+        is_all = size >= len(block.data)
+        lines = [line for line in (*lines, rest * is_all) if line.strip()]
+        if is_all or len(lines) >= _FEWEST_LINES:
+            return lines[:_MOST_LINES]
+        size *= 4
 
 
 def sniff(lines: list[str], likeliest: str | None = None) -> str:

@@ -1,5 +1,6 @@
 """Whether a table's first row is a header. Each kind of evidence is asked in turn."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -88,15 +89,12 @@ def _by_known_names(tops: list[Top], options: ReadOptions) -> bool | None:
 def _by_numbers(tops: list[Top], options: ReadOptions) -> bool | None:
     """From what stands above the columns of numbers."""
     above = [top.cell for top in tops if not is_blank(top.cell) and top.is_above_numbers]
-    words, numbers = (
-        [c for c in above if bool(parse_numeral(c)) == kind] for kind in (False, True)
-    )
-    names_label = any(
-        top.below and fold(top.cell) in LABEL_NAMES and not top.recurs for top in tops
-    )
+    words = [cell for cell in above if not parse_numeral(cell)]
+    numbers = [cell for cell in above if parse_numeral(cell)]
+    names_label = any(fold(top.cell) in LABEL_NAMES and not top.recurs for top in tops if top.below)
     # Years, wavelengths or pandas' 0, 1, 2 can be names too.
     names = [int(cell) for cell in numbers[:_EDGE_COLUMNS] if cell.isdecimal() and len(cell) < 10]
-    steps = {later - earlier for earlier, later in zip(names, names[1:], strict=False)}  # noqa: RUF007
+    steps = {later - earlier for earlier, later in itertools.pairwise(names)}
     is_rising = len(names) == len(numbers[:_EDGE_COLUMNS]) and len(steps) == 1 and min(steps) > 0
     if words and numbers and not (is_rising or names_label or len(words) > len(numbers)):
         template = "this could be a header, or data with {!r} where a number belongs. Mend it, or "
@@ -119,13 +117,9 @@ def _by_words(tops: list[Top], options: ReadOptions) -> bool:
         rows = zip(*((top.cell, *top.below) for top in tops), strict=True)
         first, *others = (any(fold(cell) in like.words for cell in row) for row in rows)
         is_doubtful = not like.source.has_header
-        is_unlike_the_rest = (
-            not first and len(tops) > 1 and (not is_doubtful or all(others or [False]))
-        )
-    if (
-        is_unlike_the_rest
-        and is_doubtful
-        and not any(fold(top.cell) in LABEL_NAMES for top in tops)
-    ):
+        is_alone = not is_doubtful or (bool(others) and all(others))
+        is_unlike_the_rest = not first and len(tops) > 1 and is_alone
+    names_label = any(fold(top.cell) in LABEL_NAMES for top in tops)
+    if is_unlike_the_rest and is_doubtful and not names_label:
         raise _Unsure(f"this could be a header, or a row of data: {_SAY_WHICH}")
     return is_unlike_the_rest

@@ -1,5 +1,6 @@
 """Orange's headers: rows of types and flags under the names, or flags in them, as in cD#iris."""
 
+import itertools
 import re
 
 from linsep.io.heading import Declared
@@ -14,11 +15,16 @@ _WORD = re.compile(r"(?:\\.|\S)+")
 
 def read_header(names: list[str], below: list[list[str]]) -> tuple[list[str], Declared, int] | None:
     """The names, what is declared of them, and the number of rows that say so."""
-    if len(below) == 2 and (
-        flags := _of_rows(*([*row, *[""] * len(names)][: len(names)] for row in below))
-    ):
-        return names, _declared(flags), 3
-    if not any(matches := [_FLAGGED_NAME.fullmatch(name) for name in names if "#" in name[:3]]):
+    # A blank line is one cell at most, and an empty row of flags is not.
+    places = [at for at, row in enumerate(below) if len(row) > 1]
+    rows = [[*below[at], *[""] * len(names)][: len(names)] for at in places]
+    n_empty = len(list(itertools.takewhile(lambda row: not any(row), rows)))
+    for start in dict.fromkeys([n_empty, 0]):
+        if len(rows) >= start + 2 and (flags := _of_rows(*rows[start : start + 2])):
+            return names, _declared(flags), places[start + 1] + 2
+    if rows and (flags := _of_rows(rows[0], [""] * len(names))) and "continuous" in rows[0]:
+        return names, _declared(flags), places[0] + 2
+    if not any(_FLAGGED_NAME.fullmatch(name) for name in names if "#" in name[:3]):
         return None
     matches = list(map(_FLAGGED_NAME.fullmatch, names))
     plain = [match[2] if match else name for match, name in zip(matches, names, strict=True)]

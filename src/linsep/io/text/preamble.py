@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter
 
-from linsep.io.heading import NOTHING_DECLARED, Heading, arrange
+from linsep.io.heading import Heading, arrange
 from linsep.io.options import ReadOptions
 from linsep.io.template import Template
 from linsep.io.text import orange
@@ -14,9 +14,13 @@ from linsep.schema.numerals import parse_numeral
 from linsep.schema.spelling import fold, is_blank
 
 Row = list[str]
-_BRACKETED = r"[(\[].*[)\]]"
-_UNIT = re.compile(rf"{_BRACKETED}|[^\s\d]{{1,12}}[23]?( ?/ ?\S+)?")
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+_UNIT = re.compile(rf"{_BRACKETED.pattern}|[^\s\d]{{1,12}}[23]?( ?/ ?\S+)?")
 _COMMENT_SIGN = re.compile(r"#+\s*(?!of )(?=\S)")
+_TITLE_OR_ROW = (
+    "this could be a title, or a row with gaps. Remove it if it is a title, or else say "
+    "`header=False`."
+)
 
 
 def read_preamble(
@@ -32,47 +36,42 @@ def read_preamble(
     if not (filled := [at for at, row in enumerate(rows) if any(row) or (is_one_column and row)]):
         raise file.error("the file has no rows.")
     n_titles = _count_titles([rows[at] for at in filled], has_blanks_between, options.like)
-    first, *others = filled[n_titles:]
-    table = [rows[at] for at in (first, *others)]
-    if n_titles and _could_be_data(rows[filled[0]], rows[first], options):
+    if n_titles and _could_be_data(rows[filled[0]], rows[filled[n_titles]], options):
+        below = [rows[at] for at in filled[n_titles:]]
         if options.header is False:
-            first, n_titles, table = filled[0], 0, [rows[at] for at in filled]
-        elif not has_header(table, file, options, starts[first]):
-            raise file.error(
-                "this could be a title, or a row with gaps. Remove it if it is a title, or else "
-                "say `header=False`.",
-                line=starts[filled[0]],
-            )
+            n_titles = 0
+        elif not has_header(below, file, options, starts[filled[n_titles]]):
+            raise file.error(_TITLE_OR_ROW, line=starts[filled[0]])
+    first, *others = filled[n_titles:]
     file.remarks.skip("above the table", n_titles)
     file.remarks.skip("empty", first - n_titles)
 
-    width = _width(table, options.like)
-    names = _without_comment_sign(table, width)
-    if options.header is not False and len(names) == width - 1 and _has_row_names(table):
+    table = [rows[at] for at in (first, *others)]
+    names = _without_comment_sign(table, width := _width(table, options.like))
+    may_have_header = options.header is not False
+    if may_have_header and len(names) == width - 1 and _has_row_names(table):
         return arrange(["", *names], width, file, options), first + 1  # as R writes it
     if len(names) < width or any(names[width:]):
         raise ragged_row(file, starts[first], len(names), width)
-    table = [row[:width] for row in (names, *table[1:])]
-    if options.header is not False and (
-        found := orange.read_header(table[0], rows[first + 1 : first + 3])
-    ):
-        return arrange(found[0], width, file, options, found[1]), first + found[2]
-    if not has_header(table, file, options, starts[first]):
+    names, *body = (row[:width] for row in (names, *table[1:]))
+    if may_have_header and (found := orange.read_header(names, rows[first + 1 : first + 9])):
+        names, declared, n_rows = found
+        return arrange(names, width, file, options, declared), first + n_rows
+    if not has_header([names, *body], file, options, starts[first]):
         return arrange(None, width, file, options), first
-    has_units = len(table) > 2 and width > 1 and _are_units(tops_of(table[1:]))
-    file.remarks.skip("of units", has_units)
-    return arrange(table[0], width, file, options, NOTHING_DECLARED), (
-        others[0] if has_units else first
-    ) + 1
+    heading = arrange(names, width, file, options)
+    if len(body) > 1 and width > 1 and _are_units(body, heading.label):
+        file.remarks.skip("of units", 1)
+        return heading, others[0] + 1
+    return heading, first + 1
 
 
 def ragged_row(
     file: InputFile, line: int, found: int, width: int, is_last: bool = False
 ) -> ValueError:
     advice = " The file may be cut off, or end in a footer to remove." * (is_last and found < width)
-    if file.suffix not in (".csv", ".tsv", ".xlsx") and re.search(
-        rb"[a-z] +[a-z]", file.head[:999]
-    ):
+    has_words = re.search(rb"[a-z] +[a-z]", file.head[:999])
+    if has_words and file.suffix not in (".csv", ".tsv", ".xlsx"):
         advice += " If each line is a label and named features, use `format='events'`."
     template = "found {} {}, where the other rows have {}." + advice
     return file.error(template, found, "field" if found == 1 else "fields", width, line=line)
@@ -82,42 +81,34 @@ def _count_titles(rows: list[Row], has_blanks_between: bool, like: Template | No
     """How many of these first, non-empty rows stand above the table."""
     widths = Counter(map(len, rows[len(rows) // 3 :]))
     width = max(widths, key=lambda each: (widths[each], each))
+    are_comments = [row[0].startswith("#") for row in rows]
+    if width > 1 and 0 < (count := sum(are_comments)) < len(rows) and all(are_comments[:count]):
+        last = rows[count - 1]  # it can be the header
+        is_header = len(last) - (last[0] == "#" and has_blanks_between) == width
+        return count - (is_header and _starts_with_data(rows[count:]))
     filled_width = max(len(row) - row.count("") for row in rows)
-    n_comments = len(list(itertools.takewhile(lambda row: row[0].startswith("#"), rows)))
-    if 0 < 2 * n_comments < len(rows):  # the last can be the header, or start with a column "#"
-        last = rows[n_comments - 1]
-        is_header = len(last) - (last[0] == "#" and has_blanks_between) == width > 1
-        if not is_header or n_comments > 1:
-            return n_comments - (is_header and _ends_comments(rows[n_comments:]))
-        return 0 if _ends_comments(rows[1:]) else 1
     for index, (row, below) in enumerate(itertools.pairwise(rows)):
         filled = [cell for cell in row if cell]
         is_familiar = not filled or (like and fold(filled[0]) in like.words)
-        if is_familiar or 2 * sum(bool(parse_numeral(cell)) for cell in filled[:99]) > len(
-            filled[:99]
-        ):
+        are_numbers = [bool(parse_numeral(cell)) for cell in filled[:100]]
+        if is_familiar or 2 * sum(are_numbers) > len(are_numbers):
             return index  # data, however many fields it has
         is_sparse = len(filled) == 1 < filled_width or 3 * len(filled) <= filled_width
         # Between blanks a title has any number of words, but one too few could be a header.
         could_be_header = len(row) == width - 1 and any(map(parse_numeral, below))
-        is_misfit = (
-            len(row) != width
-            and not could_be_header
-            and (2 * len(row) <= width or has_blanks_between)
-        )
+        is_misfit = 2 * len(row) <= width or (has_blanks_between and len(row) != width)
         # In a row of data, the one filled cell would recur, or not be the first.
         first = Top(row[0], [each[0] for each in rows[index + 1 :]])
-        if not (is_misfit or (is_sparse and row[0] and not first.recurs)):
+        if not ((is_misfit and not could_be_header) or (is_sparse and row[0] and not first.recurs)):
             return index
     return len(rows) - 1
 
 
-def _ends_comments(rows: list[Row]) -> bool:
-    """Whether data follows them, and no header of its own."""
-    return not any(
-        top.is_above_numbers and not (is_blank(top.cell) or parse_numeral(top.cell))
-        for top in tops_of(rows)
-    )
+def _starts_with_data(rows: list[Row]) -> bool:
+    """Otherwise they have a header of their own."""
+    tops = tops_of(rows)
+    words = (top for top in tops if not (is_blank(top.cell) or parse_numeral(top.cell)))
+    return any(top.recurs for top in tops) or not any(top.is_above_numbers for top in words)
 
 
 def _could_be_data(title: Row, first_row: Row, options: ReadOptions) -> bool:
@@ -155,15 +146,13 @@ def _has_row_names(rows: list[Row]) -> bool:
     return is_plain and len(set(names)) == len(names)
 
 
-def _are_units(tops: list[Top]) -> bool:
-    """A word such as kg above numbers, and nothing that could be data in the other columns."""
-    filled = [top for top in tops if not is_blank(top.cell)]
-    return any(top.is_above_numbers for top in filled) and all(
-        not parse_numeral(top.cell)
-        and (
-            _UNIT.fullmatch(top.cell)
-            if top.is_above_numbers
-            else re.fullmatch(_BRACKETED, top.cell)
-        )
-        for top in filled
-    )
+def _are_units(rows: list[Row], label: int | None) -> bool:
+    """A word such as kg above numbers, in a row without a label or anything else that is data."""
+    filled = [top for top in tops_of(rows) if not is_blank(top.cell)]
+    if any(parse_numeral(top.cell) for top in filled):
+        return False
+    units = [top.cell for top in filled if top.is_above_numbers]
+    others = [top.cell for top in filled if not top.is_above_numbers]
+    lacks_label = label is not None and rows[0][label : label + 1] == [""]
+    is_plain = all(map(_UNIT.fullmatch, units)) and all(map(_BRACKETED.fullmatch, others))
+    return bool(units) and (is_plain or (lacks_label and not any(top.recurs for top in filled)))

@@ -29,6 +29,9 @@ _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz")
 _NAME_ENCODING = "If it is text, name its encoding with `encoding=...` (such as cp1252 or utf-16)."
 
 
+Lines = list[tuple[int, str]]  # each with its number
+
+
 class Block(NamedTuple):
     """Whole lines, in what should be UTF-8."""
 
@@ -112,8 +115,8 @@ class InputFile:
             raise self._not_text(error, first + _count_lines(b"".join(pieces))) from None
         yield Block(first, b"".join(pieces))
 
-    def lines(self, size: int | None) -> Iterator[list[tuple[int, str]]]:
-        """In batches, each line with its number. Blank ones are skipped."""
+    def lines(self, size: int | None) -> Iterator[Lines]:
+        """In batches. Blank ones are skipped."""
         for block in self.blocks(size):
             text = self.decode(block).replace("\r\n", "\n").replace("\r", "\n")
             lines = text.removesuffix("\n").split("\n") if text else []
