@@ -20,6 +20,13 @@ def test_hive_partitions_as_pyarrow_writes_them(tmp_path, pattern):
     assert X.with_columns(late=y).sort("size").rows() == TABLE.rows()
 
 
+def test_partitions_that_the_shell_has_listed(tmp_path):
+    TABLE.to_pandas().to_parquet(root := tmp_path / "run=7", partition_cols=["year"])
+    X, y = read(sorted(root.glob("*/*.parquet")))
+    assert X.with_columns(late=y).rows() == TABLE.rows()
+    assert read(root / "year=2022", like=MaxEnt().fit(X, y))[0].rows() == [(4, "a/b", 2022)]
+
+
 @pytest.mark.parametrize("has_header", [True, False])
 def test_parts_of_csv_as_spark_writes_them(tmp_path, has_header):
     for (year,), part in TABLE.group_by("year"):

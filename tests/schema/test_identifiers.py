@@ -46,6 +46,10 @@ def test_identifiers(name, values):
         ("price index", 100 + THINNED, "number"),
         ("index", RNG.permutation(9000)[:300], "number"),
         ("income", np.sort(RNG.permutation(10**5)[:300]), "number"),
+        ("oilTemperature", 20 + COUNT, "number"),
+        ("x1", np.tile(np.arange(100), 3), "number"),
+        ("ID_mm", COUNT % 25 * 4 + 10, "number"),
+        ("subject", [chr(97 + at % 25) * 4 for at in COUNT], "category"),
         ("year", 1700 + COUNT, "number"),
         ("column_1", COUNT * 7 % 60, "number"),
         ("row", np.tile(np.arange(30), 10), "number"),
@@ -101,6 +105,16 @@ def test_splits_keep_an_identifiers_rows_together(kind, split, tmp_path):
     with pytest.warns(UserWarning, match="each 'customer_id' together"):
         result = evaluate_held_out(model, X.to_dicts() if kind == "dicts" else X, y, **split)
     assert result.accuracy < 0.7
+
+
+def test_an_identifier_in_several_spellings_and_one_that_crosses_it():
+    X, y = customers()
+    spelled = [
+        ["C{}", "c{}", "C{} "][at % 3].format(each) for at, each in enumerate(X["customer_id"])
+    ]
+    X = X.with_columns(customer_id=pl.Series(spelled), item_id=np.arange(600) % 30)
+    with pytest.warns(UserWarning, match="'customer_id' together, but cannot also .* 'item_id'"):
+        assert evaluate_held_out(MaxEnt(), X, y, cv=3).accuracy < 0.7
 
 
 def test_tuning_keeps_them_together_too():

@@ -1,7 +1,10 @@
+import math
 import random
 
 import pytest
+from numpy.testing import assert_array_equal
 
+from linsep.schema.forms import Forms
 from linsep.schema.numerals import exact_number, parse_numeral
 
 
@@ -46,6 +49,21 @@ def test_numerals_that_need_a_mark(text, point, comma):
 )
 def test_what_is_no_numeral(text):
     assert parse_numeral(text) is None
+
+
+def test_reading_by_forms_gives_what_each_numeral_gives():
+    def read(text):
+        return numeral.under(",") if (numeral := parse_numeral(str(text))) else math.nan
+
+    rng, forms = (
+        random.Random(0),
+        ["{:,.2f}", "({:.1%})", "{:.3f} €", "{!r}", "{:.2e}", "u{}", "{:.0f}"],
+    )
+    texts = [
+        rng.choice(forms).format(rng.random() * 10 ** rng.randint(-3, 18)) for _ in range(3000)
+    ]
+    texts += ["", "a\0b", "\uff11\uff15", "0,000", "-0", "x" * 500, "\ud800"]
+    assert_array_equal(Forms(texts).numbers(read), list(map(read, texts)))
 
 
 def test_against_python():

@@ -165,7 +165,7 @@ class CategoryColumn:
         for spelling in (value, value := _category(value)):
             if (place := self._places.get(spelling)) is not None:
                 return place
-        if isinstance(meaning := _meaning(value), int) and EXACT <= abs(meaning) < 1e300:
+        if isinstance(meaning := meaning_of(value), int) and EXACT <= abs(meaning) < 1e300:
             place = self._places.get(float(meaning))
             if place is not None and _is_rounded(self.categories[place]):
                 return place
@@ -177,7 +177,7 @@ class CategoryColumn:
 
     @cached_property
     def _places_by_meaning(self) -> dict[Hashable, int]:
-        meanings = list(map(_meaning, self.categories))
+        meanings = list(map(meaning_of, self.categories))
         uses = Counter(meanings)
         return {meaning: place for place, meaning in enumerate(meanings) if uses[meaning] == 1}
 
@@ -198,7 +198,7 @@ def _is_rounded(code: object) -> bool:
     return isinstance(code, float) and EXACT <= abs(code) < np.inf
 
 
-def _meaning(value: Hashable) -> Hashable:
+def meaning_of(value: Hashable) -> Hashable:
     if not isinstance(value, str):
         return value
     key = spelling_key(value)

@@ -97,7 +97,7 @@ def _numbering(records: Sequence[Any], keys: list[Hashable], n_rows: int) -> lis
         return []
     cells = (row.get(key) for row in dicts for key in keys)
     numbers = [each if isinstance(each, int | float | np.number) else np.nan for each in cells]
-    flags = may_be_numbering(np.reshape(numbers, (len(dicts), -1)), n_rows)
+    flags = may_be_numbering(np.array(numbers).reshape(len(dicts), -1), n_rows)
     return [key for key, is_doubtful in zip(keys, flags, strict=False) if is_doubtful]
 
 

@@ -167,7 +167,8 @@ class Table:
         if self._frame is None:
             return self._array if is_all else self._array[:, list(positions)]
         native = self._frame.to_native()
-        if self._frame.implementation.is_pandas():
+        is_pandas = self._frame.implementation.is_pandas()
+        if is_pandas and all(getattr(kind, "isnative", True) for kind in set(native.dtypes)):
             own = native if is_all else native.iloc[:, list(positions)]
             kinds = set(own.dtypes)
             is_plain = len(kinds) == 1 and isinstance(kinds.pop(), np.dtype)
@@ -199,8 +200,7 @@ class Table:
             )
             return _cells_of(series) if is_rounded else values
         if kind.is_nested():
-            template = "Column {!r} holds lists or records. Leave it out with `ignore=...`."
-            raise ValueError(Message(template, series.name))
+            raise _nested(series.name)
         if kind == nw.Duration:
             return series.to_numpy() / np.timedelta64(1, "s")
         if kind == nw.Datetime or kind == nw.Date:
@@ -208,6 +208,11 @@ class Table:
         if getattr(getattr(series.to_native(), "dtype", None), "kind", "") == "c":
             raise ValueError(f"Complex data not supported, in column {series.name!r}.")
         return _cells_of(series)
+
+
+def _nested(name: Hashable) -> ValueError:
+    template = "Column {!r} holds lists or records. Leave it out with `ignore=...`."
+    return ValueError(Message(template, name))
 
 
 def _as_frame(X: Any) -> Any:
@@ -225,7 +230,10 @@ def _cells_of(series: Any) -> Cells:
         return Cells.of_polars(native)
     if not series.implementation.is_pandas():
         return Cells.of(series.to_list())
-    codes, values = native.factorize()
+    try:
+        codes, values = native.factorize()
+    except TypeError:
+        raise _nested(series.name) from None
     has_gaps = bool((codes < 0).any())
     return Cells.coded([*[None] * has_gaps, *values.tolist()], codes + has_gaps)
 

@@ -281,7 +281,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         schema = training.encoder.encoding_.schema
         splits = splits_from(
             self.folds,
-            lambda n: self._stratified(labels, weights, groups_of(schema, X), n),
+            lambda n: self._stratified(labels, weights, groups_of(schema, X, labels), n),
             labels,
             labels,
         )

@@ -101,7 +101,7 @@ def evaluate_held_out(
     (classes, labels), weights = find_classes(y), in_main_memory(weights_of(y))
     with alerts.collecting():  # the fit on all rows tells of identifiers
         encoder = clone(estimator.encoder or Encoder()).fit(X := materialised(X))
-    groups, encoder = groups_of(encoder.encoding_.schema, X), with_same_schema(encoder)
+    groups, encoder = groups_of(encoder.encoding_.schema, X, labels), with_same_schema(encoder)
     splits = (
         [holdout_split(labels, holdout, random_state, groups)]
         if holdout is not None

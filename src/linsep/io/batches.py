@@ -32,7 +32,8 @@ def read_batches(
                 return
     if n_rows == 0:
         others = ", nor have the others" * (len(locations) > 1)
-        raise ValueError(f"{describe(locations[:1])}: the file has no rows{others}.")
+        skipped = "".join(f" Skipped {n:,} {why}." for why, n in remarks.skipped.items())
+        raise ValueError(f"{describe(locations[:1])}: the file has no rows{others}.{skipped}")
 
 
 def read_file(

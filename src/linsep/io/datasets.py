@@ -127,7 +127,7 @@ def _note_new_gaps(X: pl.DataFrame, like: Template, remarks: Remarks) -> None:
 
 def _locations(paths: Paths, options: ReadOptions) -> list[Location]:
     format = options.format or (options.like.source.format if options.like else None)
-    return expand(paths, has_texts=format == "texts")
+    return expand(paths, has_texts=format == "texts", is_training=options.like is None)
 
 
 def _dataset(name: str, batch: Batch, y: Array | None, source: Source, remarks: Remarks) -> Dataset:

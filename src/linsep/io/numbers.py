@@ -15,12 +15,13 @@ import polars as pl
 from linsep.io.batch import MIXED, Batch, Remarks, as_text, cells_of
 from linsep.io.options import ReadOptions
 from linsep.io.template import Template
+from linsep.io.text.dialects import NOTHING
 from linsep.matrix.blocks.rows import spread_rows
 from linsep.messages import Message, at_row
 from linsep.model.source import Source
-from linsep.schema.cells import holds_strings
+from linsep.schema.cells import Cells, holds_strings
 from linsep.schema.columns import Column
-from linsep.schema.numerals import LONG, TRUTHS, parse_numeral
+from linsep.schema.numerals import LONG, TRUTHS, exact_number, parse_numeral
 from linsep.schema.rule import decide, holds_numbers
 from linsep.schema.spelling import is_blank
 from linsep.schema.summary import Summary
@@ -53,11 +54,19 @@ def _may_be_numbers(sample: Collection[str | None]) -> bool:
     return any(each.mark for each in numerals) or not any(each.is_code for each in numerals)
 
 
-def summaries(batch: Batch, names: Collection[str]) -> Tally:
+def summaries(batch: Batch, names: Collection[str], verbatim: Collection[str] = ()) -> Tally:
+    """Those of `verbatim` columns also count as "untidy" what a number would spell in another way."""
     found = Tally()
     for name in (name for name in batch.X.columns if name in names):
         column = batch.X.get_column(name)
-        found[name] = Summary.of(column.to_numpy() if column.dtype.is_float() else cells_of(column))
+        found[name] = Summary.of(
+            data := column.to_numpy() if column.dtype.is_float() else cells_of(column)
+        )
+        if name in verbatim and isinstance(data, Cells):
+            texts = (each.strip() for each in data.values if isinstance(each, str))
+            found[name].counts["untidy"] = any(
+                exact_number(each) is None for each in texts if not is_blank(each)
+            )
     return found
 
 
@@ -69,6 +78,7 @@ class Conversion:
     categories: Collection[str]  # whose type must say so, or fitting would decide again
     unchecked: Collection[str]
     source: Source
+    doubts: str  # the marks that mean nothing until some column shows which is the decimal one
     advice: str
 
     def __call__(self, batch: Batch) -> pl.DataFrame:
@@ -88,8 +98,8 @@ class Conversion:
             return column if is_sound else _with_gaps(column)
         if name not in self.numbers or not holds_strings(as_text(column)):
             return as_text(column)
-        marks, advice = ",." if self.source.has_semicolons else ",", (self.advice, _NAME_DECIMAL)
-        numbers = numbers_of(cells_of(column), self.numbers[name], marks, advice)
+        advice = self.advice, _NAME_DECIMAL
+        numbers = numbers_of(cells_of(column), self.numbers[name], self.doubts, advice)
         return pl.Series(name, numbers, nan_to_null=True)
 
 
@@ -120,7 +130,8 @@ def for_training(
             numbers[name] = summary
     source = _with_decimals(source, numbers, shown, options, remarks)
     columns = {name: Column(name, decimal=source.decimal_of(name)) for name in numbers}
-    return Conversion(columns, categories, verbatim, source, _MEND_OR_DECLARE)
+    doubts = ",." if source.delimiter == ";" else ","
+    return Conversion(columns, categories, verbatim, source, doubts, _MEND_OR_DECLARE)
 
 
 def for_later(
@@ -129,14 +140,15 @@ def for_later(
     """`earlier` has the marks of training, or of the batches before this one."""
     texts = (each.name for each in batch.X if holds_strings(as_text(each)))
     found = summaries(batch, {name for name in texts if like.kinds[name] == "number"})
-    if batch.source.has_semicolons and not earlier.has_semicolons and earlier.decimal == ".":
-        earlier = replace(earlier, decimal=None)  # it was saved in another country
-    earlier = replace(earlier, has_semicolons=batch.source.has_semicolons)
+    # With other separators it may have been saved in another country.
+    doubts = ",." if ";" in (own := batch.source.delimiter or "") or earlier.decimal == "," else ","
+    if earlier.delimiter not in (None, own) and own != NOTHING:
+        earlier = replace(earlier, delimiter=own, decimal=None, other_decimals={})
     source = _with_decimals(earlier, found, batch.decimals, options, remarks)
     marks = {name: source.decimal_of(name) or like.schema[name].decimal for name in found}
     columns = {name: Column(name, decimal=mark) for name, mark in marks.items()}
     unused = {name for name, kind in like.kinds.items() if kind == "unused"}
-    return Conversion(columns, (), unused, source, "Mend the cell.")
+    return Conversion(columns, (), unused, source, doubts, "Mend the cell.")
 
 
 def _with_decimals(

@@ -16,7 +16,7 @@ SAMPLE_PREFIX = "sample:"
 _MARKER = re.compile(
     r"\.|_(SUCCESS|(common_)?metadata|started|committed|temporary|_MACOSX)|Thumbs\.db|desktop\.ini"
 )
-_TABLE_SUFFIXES = {".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".arff"}
+_TABLE_SUFFIXES = {".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx", ".arff"}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -29,7 +29,7 @@ class Location(NamedTuple):
         return self.name != "-" and not self.name.startswith(SAMPLE_PREFIX)
 
 
-def expand(paths: Paths, has_texts: bool = False) -> list[Location]:
+def expand(paths: Paths, has_texts: bool = False, is_training: bool = True) -> list[Location]:
     names = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
     found = [each for name in names for each in _expand(os.fsdecode(name), has_texts)]
     if not found:
@@ -37,7 +37,14 @@ def expand(paths: Paths, has_texts: bool = False) -> list[Location]:
     uses = Counter(Path(name).resolve() for name, _ in found)
     for name in [name for name, _ in found if uses[Path(name).resolve()] > 1][:1]:
         raise ValueError(f"{name} is given twice, so its rows would count twice.")
-    return found
+    # A shell expands a pattern before we see it. But a folder that all the files share tells nothing.
+    above = [_partitions(Path(name)) for name, _ in found]
+    keys = [key for key in above[0] if all(key in each for each in above)]
+    keys = [key for key in keys if not is_training or len({each[key] for each in above}) > 1]
+    return [
+        each._replace(partitions={key: own[key] for key in keys} | each.partitions)
+        for each, own in zip(found, above, strict=True)
+    ]
 
 
 def _expand(name: str, has_texts: bool) -> list[Location]:
@@ -47,6 +54,12 @@ def _expand(name: str, has_texts: bool) -> list[Location]:
             raise ValueError(f"The folder {name} has no files.")
         if _are_texts([each.relative_to(root) for each in files], has_texts):
             return [Location(name, {})]
+        labels = {
+            each.with_name(f"y{each.name[1:]}")
+            for each in files
+            if re.fullmatch(r"[xX].*\.npy", each.name)
+        }
+        files = [each for each in files if each not in labels]
     elif glob.escape(name) == name or root.exists():
         return [Location(name, {})]
     else:
@@ -75,7 +88,11 @@ def _are_texts(files: list[Path], has_texts: bool) -> bool:
     """Otherwise they are parts of a table."""
     inner = [each for each in files if len(each.parts) > 1 or has_texts]
     suffixes = {suffix.lower() for each in inner for suffix in each.suffixes}
-    return bool(inner) and not (suffixes & _TABLE_SUFFIXES or any(map(_partitions, inner)))
+    return bool(inner) and not (suffixes & _TABLE_SUFFIXES or any(map(_is_part, inner)))
+
+
+def _is_part(path: Path) -> bool:
+    return bool(_partitions(path) or re.match(r"part-\d", path.name))
 
 
 def _partitions(path: Path) -> dict[str, str | None]:

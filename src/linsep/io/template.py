@@ -25,7 +25,9 @@ class Template:
 
     @cached_property
     def source(self) -> Source:
-        return self.known_source or Source(columns=list(self.kinds), has_header=self.is_named)
+        return self.known_source or Source(
+            columns=list(self.kinds), has_header=self.is_named, delimiter=None
+        )
 
     @property
     def schema(self) -> Schema:

@@ -36,7 +36,7 @@ def read_training(
     if total["names"]:
         if total["n_arrays"]:
             batches = batches.map(matrices.with_frame, names)
-        found = batches.total(numbers.summaries, set(total["open"]))
+        found = batches.total(numbers.summaries, set(total["open"]), options.verbatim_among(names))
         shown = {name: max(marks, key=marks.get) for name, marks in total["decimals"].items()}
         conversion = numbers.for_training(found, shown, total["strings"], source, options, remarks)
         # Where a batch had only numbers in a column of words, their spelling is lost.
@@ -67,7 +67,9 @@ def _survey(batch: Batch, options: ReadOptions) -> Tally:
     names, typed, open_names = [], batch.source.columns, []
     if is_frame := isinstance(batch.X, pl.DataFrame):
         names = list(kinds := dict(zip(batch.X.columns, batch.X.dtypes, strict=True)))
-        typed = [name for name in names if isinstance(kinds[name], pl.Float64 | pl.Boolean)]
+        typed = [
+            name for name in names if isinstance(kinds[name], pl.Float64 | pl.Int64 | pl.Boolean)
+        ]
         open_names = numbers.open_columns(batch, kinds, options)
     sets = {"names": names, "typed": typed, "open": open_names, "strings": batch.strings}
     return Tally(

@@ -23,7 +23,7 @@ class Source:
     values: str | None = None
     separator: str | None = None  # if it had to be named, and so for `sheet`
     sheet: str | None = None
-    has_semicolons: bool = False  # as where the decimal mark is a comma
+    delimiter: str | None = ""  # the separator that was found. None if that is not known
     decimal: str | None = None  # the mark of most columns
     other_decimals: Mapping[str, str] = field(default_factory=dict)
 
@@ -51,12 +51,16 @@ class Labels(np.ndarray[Any, Any]):
 
 
 class _WeightedLabels(Labels):
-    """The weights follow their rows through a split."""
+    """The weights follow their rows through a split, or a comparison such as y == 1."""
 
     def __array_finalize__(self, other: Any) -> None:
         super().__array_finalize__(other)
         is_whole = isinstance(other, Labels) and other.shape == self.shape
         self.weights = other.weights if is_whole else None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        plain = super().__array_wrap__(array, context, return_scalar)
+        return labelled(plain, None, self.weights) if np.shape(plain) == self.shape else plain
 
     def __getitem__(self, key: Any) -> Any:
         labels = np.asarray(self)[key]

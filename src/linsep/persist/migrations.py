@@ -13,7 +13,7 @@ def upgrade(manifest: dict[str, Any]) -> None:
     if manifest["version"] >= 3:
         return
     if source := manifest["fitted"].get("source"):
-        source["has_semicolons"] = True  # so that its decimal mark holds for every later file
+        source["delimiter"] = None  # so that its decimal mark holds for every later file
     encoder = manifest["encoder"]
     identifiers = [{"name": name, "role": "identifier"} for name in encoder.pop("identifiers")]
     kinds = {

@@ -85,7 +85,7 @@ class Cells:
 
     def first(self, is_wanted: Iterable[bool]) -> tuple[int, Any] | None:
         """The first row whose value is wanted, and that value."""
-        if not any(flags := list(is_wanted)):
+        if not np.any(flags := is_wanted if isinstance(is_wanted, np.ndarray) else list(is_wanted)):
             return None
         row = int(self.spread(flags).argmax())
         return row, self.values[self.codes[row]]

@@ -17,7 +17,7 @@ class Column(NamedTuple):
     date_order: str | None = None
     first_year: int = USUAL_FIRST_YEAR  # of the hundred that two digits can mean
     is_verbatim: bool = False  # a category that was asked for, whose spellings stay apart
-    n_groups: int = 0  # how many values an identifier has, if several rows share them
+    is_shared: bool = False  # an identifier that several rows have, which then belong together
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,3 @@ class Schema:
 
     def named(self, *roles: str) -> list[Hashable]:
         return [column.name for column in self.columns if column.role in roles]
-
-    @property
-    def grouping(self) -> Column | None:
-        """The identifier whose rows belong together. The coarsest usually contains the others."""
-        shared = (column for column in self.columns if column.n_groups)
-        return min(shared, key=lambda column: column.n_groups, default=None)

@@ -41,7 +41,7 @@ def decide(
         )
     is_shared = summary.n_distinct < 0.95 * summary.n_filled
     if found == "identifier" and role in ("identifier", "ignored") and is_shared:
-        return column._replace(n_groups=round(summary.n_distinct))
+        return column._replace(is_shared=True)
     return column
 
 
@@ -69,6 +69,7 @@ def _role(name: Hashable, summary: Summary, declared: str | None, is_key: bool) 
     is_identifying = is_identifier(name, summary, False, is_key)
     # A name such as "Mazda RX4" has several words too.
     is_name = is_identifying and has_telling_name(name) and _length(summary) <= PROSE_WORDS
+    is_name &= str(name).lower() != "subject"  # of an e-mail
     if declared != "category" and not is_name and _holds_text(name, summary, is_key):
         return "text"
     return "identifier" if is_identifying else "category"

@@ -42,6 +42,11 @@ def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     return {each: common for each, common in spellings.items() if each != common}
 
 
+def _bare(name: str) -> str:
+    """Some readers keep the sign of a comment that a header starts with."""
+    return fold(name).removeprefix("#").lstrip() or name
+
+
 class Names:
     """Finds a column or key by its name, or else by the one that differs only in case or spaces."""
 
@@ -50,11 +55,11 @@ class Names:
 
     def find(self, name: Hashable) -> int | None:
         if (position := self.positions.get(name)) is None and isinstance(name, str):
-            return self._folded.get(fold(name))
+            return self._folded.get(_bare(name))
         return position
 
     @cached_property
     def _folded(self) -> dict[str, int]:
-        pairs = [(fold(name), at) for name, at in self.positions.items() if isinstance(name, str)]
+        pairs = [(_bare(name), at) for name, at in self.positions.items() if isinstance(name, str)]
         uses = Counter(name for name, _ in pairs)
         return {name: at for name, at in pairs if uses[name] == 1}

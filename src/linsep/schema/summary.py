@@ -1,6 +1,5 @@
 """`Summary`: all that the rule needs to know of a column. Those of its parts add up."""
 
-import datetime
 import itertools
 import math
 from collections import Counter
@@ -15,18 +14,25 @@ from linsep.arrays import Array
 from linsep.matrix.blocks.rows import spread_rows
 from linsep.schema import dates
 from linsep.schema.cells import Cells, ColumnData
-from linsep.schema.numerals import LONG, TRUTHS, exact_number, parse_numeral
+from linsep.schema.forms import Forms
+from linsep.schema.numerals import LONG, TRUTHS, parse_numeral
 from linsep.schema.spelling import FAILED_FORMULAS, MISSING
 from linsep.schema.tallies import DistinctCount
 
 _SAMPLE = 300
 
 
+def _number(cell: Any) -> float:
+    if type(cell) is str:
+        return numeral.value if (numeral := parse_numeral(cell)) else math.nan
+    return float(cell) if isinstance(cell, Number) else math.nan  # type: ignore[arg-type]
+
+
 @dataclass
 class Summary:
     # Cells by their kind: "number", "date", "truth", "word" or "failed". Some numbers also count as
-    # a "fraction", as "spelled" in text, as a "code", or as "untidy" if Python would write them in
-    # another way. Neighbours count as a "step", which may "rise", perhaps "by one".
+    # a "fraction", as "spelled" in text, or as a "code".
+    # Neighbours count as a "step", which may "rise", perhaps "by one".
     counts: Counter[str] = field(default_factory=Counter)
     marks: Counter[str] = field(default_factory=Counter)  # the decimal marks that numerals show
     numbers: DistinctCount = field(default_factory=lambda: DistinctCount.of_values(()))
@@ -89,42 +95,37 @@ class Summary:
         self.short_years |= other.short_years
         return self
 
-    def _count(self, values: Sequence[Any], counts: Sequence[int]) -> tuple[Array, list[bool]]:
+    def _count(self, values: Sequence[Any], counts: Sequence[int]) -> tuple[Array, Array]:
         """For each value its number or NaN, and whether it is a string that is not blank."""
-        numbers, is_filled, others = np.full(len(values), np.nan), [], []
-        for at, (value, count) in enumerate(zip(values, counts, strict=True)):
-            kind, number = self._read(value, count)
-            self.counts[kind] += count
-            is_filled.append(type(value) is str and kind not in ("blank", "failed"))
-            if number is not None:
-                numbers[at] = number
-                self.counts["fraction"] += count * (not number.is_integer())
-            elif kind not in ("blank", "failed"):
-                others.append(value)
+        shown = (forms := Forms(values)).of_values
+        sizes = np.bincount(shown.codes, counts, len(shown.values)).astype(int).tolist()
+        kinds = list(map(self._note, shown.values, sizes))
+        numbers = forms.numbers(_number)
+        self.counts["fraction"] = int(np.dot(np.floor(numbers) < numbers, counts))
         is_long = abs(numbers) >= LONG  # as floats these would run together
         self.numbers = DistinctCount.of_numbers(numbers[(numbers == numbers) & ~is_long])
         self.numbers += DistinctCount.of_values(list(itertools.compress(values, is_long)))
-        self.others = DistinctCount.of_values(others)
-        return numbers, is_filled
+        is_other = shown.spread([kind in ("date", "truth", "word") for kind in kinds], bool)
+        self.others = DistinctCount.of_values(list(itertools.compress(values, is_other)))
+        are_strings = shown.spread([type(form) is str for form in shown.values], bool)
+        return numbers, are_strings & (is_other | (numbers == numbers))
 
-    def _read(self, value: Any, count: int) -> tuple[str, float | None]:
-        if type(value) is not str:
-            if isinstance(value, Number):
-                return "number", float(value)  # type: ignore[arg-type]
-            is_date = isinstance(value, datetime.date)
-            return "blank" if value is None else "date" if is_date else "word", None
-        if (numeral := parse_numeral(value)) is None:
-            word = value.strip().lower() if len(value) < 20 else "long"
-            if word in MISSING or word in FAILED_FORMULAS:
-                return "blank" if word in MISSING else "failed", None
-            return "truth" if word in TRUTHS else "word", None
-        self.counts["spelled"] += count
-        self.counts["code"] += count * numeral.is_code
-        if not self.counts["untidy"] and exact_number(value.strip()) is None:
-            self.counts["untidy"] = count
-        if numeral.mark and numeral.if_grouped is None:
-            self.marks[numeral.mark] += count
-        return "number", numeral.value
+    def _note(self, form: Any, count: int) -> str:
+        """Count the cells of one form, and give their kind."""
+        if type(form) is not str:
+            kind = {type(None): "blank", int: "number", tuple: "word"}.get(type(form), "date")
+        elif numeral := parse_numeral(form):
+            kind = "number"
+            self.counts.update(spelled=count, code=count * numeral.is_code)
+            self.marks.update(
+                {numeral.mark: count} if numeral.mark and numeral.if_grouped is None else {}
+            )
+        else:
+            word = form.strip().lower()
+            kind = "blank" if word in MISSING else "failed" if word in FAILED_FORMULAS else "word"
+            kind = "truth" if word in TRUTHS else kind
+        self.counts[kind] += count
+        return kind
 
     def _follow(self, numbers: Array) -> None:
         if len(numbers := numbers[np.isfinite(numbers)].astype(np.float64)):
@@ -134,7 +135,7 @@ class Summary:
             self.counts["step"], self.counts["rise"] = len(steps), int((steps > 0).sum())
             self.counts["by one"] = int((steps == 1).sum())
 
-    def _draw(self, cells: Cells, is_filled: list[bool]) -> None:
+    def _draw(self, cells: Cells, is_filled: Array) -> None:
         codes = cells.codes[cells.spread(is_filled, bool)]
         sample = [cells.values[code] for code in codes[spread_rows(len(codes), _SAMPLE)].tolist()]
         share = len(sample) / max(len(codes), 1)

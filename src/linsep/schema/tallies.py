@@ -46,6 +46,8 @@ class DistinctCount:
     @classmethod
     def of_numbers(cls, numbers: Array) -> Self:
         bits = (numbers.astype(np.float64) + 0.0).view(np.uint64)
+        if numbers.dtype == np.int64:  # as floats, long ones would run together
+            bits = np.where(abs(numbers) < 2**53, bits, numbers.view(np.uint64))
         for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0x9E3779B97F4A7C15):
             bits = (bits ^ bits >> np.uint64(31)) * np.uint64(factor)
         return cls(np.unique(bits)[:_KEPT_HASHES].copy())

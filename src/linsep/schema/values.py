@@ -13,6 +13,7 @@ from linsep.messages import Message, at_row
 from linsep.schema import dates
 from linsep.schema.cells import Cells, ColumnData
 from linsep.schema.columns import Column
+from linsep.schema.forms import Forms
 from linsep.schema.numerals import TRUTHS, parse_numeral
 from linsep.schema.spelling import is_blank
 
@@ -74,15 +75,19 @@ def numbers_of(
         if data.dtype.kind == "M":
             raise ValueError(f"Column {column.name!r} held numbers in training, but holds dates.")
         return data.astype(np.float64)
-    numbers, errors = np.empty(len(data.values)), {}
-    for at, cell in enumerate(data.values):
+
+    def read(cell: Any) -> float:
         try:
-            numbers[at] = number_of(cell, column, marks)
+            return number_of(cell, column, marks)
+        except NotANumber:
+            return math.inf
+
+    numbers = Forms(data.values).numbers(read)
+    for row, cell in filter(None, [data.first(np.isinf(numbers))]):
+        try:
+            number_of(cell, column, marks)  # an infinite float passes, for the caller to judge
         except NotANumber as error:
-            errors[at] = error.with_traceback(None)
-    if errors and (first := data.first(at in errors for at in range(len(numbers)))):
-        row, cell = first
-        raise refusal(errors[int(data.codes[row])], cell, column, row, advice)
+            raise refusal(error, cell, column, row, advice) from None
     return data.spread(numbers)
 
 

@@ -35,6 +35,11 @@ def test_declared_types_are_believed(write):
     ]
 
 
+def test_a_coordinate_named_y_is_not_the_label(write):
+    text = "@relation r\n@attribute y real\n@attribute inside {A,B}\n@data\n1,A\n2,B\n"
+    assert read(write(text))[1].tolist() == ["A", "B"]
+
+
 def test_a_sparse_row_leaves_out_zeros_and_first_values(write):
     X, y = read(write(HEADER + "{0 2.5, 2 'b c'}, {3}\n{}\n{0 ?,1 2}\n"))
     assert (X.rows(), y.tolist()) == ([(2.5, "3"), (0, "3"), (None, "2")], ["b c", "a", "a"])

@@ -172,6 +172,7 @@ def test_label_case(write):
         ('t,y\nfine,0\n"open,1\nmore,0\n', "line 3: a quote opens here"),
         ('t,y\n"open,1\nsay "hi",0\nok,1\n', "line 2: a quote opens here"),
         ("a;y\n1.200;0\n900;1\n", "'1.200' could have a decimal point"),
+        ("name,age,y\nAl,20,no,Rome\nBo,30,yes,Oslo\n", "line 1: found 3 fields"),
         ("a y\n1.5 0.5 p\n2.5 1.5 q\n", "line 1: found 2 fields"),
         (
             "a,y\n" + "".join(f"{at if at % 7 else 'few'},{at % 2}\n" for at in range(15)),
@@ -376,8 +377,26 @@ def test_a_decimal_mark_does_not_carry_over_to_another_countrys_file(write):
         read(write("x,y\n4.125,b\n"), like=MaxEnt().fit(*read(write(comma, "a"))))[0].item()
         == 4.125
     )
-    with pytest.raises(ValueError, match="could have a decimal comma"):
-        read(write("x;y\n4,125;b\n"), like=MaxEnt().fit(*read(write(point, "a"))))
+    for trained, later in ((point, "x;y\n4,125;b\n"), (comma, "x\ty\n4.125\tb\n")):
+        with pytest.raises(ValueError, match="could have a decimal"):
+            read(write(later), like=MaxEnt().fit(*read(write(trained, "a"))))
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("m#rooms,C#years,y\n1,2,a\n3,4,b\n", ["m#rooms", "C#years"]),
+        ("#beds,#baths,y\n1,2,a\n3,4,b\n", ["#beds", "#baths"]),
+        ("# my survey data\ncolour town kind\nred Oslo a\nred Oslo b\n", ["colour", "town"]),
+        ("#great day,a\n#so,b\nfine,a\nwet,b\n", ["x0"]),
+    ],
+)
+def test_signs_that_are_only_text(write, content, columns):
+    X, y = read(write(content))
+    assert (X.columns, len(y)) == (
+        columns,
+        content.count("a\n") - content.count("data") + content.count("b\n"),
+    )
 
 
 def test_a_named_separator_is_remembered_but_not_demanded(write):

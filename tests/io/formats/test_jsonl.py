@@ -59,5 +59,5 @@ def test_a_rare_last_key_is_not_the_label(write, value):
 @pytest.mark.filterwarnings("ignore:Column 'size' has gaps")
 def test_a_typed_number_is_never_parsed_again(write):
     model = MaxEnt().fit(*read(write("size;y\n1,5;a\n2,5;b\n")))
-    X, _ = read(write(lines({"size": each} for each in (4.125, "n/a", "4.125"))), like=model)
-    assert X["size"].to_list() == [4.125, None, 4125]
+    X, _ = read(write(lines({"size": each} for each in (4.125, "n/a", "4,5"))), like=model)
+    assert X["size"].to_list() == [4.125, None, 4.5]

@@ -31,6 +31,11 @@ def test_importances_follow_their_rows(write):
         Pocket().fit(X, y)
 
 
+def test_bare_features_under_any_name(write):
+    X, y = read(write("0 | red Rome\n1 2 | blue Oslo\n", "data.txt"))
+    assert (X[0], (y == 1).weights.tolist()) == ({"red": 1, "Rome": 1}, [1, 2])
+
+
 def test_rows_to_predict(write, linsep):
     linsep("train", write("1 |f good\n-1 |f bad\n"), "-o model")
     assert linsep("predict model --keep tag", write("a|f bad\n|f good\n")).split() == [

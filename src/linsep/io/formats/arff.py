@@ -11,7 +11,7 @@ import polars as pl
 
 from linsep.io.batch import Batch
 from linsep.io.formats.arff_header import Attribute, read_header, tokens, unquoted
-from linsep.io.heading import Declared, Heading, arrange
+from linsep.io.heading import Declared, Heading, arrange, default_label
 from linsep.io.options import ReadOptions
 from linsep.io.tables import table_batch
 from linsep.io.text.streams import InputFile
@@ -58,8 +58,11 @@ def _heading(
     if has_keys:  # only the label's place matters
         earlier = options.earlier
         options = ReadOptions(label=options.label or (earlier.label if earlier else None))
-    declared = Declared(categories=of_kind("nominal"), strings=of_kind("string"))
-    return arrange([each.name for each in attributes], len(attributes), file, options, declared)
+    names = [each.name for each in attributes]
+    named = default_label([names[at] for at in of_kind("nominal")])
+    label = len(names) - 1 if named is None else names.index(named)
+    declared = Declared(label, categories=of_kind("nominal"), strings=of_kind("string"))
+    return arrange(names, len(attributes), file, options, declared)
 
 
 def _row(text: str, width: int, file: InputFile, line: int) -> _Row:

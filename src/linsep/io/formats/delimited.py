@@ -30,10 +30,8 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
     separator = options.separator_mark or _find_separator(block, options)
     top = next(others := texts(itertools.chain([block], blocks), separator, file))
     starts, rows = first_rows(top, file)
-    heading, n_above = read_preamble(starts, rows, separator == WHITESPACE, file, options)
-    source = replace(
-        heading.source, separator=options.separator_mark, has_semicolons=separator == ";"
-    )
+    heading, n_above = read_preamble(starts, rows, separator, file, options)
+    source = replace(heading.source, separator=options.separator_mark, delimiter=separator)
     heading = replace(heading, source=source)
     guesses = Guesses(rows[n_above:], heading, separator, options)
 

@@ -16,20 +16,20 @@ _LABEL = r"(?:^|\s)__label__\S+"
 
 
 def recognises(file: InputFile) -> bool:
-    """A table can spell its labels in this way too, but then has a header or commas."""
-    labels = [re.search(_LABEL.encode(), line) for line in file.first_lines]
-    words = [each for each in labels if each and not re.search(rb",\S", each[0])]
-    return 2 * len(words) > len(labels) and bool(labels[0] or file.suffix not in (".csv", ".tsv"))
+    """A table can spell its labels in this way too, but then has a header."""
+    labels = [bool(re.search(_LABEL.encode(), line)) for line in file.first_lines]
+    return 2 * sum(labels) > len(labels) and (labels[0] or file.suffix not in (".csv", ".tsv"))
 
 
 def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
+    pattern = _LABEL.replace(r"\S", r"[^\s,]") if file.suffix == ".csv" else _LABEL
     for numbered in file.lines(options.batch_size):
         lines, texts = zip(*numbered, strict=True)
         whole = pl.Series(texts, dtype=pl.String).str
-        labels = whole.extract_all(_LABEL).list.eval(pl.element().str.strip_chars()).list.unique()
+        labels = whole.extract_all(pattern).list.eval(pl.element().str.strip_chars()).list.unique()
         for row in (labels.list.len() > 1).arg_true()[: int(options.reads_labels)]:
             raise file.several_labels(lines[row])
-        columns = [whole.replace_all(_LABEL, "").str.strip_chars()]
+        columns = [whole.replace_all(pattern, "").str.strip_chars()]
         if options.needs_labels or (labels.list.len() > 0).any():
             columns.append(labels.list.first().str.strip_prefix("__label__"))
         names = ["text", "label"][: len(columns)]

@@ -18,14 +18,14 @@ _START = re.compile(rb"\s*((([-+.\d][-+.\d:,e]*|shared)\s+)+('\S*\s*|[^\s|]*)|'\
 _SIGNS = re.compile(
     rb"(^|\s)\|[^\s|]+ +[^\s|]"  # a namespace
     rb"|\|.*[\s|][^\s|]*[^\s|\d]\d*:[-+.\d]|\| *\d+:\S+ \d+:"  # values
-    rb"|^-1 \| \S+ [^|]+$"
+    rb"|^[-+]?\d\d? \| [^\s|]+ [^|]+$"  # a class, and then words
 )
 
 
 def recognises(file: InputFile) -> bool:
     lines = file.first_lines
     is_like = all(map(_START.match, lines)) and any(map(_SIGNS.search, lines))
-    return file.suffix == ".vw" or is_like
+    return file.suffix == ".vw" or (is_like and file.suffix != ".psv")
 
 
 def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
@@ -40,7 +40,7 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
                     raise ValueError("a bar must stand between the label and the features")
                 label, weight, tag = _start(start)
                 if label is None and options.needs_labels:
-                    file.remarks.skip("without a label", 1)
+                    file.remarks.skip("with a tag but no label" if tag else "without a label", 1)
                 else:
                     rows.append((_features(namespaces), label, weight, tag, line))
             except _SeveralLabels:

@@ -57,7 +57,7 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
 
     count = min(max(_SAMPLE_CELLS // len(columns), 20), 1000)
     top = zip(*(as_text(each)[:count].fill_null("") for each in columns), strict=True)
-    heading, start = read_preamble(lines.tolist(), list(map(list, top)), False, file, options)
+    heading, start = read_preamble(lines.tolist(), list(map(list, top)), "", file, options)
     for column in columns[heading.width :]:
         for row in as_text(column)[start:].is_not_null().arg_true()[:1]:
             raise ragged_row(file, lines[start + row], len(columns), heading.width)

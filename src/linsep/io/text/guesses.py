@@ -50,6 +50,12 @@ class Guesses:
         # These are typed only in a text where no cell has leading zeros.
         whole = (at for at, kind in self._plain.items() if kind.mark is None)
         self._whole = dict.fromkeys(whole, pl.Int64 if self._doubts_points else pl.Float64)
+        long = (
+            at
+            for at in kinds
+            if not kinds[at] and plain_numbers.LONG_INTEGERS.fullmatch(joined[at])
+        )
+        self._whole |= dict.fromkeys(long, pl.Int64)
         if (label := heading.label) is not None and label < len(columns) and not heading.kept:
             if plain_numbers.INTEGERS.fullmatch(joined[label]):
                 self._whole[label] = pl.Int64

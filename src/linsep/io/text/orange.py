@@ -24,9 +24,12 @@ def read_header(names: list[str], below: list[list[str]]) -> tuple[list[str], De
             return names, _declared(flags), places[start + 1] + 2
     if rows and (flags := _of_rows(rows[0], [""] * len(names))) and "continuous" in rows[0]:
         return names, _declared(flags), places[0] + 2
-    if not any(_FLAGGED_NAME.fullmatch(name) for name in names if "#" in name[:3]):
+    if not any("#" in name[:3] for name in names):
         return None
+    # A name such as C#experience or m#rooms alone is no flag.
     matches = list(map(_FLAGGED_NAME.fullmatch, names))
+    if not (all(matches) or any(match and "c" in match[1] for match in matches)):
+        return None
     plain = [match[2] if match else name for match, name in zip(matches, names, strict=True)]
     return plain, _declared([match[1] if match else "" for match in matches]), 1
 

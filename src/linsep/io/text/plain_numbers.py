@@ -23,6 +23,7 @@ _PLAIN = {
 _COLUMN = {mark: re.compile(rf"(?: *+(?:{plain})?\0)*+") for mark, plain in _PLAIN.items()}
 BYTES = re.compile(r"(?:(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])\0)++")
 INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,14})\0)++")
+LONG_INTEGERS = re.compile(r"\0*+(?:(?:0|-?[1-9][0-9]{0,18})\0++)++")
 TRUTHS = re.compile(r"\0*+(?:(?:true|false)\0++)++", re.I)
 
 

@@ -4,10 +4,11 @@ import itertools
 import re
 from collections import Counter
 
-from linsep.io.heading import Heading, arrange
+from linsep.io.heading import Declared, Heading, arrange
 from linsep.io.options import ReadOptions
 from linsep.io.template import Template
 from linsep.io.text import orange
+from linsep.io.text.dialects import WHITESPACE
 from linsep.io.text.header import Top, has_header, tops_of
 from linsep.io.text.streams import InputFile
 from linsep.schema.numerals import parse_numeral
@@ -26,7 +27,7 @@ _TITLE_OR_ROW = (
 def read_preamble(
     starts: list[int],
     rows: list[Row],
-    has_blanks_between: bool,
+    separator: str,
     file: InputFile,
     options: ReadOptions,
 ) -> tuple[Heading, int]:
@@ -35,7 +36,7 @@ def read_preamble(
     is_one_column = all(len(row) <= 1 for row in rows)
     if not (filled := [at for at, row in enumerate(rows) if any(row) or (is_one_column and row)]):
         raise file.error("the file has no rows.")
-    n_titles = _count_titles([rows[at] for at in filled], has_blanks_between, options.like)
+    n_titles = _count_titles([rows[at] for at in filled], separator == WHITESPACE, options.like)
     if n_titles and _could_be_data(rows[filled[0]], rows[filled[n_titles]], options):
         below = [rows[at] for at in filled[n_titles:]]
         if options.header is False:
@@ -47,10 +48,16 @@ def read_preamble(
     file.remarks.skip("empty", first - n_titles)
 
     table = [rows[at] for at in (first, *others)]
-    names = _without_comment_sign(table, width := _width(table, options.like))
+    is_quoted = any(line.startswith(b'"') for line in file.first_lines[n_titles : n_titles + 1])
+    names = _without_comment_sign(table, width := _width(table, is_quoted, options.like))
     may_have_header = options.header is not False
-    if may_have_header and len(names) == width - 1 and _has_row_names(table):
-        return arrange(["", *names], width, file, options), first + 1  # as R writes it
+    if (
+        may_have_header
+        and len(names) == width - 1
+        and _has_row_names(table, is_quoted or separator.isspace())
+    ):
+        file.remarks.note("The header is one name short, so the rows start with names, as in R.")
+        return arrange(["", *names], width, file, options, Declared(left_out=[0])), first + 1
     if len(names) < width or any(names[width:]):
         raise ragged_row(file, starts[first], len(names), width)
     names, *body = (row[:width] for row in (names, *table[1:]))
@@ -83,9 +90,11 @@ def _count_titles(rows: list[Row], has_blanks_between: bool, like: Template | No
     width = max(widths, key=lambda each: (widths[each], each))
     are_comments = [row[0].startswith("#") for row in rows]
     if width > 1 and 0 < (count := sum(are_comments)) < len(rows) and all(are_comments[:count]):
-        last = rows[count - 1]  # it can be the header
+        while count and len(rows[count - 1]) == width and _is_like_data(rows[count - 1 :]):
+            count -= 1
+        last = rows[max(count - 1, 0)]  # it can be the header
         is_header = len(last) - (last[0] == "#" and has_blanks_between) == width
-        return count - (is_header and _starts_with_data(rows[count:]))
+        return max(count - (is_header and _is_like_data(rows[count:])), 0)
     filled_width = max(len(row) - row.count("") for row in rows)
     for index, (row, below) in enumerate(itertools.pairwise(rows)):
         filled = [cell for cell in row if cell]
@@ -104,11 +113,9 @@ def _count_titles(rows: list[Row], has_blanks_between: bool, like: Template | No
     return len(rows) - 1
 
 
-def _starts_with_data(rows: list[Row]) -> bool:
-    """Otherwise they have a header of their own."""
-    tops = tops_of(rows)
-    words = (top for top in tops if not (is_blank(top.cell) or parse_numeral(top.cell)))
-    return any(top.recurs for top in tops) or not any(top.is_above_numbers for top in words)
+def _is_like_data(rows: list[Row]) -> bool:
+    """Of the first of these rows."""
+    return any(top.recurs or parse_numeral(top.cell) for top in tops_of(rows))
 
 
 def _could_be_data(title: Row, first_row: Row, options: ReadOptions) -> bool:
@@ -119,10 +126,13 @@ def _could_be_data(title: Row, first_row: Row, options: ReadOptions) -> bool:
     return all(kind != "number" or not cell for cell, kind in zip(title, kinds, strict=False))
 
 
-def _width(rows: list[Row], like: Template | None) -> int:
+def _width(rows: list[Row], is_quoted: bool, like: Template | None) -> int:
     """A separator at the end of every line makes no column."""
     widths = Counter(map(len, rows))
-    width = max(widths, key=lambda each: (widths[each], each == len(rows[0])))
+    width = max(
+        widths,
+        key=lambda each: (widths[each], each == len(rows[0]) + is_quoted, each == len(rows[0])),
+    )
     least = len(like.source.columns) if like else 2
     while width > least and not any(len(row) >= width and row[width - 1] for row in rows):
         width -= 1
@@ -135,15 +145,19 @@ def _without_comment_sign(rows: list[Row], width: int) -> Row:
     if first == "#" and len(others) == width:
         return others
     sign = _COMMENT_SIGN.match(first)
-    is_alone = not any(row[0].startswith("#") for row in rows[1:]) and (others or len(rows) > 1)
+    is_alone = not any(
+        cell.startswith("#") for cell in (*others, *(row[0] for row in rows[1:]))
+    ) and (others or len(rows) > 1)
     return [first[sign.end() :], *others] if sign and is_alone else rows[0]
 
 
-def _has_row_names(rows: list[Row]) -> bool:
-    names = [row[0] for row in rows[1:]]
-    numerals = filter(None, map(parse_numeral, [*names[:20], *rows[0]]))
-    is_plain = not any(each.mark for each in numerals) and not any(map(parse_numeral, rows[0]))
-    return is_plain and len(set(names)) == len(names)
+def _has_row_names(rows: list[Row], is_like_r: bool) -> bool:
+    """Otherwise a name is missing. Row numbers show it in any file."""
+    header, names = rows[0], [row[0] for row in rows[1:]]
+    if any(map(parse_numeral, header)) or len(set(names)) < len(names):
+        return False
+    has_fractions = any(each and each.mark for each in map(parse_numeral, names[:20]))
+    return (is_like_r and not has_fractions) or names[:3] in (["1", "2", "3"], ["0", "1", "2"])
 
 
 def _are_units(rows: list[Row], label: int | None) -> bool:
@@ -154,5 +168,7 @@ def _are_units(rows: list[Row], label: int | None) -> bool:
     units = [top.cell for top in filled if top.is_above_numbers]
     others = [top.cell for top in filled if not top.is_above_numbers]
     lacks_label = label is not None and rows[0][label : label + 1] == [""]
-    is_plain = all(map(_UNIT.fullmatch, units)) and all(map(_BRACKETED.fullmatch, others))
+    is_plain = (len(units) > 1 or all(map(_UNIT.fullmatch, units))) and all(
+        map(_BRACKETED.fullmatch, others)
+    )
     return bool(units) and (is_plain or (lacks_label and not any(top.recurs for top in filled)))
