@@ -11,6 +11,7 @@ import warnings
 from importlib.metadata import version
 
 import maxent_jobs
+import reading_jobs
 import resource_jobs
 import scaling_jobs
 import textbook_jobs
@@ -23,6 +24,7 @@ TABLES = {
     "textbook": textbook_jobs.textbook,
     "teaching": textbook_jobs.teaching,
     "toolkit": toolkit_jobs.toolkit,
+    "reading": reading_jobs.reading,
     "scaling": scaling_jobs.scaling,
     "resources": resource_jobs.resources,
 }

@@ -27,10 +27,10 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 @pytest.mark.parametrize("first", ["import linsep", ""])
 def test_reading_and_fitting_in_a_forked_worker(write, first):
     text = "a,b,town,kind,y\n" + "".join(
-        f"{at % 2},1.5,t{at % 9},k{at % 2},{at % 2}\n" for at in range(2000)
+        f"{at % 2},1.5,t{at % 9},k{at % 2},{at % 2}\n" for at in range(6000)
     )
     paths = write(text), write(text + "1,2\n", "ragged")
     output = subprocess.check_output(
         [sys.executable, "-c", SCRIPT.format(first), *paths], timeout=200
     )
-    assert output.strip() == b"[2.0, 2002]"
+    assert output.strip() == b"[2.0, 6002]"

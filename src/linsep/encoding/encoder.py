@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
@@ -220,7 +221,12 @@ def options_of(encoder: Encoder) -> Options:
     check_count("min_count", encoder.min_count, least=1)
     check_count("ngrams", encoder.ngrams, least=1)
     check_choice("date_order", encoder.date_order, DATE_ORDERS)
-    return Options(**encoder.get_params())
+    return Options(**_parameters(encoder))
+
+
+def _parameters(encoder: Encoder) -> dict[str, Any]:
+    """As `get_params`, which would take a good part of a small fit's time."""
+    return {field.name: getattr(encoder, field.name) for field in dataclasses.fields(Options)}
 
 
 def adopt(encoder: Encoder, encoding: Encoding) -> None:
@@ -234,7 +240,7 @@ def adopt(encoder: Encoder, encoding: Encoding) -> None:
 
 
 def features_of(encoder: Encoder) -> Features:
-    return Features(encoder.encoding_, encoder.get_params())
+    return Features(encoder.encoding_, _parameters(encoder))
 
 
 def encoder_of(features: Features) -> Encoder:

@@ -3,6 +3,7 @@
 import datetime
 import functools
 import math
+import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -114,6 +115,9 @@ class RecordEncoding:
         known = self._columns
         # A (key, value) item is its own feature if it is a known category: the common, quick case.
         find: Any = known.get if self.options.binarize is None else {}.get
+        is_plain = self.options.binarize is None and not self.options.is_all_categorical
+        plain_types, described = (float, int) * is_plain, self.schema.by_name
+        may_respell = not may_grow and bool(keys := self._keys[1].positions)
         values: list[float] = []
         columns: list[int] = []
         starts, n_unseen = [0], 0
@@ -129,7 +133,15 @@ class RecordEncoding:
                 if column is not None:
                     row[column] = 1.0
                     continue
-                key = item[0] if may_grow else self._own_key(item[0], record)
+                key, value = item
+                # So is a finite number under a known key that the schema says nothing of.
+                if type(value) in plain_types and value - value == 0 and key not in described:
+                    column = known.get((key,))
+                if column is not None:
+                    row[column] = value
+                    continue
+                if may_respell and key not in keys:
+                    key = self._own_key(key, record)
                 for feature, value in self._interpret(key, item[1], at, may_grow):
                     if may_grow:
                         row[known.setdefault(feature, len(known))] = value
@@ -154,6 +166,8 @@ class RecordEncoding:
             return ()
         if role == "text":
             return [((key, ": ", term), 1.0) for term in terms_of(value, self.options.ngrams)]
+        if type(value) is str and role != "number":
+            return (((key, value), 1.0),)
         is_categorical = column.is_verbatim if column else self.options.is_all_categorical
         if column and role == "number" and isinstance(value, str):
             try:
@@ -216,7 +230,7 @@ class RecordEncoding:
 
     @functools.cached_property
     def _keys(self) -> tuple[list[Hashable], Names]:
-        names = list({*self.schema.by_name, *(feature[0] for feature in self._columns)})
+        names = list({*self.schema.by_name, *map(operator.itemgetter(0), self._columns)})
         return (names := names if len(names) <= _MOST_COLUMNS else []), Names(names)
 
 

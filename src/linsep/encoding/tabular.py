@@ -238,13 +238,15 @@ def _cells_of(series: Any) -> Cells:
     return Cells.coded([*[None] * has_gaps, *values.tolist()], codes + has_gaps)
 
 
-def _of_objects(cells: list[Any]) -> Cells:
+def _of_objects(cells: list[Any]) -> ColumnData:
+    kinds = set(map(type, cells))
+    if float in kinds and kinds <= {float, int, type(None)}:  # measurements, seldom the same twice
+        return np.array(cells, np.float64)
     try:
         return Cells.of(cells)
     except TypeError as error:
-        raise TypeError(
-            f"Each cell of this argument must be a string or a number ({error})."
-        ) from None
+        message = f"Each cell of this argument must be a string or a number ({error})."
+        raise TypeError(message) from None
 
 
 def _stacked(columns: list[Array], n_rows: int) -> Array:

@@ -32,13 +32,14 @@ def places_among(classes: Array, y: Any) -> Integers:
         raise ValueError("y is None. Does the file lack the labels?")
     known = {_composed(label): place for place, label in enumerate(classes.tolist())}
     known |= {label: place for place, label in enumerate(classes.tolist())}
-    labels = (
-        y
-        if isinstance(y, list)
-        else column_or_1d(np.asarray(in_main_memory(y)), warn=True).tolist()
-    )
-    places = {label: known.get(label, known.get(_composed(label), -1)) for label in set(labels)}
-    return np.fromiter(map(places.__getitem__, labels), np.int32, len(labels))
+    if not isinstance(y, list):
+        y = column_or_1d(np.asarray(in_main_memory(y)), warn=True)
+        if y.dtype.kind in "biuU" and len(y):
+            distinct, places = _factorise(y, "y")
+            return places_among(classes, distinct.tolist())[places]
+    labels = y if isinstance(y, list) else y.tolist()
+    found = {label: known.get(label, known.get(_composed(label), -1)) for label in set(labels)}
+    return np.fromiter(map(found.__getitem__, labels), np.int32, len(labels))
 
 
 def _composed(label: Any) -> Any:

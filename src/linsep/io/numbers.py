@@ -55,7 +55,7 @@ def _may_be_numbers(sample: Collection[str | None]) -> bool:
 
 
 def summaries(batch: Batch, names: Collection[str], verbatim: Collection[str] = ()) -> Tally:
-    """Those of `verbatim` columns also count as "untidy" what a number would spell in another way."""
+    """A `verbatim` column also counts as "untidy" if a number would spell a cell otherwise."""
     found = Tally()
     for name in (name for name in batch.X.columns if name in names):
         column = batch.X.get_column(name)

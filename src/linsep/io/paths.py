@@ -37,7 +37,7 @@ def expand(paths: Paths, has_texts: bool = False, is_training: bool = True) -> l
     uses = Counter(Path(name).resolve() for name, _ in found)
     for name in [name for name, _ in found if uses[Path(name).resolve()] > 1][:1]:
         raise ValueError(f"{name} is given twice, so its rows would count twice.")
-    # A shell expands a pattern before we see it. But a folder that all the files share tells nothing.
+    # A shell expands a pattern before we see it. A folder that all files share tells nothing.
     above = [_partitions(Path(name)) for name, _ in found]
     keys = [key for key in above[0] if all(key in each for each in above)]
     keys = [key for key in keys if not is_training or len({each[key] for each in above}) > 1]

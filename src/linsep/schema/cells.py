@@ -12,7 +12,7 @@ import numpy as np
 from linsep.arrays import Array, Integers
 
 FEW_VALUES = 4
-_FEW_ROWS = 500  # for these, Python's own hashing is quicker than a call to a frame library
+_FEW_ROWS = 5000  # for these, Python's own hashing is quicker than a call to a frame library
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def _parse(text: str) -> tuple[re.Match[str], str, list[str]] | None:
     """The match, the year, and the date's other numbers."""
-    if (match := _DATE.fullmatch(text.strip().lower())) is None:
+    if len(text) < 6 or (match := _DATE.fullmatch(text.strip().lower())) is None:
         return None
     numbers = re.findall(r"\d+", match["iso"] or match["either"] or match["named"])
     return match, numbers.pop(0 if match["iso"] else -1), numbers
@@ -58,7 +58,9 @@ def days_from_text(text: str, order: str, first_year: int = USUAL_FIRST_YEAR) ->
 
 
 def is_date(text: str) -> bool:
-    return any(days_from_text(text, order) is not None for order in ("dmy", "mdy"))
+    return _parse(text) is not None and any(
+        days_from_text(text, order) is not None for order in ("dmy", "mdy")
+    )
 
 
 def shown_order(text: str) -> str | None:

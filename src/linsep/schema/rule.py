@@ -1,6 +1,7 @@
 """The one rule from a column's summary to its place in the schema."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable
 
 from linsep.schema import dates
@@ -49,7 +50,7 @@ def holds_numbers(summary: Summary) -> bool:
     """Words among measurements are slips, but not among a few codes such as "2, 3, more"."""
     counts = summary.counts
     n_numbers, n_words = counts["number"], summary.n_filled - counts["number"]
-    if counts["truth"] == n_words > 0 and float(summary.numbers) <= 2:
+    if counts["truth"] == n_words > 0 and float(summary.numbers) <= 2 and not counts["fraction"]:
         return True
     if not n_numbers or (counts["code"] and not counts["fraction"]):
         return False
@@ -100,7 +101,8 @@ def _is_quantity(summary: Summary) -> bool:
 def _holds_text(name: Hashable, summary: Summary, is_key: bool) -> bool:
     sample, n_distinct = summary.sample, summary.n_distinct
     is_named = bool(_TEXT_NAME.fullmatch(str(name)))
-    if not sample or 2 * sum(bool(_HAS_WORDS.search(text)) for text in sample) < len(sample):
+    n_phrases = sum(count for text, count in Counter(sample).items() if _HAS_WORDS.search(text))
+    if not sample or 2 * n_phrases < len(sample):
         return is_named and n_distinct >= MANY and not is_key
     length = _length(summary)
     if is_key and (length <= PROSE_WORDS or n_distinct < MANY):  # as the word pairs of a tagger

@@ -57,7 +57,8 @@ class Summary:
             numbers = data[data == data]
             summary.counts["number"] = len(numbers)
             summary.counts["fraction"] = int((np.floor(numbers * 1.0) != numbers).sum())
-            summary.numbers = DistinctCount.of_numbers(numbers)
+            if not summary.counts["fraction"]:  # which settles all that it would be asked for
+                summary.numbers = DistinctCount.of_numbers(numbers)
             summary._follow(numbers)
         return summary
 

@@ -23,6 +23,12 @@ def test_an_index_always_means_the_same_feature(write, training):
             assert_allclose(model.decision_function(read(write(later), like=like)[0])[0], score)
 
 
+@pytest.mark.parametrize("width", [150, 151, 152, 9000, 9001])
+def test_long_lines_are_recognised(write, width):
+    row = " ".join(f"{at}:0.25" for at in range(1, width + 1))
+    assert read(write(f"1 {row}\n-1 {row}\n"))[0].shape == (2, width)
+
+
 def test_memory_follows_the_features_in_use(write):
     path = write("1 2000000000:1\n-1 1:1\n")
     MaxEnt().fit(*read(path))

@@ -15,6 +15,7 @@ NOTHING = "\0"  # no text holds it, so it serves for one column and for rewritte
 CSV_SEPARATORS = (",", ";")  # these always come with quoting
 # Where several split every line alike, the rarer character is the likelier separator.
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
+_TRUST_IN_BLANKS = 0.6  # any text has some
 _SNIFFED_BYTES, _FEWEST_LINES, _MOST_LINES = 8000, 8, 100
 
 
@@ -43,21 +44,20 @@ def first_lines(block: Block) -> list[str]:
 
 def sniff(lines: list[str], likeliest: str | None = None) -> str:
     """`csv.Sniffer` is misled by titles, decimal commas and mixed blanks, so try each instead."""
-    text = "".join(lines)
-    candidates = [
-        each for each in (likeliest, *_SEPARATORS) if each and each in text.replace("\t", "\t ")
-    ]
-    fits = {WHITESPACE: (0.0, 1)} | {
-        each: _regularity(_unescaped(lines, each), each) for each in candidates
-    }
-    separator = max(
-        candidates or fits, key=lambda each: fits[each][0] * (0.6 if each == " " else 1)
+    text, fits = "".join(lines).replace("\t", "\t "), {NOTHING: (0.0, 1)}
+    are_numbers = all(
+        map(parse_numeral, " ".join(lines[len(lines) // 2 :][:5]).split(None, 999)[:999])
     )
-    has_more_fields = fits[WHITESPACE][1] > fits[separator][1] or separator == ","
-    body = " ".join(lines[len(lines) // 2 :][:5]).split()
-    if fits[WHITESPACE][0] > 0.5 and has_more_fields and all(map(parse_numeral, body)):
-        return WHITESPACE
-    return NOTHING if fits[separator][0] < 0.5 else separator
+    for each in (each for each in (likeliest, *_SEPARATORS) if each and each in text):
+        if each != WHITESPACE or are_numbers or max(fits.values())[0] < _TRUST_IN_BLANKS:
+            fits[each] = _regularity(_unescaped(lines, each), each)
+    best = max(
+        fits, key=lambda each: fits[each][0] * (_TRUST_IN_BLANKS if each == WHITESPACE else 1)
+    )
+    share, width = fits.get(WHITESPACE, fits[NOTHING])
+    if are_numbers and share > 0.5 and (width > fits[best][1] or best == ","):
+        return WHITESPACE  # the commas are decimal marks
+    return NOTHING if fits[best][0] < 0.5 else best
 
 
 def _regularity(lines: list[str], separator: str) -> tuple[float, int]:

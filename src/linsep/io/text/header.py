@@ -15,6 +15,7 @@ _LONG_NAME = re.compile(
     r"[?:]$|\b(text|review|comment|description|feedback|answer|title)s?\b", re.I
 )
 _EDGE_COLUMNS = 100  # of a wider table, those at each end are enough
+_START = 200  # characters that tell two cells apart
 _SAY_WHICH = "say which with `header=True` or `header=False`."
 
 
@@ -26,7 +27,8 @@ class Top(NamedTuple):
 
     @property
     def recurs(self) -> bool:
-        return bool(self.cell) and fold(self.cell) in map(fold, dict.fromkeys(self.below))
+        starts = dict.fromkeys(cell[:_START] for cell in self.below)
+        return bool(self.cell) and fold(self.cell[:_START]) in map(fold, starts)
 
     @property
     def is_above_numbers(self) -> bool:

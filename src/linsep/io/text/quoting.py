@@ -52,6 +52,10 @@ class Text:
     def separators(self) -> Mask:
         return self._marks[1] & ~self.inside
 
+    @cached_property
+    def has_returns(self) -> bool:
+        return bool(self.data.find(b"\r") >= 0)
+
     def start_of(self, line: int) -> int:
         start = 0
         for _ in range(line - self.first):
@@ -69,7 +73,7 @@ class Text:
             )
             return quotes & inside & after(others) | after(quotes & ~inside) & others
 
-        returns = masks_of(self.data, equals("\r")) if self.data.find(b"\r") >= 0 else ()
+        returns = masks_of(self.data, equals("\r")) if self.has_returns else ()
         if self.separator == WHITESPACE or masks.anywhere(
             strays, self.inside, *self._marks, *returns
         ):
@@ -107,7 +111,7 @@ def _tidied(block: Block, separator: str, file: InputFile) -> tuple[Text, bytes]
     first, data, is_last, path = block
     own = separator if separator.isascii() else NOTHING
     text = Text(data, own, first, is_last, data.find(b'"') >= 0, path)
-    if data.find(b"\r") >= 0 and masks.anywhere(_lone_returns, np.frombuffer(data, np.uint8)):
+    if text.has_returns and masks.anywhere(_lone_returns, np.frombuffer(data, np.uint8)):
         data = data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return _tidied(Block(first, data, is_last), separator, file)
     if text.has_quotes:

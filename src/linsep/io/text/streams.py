@@ -3,6 +3,7 @@
 import bz2
 import codecs
 import gzip
+import itertools
 import lzma
 import mmap
 import re
@@ -19,7 +20,7 @@ from linsep.io.batch import Remarks
 from linsep.limits import LONGEST_LINE
 from linsep.messages import InputError, Place
 
-_CHUNK_BYTES = 2**20
+_HEAD_BYTES, _CHUNK_BYTES = 2**15, 2**20
 _DECOMPRESSORS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
@@ -63,13 +64,23 @@ class InputFile:
         self.partitions = partitions or {}  # the columns that its folders stand for
         self.remarks = Remarks()
         self._stream = stream
-        self.head = self._read(_CHUNK_BYTES // 16)  # kept, as standard input cannot be read twice
+        self.head = self._read(
+            min(_HEAD_BYTES, _CHUNK_BYTES)
+        )  # kept, as standard input cannot be read twice
 
     @cached_property
     def first_lines(self) -> list[bytes]:
-        """The starts of a few lines that are not blank, to recognise a format by."""
-        text = self.head[:16384].decode(self.encoding, "replace").removeprefix("\ufeff").encode()
-        return [line[:2000] for line in text.splitlines()[:200] if line.strip()][:20]
+        """A few that are not blank, to recognise a format by. Long ones lose their middle words."""
+        text = self.head.decode(self.encoding, "replace").removeprefix("\ufeff").encode()
+        if len(self.head) == _HEAD_BYTES:  # so the last word may be cut off
+            text = text[: max(text.rfind(b" "), text.rfind(b"\n"), _HEAD_BYTES // 2)]
+        lines = itertools.islice(filter(bytes.strip, text.splitlines()), 20)
+        return [
+            each[:400].rpartition(b" ")[0] + b" " + each[-200:].partition(b" ")[2]
+            if len(each) > 600 and b" " in each[:400]
+            else each
+            for each in lines
+        ]
 
     def error(self, template: str, *values: Any, line: Any = None) -> InputError:
         return Place(self.name, None if line is None else int(line)).error(template, *values)
