@@ -204,7 +204,10 @@ def meaning_of(value: Hashable) -> Hashable:
     key = spelling_key(value)
     if key.isdecimal() and len(key) < 100:  # a spreadsheet drops a postcode's zeros
         return int(key)
-    return numeral.value if (numeral := parse_numeral(key)) else TRUTHS.get(key, key or None)
+    numeral = None if key.strip("0123456789.,e+-") else parse_numeral(key)  # 5% is not 0.05 here
+    if numeral and (numeral.if_grouped is None or numeral.mark == "."):
+        return numeral.value
+    return TRUTHS.get(key, key or None)
 
 
 def _binarized(values: Array, threshold: float | None) -> Array:

@@ -53,7 +53,9 @@ class Rows(NamedTuple):
 def split(text: Text, first: int, attempts: Sequence[Attempt], file: InputFile) -> Rows:
     """From the line `first` on, with the first attempt that fits. Blank lines are left out."""
     width, start = len(attempts[0].types), text.start_of(first)
-    if (frame := _parsed(text, first, attempts[0])) is not None:
+    # Polars' releases differ on rows that start with a blank line, and on none at all.
+    is_filled_at_once = text.data[start : start + 1] not in (b"", b"\r", b"\n")
+    if (frame := _parsed(text, first, attempts[0]) if is_filled_at_once else None) is not None:
         is_full = not frame.to_series(-1).has_nulls()
         if is_full or 0 < masks.count(masks.since(text.separators, start)) == len(frame) * (
             width - 1
