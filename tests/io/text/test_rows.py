@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from linsep import read
-from linsep.io.text import masks, streams
+from linsep.io.text import streams
 from linsep.io.text.quoting import texts
 from linsep.io.text.rows import Attempt, split
 from linsep.io.text.streams import InputFile
@@ -37,7 +37,6 @@ def by_the_standard_library(content, width):
 
 def test_against_the_standard_library(monkeypatch):
     monkeypatch.setattr(streams, "_CHUNK_BYTES", 48)
-    monkeypatch.setattr(masks, "_CACHED_BYTES", 64)
     for seed in range(250):
         rng = random.Random(seed)
         width, is_loose = rng.randint(2, 3), rng.random() < 0.3

@@ -1,14 +1,15 @@
 """Parses tables of whole numbers from 0 to 255, as images are, quicker than Polars does."""
 
+import itertools
+
 import numpy as np
 
 from linsep.arrays import Array
-from linsep.io.text import masks
 from linsep.io.text.quoting import Text
-from linsep.matrix.blocks.threads import run_all, split_evenly, thread_count, useful_threads
+from linsep.matrix.blocks.threads import run_all, thread_count
 from linsep.matrix.jit.compiling import kernel
 
-_BYTES_AT_ONCE = 2**22
+_BYTES_AT_ONCE = 2**20
 _FEWEST_CELLS = 1_000_000  # fewer are not worth compiling for
 _ZERO, _NEWLINE, _RETURN = b"0\n\r"
 
@@ -18,19 +19,16 @@ def parse_bytes(text: Text, start: int, width: int) -> Array | None:
     if len(data := text.data) < 2 * _FEWEST_CELLS:
         return None
     data = data if data[-1:] == b"\n" else data[:] + b"\n"
-    starts = np.append(start, masks.places(masks.since(text.newlines, start)) + 1)
-    if not _FEWEST_CELLS <= (n_cells := (len(starts) - 1) * width) <= len(data):
+    characters, threads = np.frombuffer(data, np.uint8), thread_count(None)
+    cuts = sorted({data.find(b"\n", at) + 1 for at in range(start, len(data), _BYTES_AT_ONCE)})
+    pieces = [characters[a:b] for a, b in itertools.pairwise([start, *cuts[1:], len(data)])]
+    n_rows = run_all(lambda piece: np.count_nonzero(piece == _NEWLINE), pieces, threads)
+    if not _FEWEST_CELLS <= sum(n_rows) * width <= len(data):
         return None
-    table, characters = np.empty((len(starts) - 1, width), np.uint8), np.frombuffer(data, np.uint8)
-
-    def parse(rows: range) -> bool:
-        own = characters[starts[rows.start] : starts[rows.stop]]
-        return _parse(own, ord(text.separator), table[rows.start : rows.stop])
-
-    pieces = split_evenly(len(table), len(data) // _BYTES_AT_ONCE + 2)
-    return (
-        table if all(run_all(parse, pieces, useful_threads(n_cells, thread_count(None)))) else None
-    )
+    table = np.empty((sum(n_rows), width), np.uint8)
+    jobs = list(zip(pieces, np.split(table, np.cumsum(n_rows)[:-1]), strict=True))
+    are_plain = run_all(lambda job: _parse(job[0], ord(text.separator), job[1]), jobs, threads)
+    return table if all(are_plain) else None
 
 
 @kernel

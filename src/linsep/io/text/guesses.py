@@ -9,9 +9,10 @@ from linsep.io.batch import Batch
 from linsep.io.heading import Heading
 from linsep.io.options import ReadOptions
 from linsep.io.text import plain_numbers
-from linsep.io.text.plain_numbers import has_leading_zeros, parse_plain, plain_kind, shown_mark
+from linsep.io.text.plain_numbers import parse_plain, plain_kind, shown_mark
 from linsep.io.text.quoting import Text
 from linsep.io.text.rows import Attempt
+from linsep.io.text.survey import has_leading_zeros
 from linsep.schema.cells import FEW_VALUES
 
 _WORDY_BYTES = 32  # with more for each cell, it is quicker to check cells than bytes
@@ -66,7 +67,7 @@ class Guesses:
         names = {at: name for name, at in self._heading.features.items()}
         keys, types = [names.get(at) or f"\0{at}" for at in range(self._heading.width)], self._types
         if self._whole and not (
-            self._is_wordy or has_leading_zeros(text, start, bool(self.padded))
+            self._is_wordy or has_leading_zeros(text.data, start, text.separator, bool(self.padded))
         ):
             types = types | self._whole
         gaps = {keys[at]: kind.gap for at, kind in self._plain.items() if kind.gap and at in types}

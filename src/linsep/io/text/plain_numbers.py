@@ -4,12 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from linsep.arrays import Array, Booleans
-from linsep.io.text import masks
-from linsep.io.text.quoting import Text
 from linsep.schema.numerals import parse_numeral
 from linsep.schema.spelling import MISSING
 
@@ -52,21 +48,6 @@ def shown_mark(cells: Sequence[str]) -> str | None:
         if numeral and numeral.mark and numeral.if_grouped is None:
             return numeral.mark
     return None
-
-
-def has_leading_zeros(text: Text, start: int, is_padded: bool) -> bool:
-    """Whether a cell starts as 01234 does, which Polars would parse as a number."""
-    edges = {*text.separator.encode(), *b"\n", *b'"' * text.has_quotes, *b" " * is_padded}
-
-    def codes(values: Array) -> Booleans:
-        flags = values[:-2] == ord("\n")
-        for edge in edges - {ord("\n")}:
-            flags |= values[:-2] == edge
-        flags &= values[1:-1] == ord("0")
-        return flags & (values[2:] - ord("0") < 10)
-
-    is_first = re.match(rb"0\d", text.data[start : start + 2])
-    return bool(is_first) or masks.anywhere(codes, np.frombuffer(text.data, np.uint8)[start:])
 
 
 def parse_plain(column: pl.Series, mark: str | None) -> pl.Series:

@@ -3,6 +3,7 @@
 A stray quote can make it join several rows without a word, so loose quoting is rewritten first.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +13,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from linsep.arrays import Array, Booleans
-from linsep.io.text import masks
+from linsep.arrays import Integers
 from linsep.io.text.dialects import CSV_SEPARATORS, NOTHING, WHITESPACE, requoted, unclosed_quote
-from linsep.io.text.masks import Mask, after, equals, masks_of
 from linsep.io.text.streams import Block, InputFile
+from linsep.io.text.survey import Survey, survey
 from linsep.limits import LONGEST_LINE
 
 
@@ -32,29 +32,23 @@ class Text:
     path: Path | None = None  # if the file is mapped
 
     @cached_property
-    def _marks(self) -> list[Mask]:
-        """The last byte is taken to be followed by a newline."""
-        characters = "\n", self.separator, *'"' * self.has_quotes
-        marks = masks_of(self.data, *map(equals, characters))
-        if (end := len(self.data)) and self.data[-1:] != b"\n":
-            marks[0][end // 64] |= np.uint64(1 << end % 64)
-        return marks
+    def survey(self) -> Survey:
+        return survey(self.data, self.separator)
 
-    @cached_property
-    def inside(self) -> Mask:
-        return masks.between(self._marks[2]) if self.has_quotes else np.zeros(1, np.uint64)
+    def places(self, character: str) -> Integers:
+        return np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord(character))
 
-    @property
-    def newlines(self) -> Mask:
-        return self._marks[0]
+    def unquoted(self, places: Integers) -> Integers:
+        quotes = self.places('"') if self.has_quotes else places[:0]
+        return places[np.searchsorted(quotes, places) % 2 == 0]
 
-    @property
-    def separators(self) -> Mask:
-        return self._marks[1] & ~self.inside
-
-    @cached_property
-    def has_returns(self) -> bool:
-        return bool(self.data.find(b"\r") >= 0)
+    def n_separators(self, start: int) -> int:
+        """Those that stand between cells."""
+        whole, before = (
+            each.n_separators - each.n_quoted_separators * self.has_quotes
+            for each in (self.survey, survey(self.data[:start], self.separator))
+        )
+        return whole - before
 
     def start_of(self, line: int) -> int:
         start = 0
@@ -64,31 +58,15 @@ class Text:
 
     def is_strict(self) -> bool:
         """Whether quotes stand only around cells, or doubled inside them. The last may be open."""
-
-        def strays(
-            inside: Mask, newlines: Mask, separators: Mask, quotes: Mask, *returns: Mask
-        ) -> Mask:
-            others = ~np.bitwise_or(
-                newlines | separators | quotes, returns[0] if returns else np.uint64(0)
-            )
-            return quotes & inside & after(others) | after(quotes & ~inside) & others
-
-        returns = masks_of(self.data, equals("\r")) if self.has_returns else ()
-        if self.separator == WHITESPACE or masks.anywhere(
-            strays, self.inside, *self._marks, *returns
-        ):
+        if self.separator == WHITESPACE or self.survey.has_stray_quotes:
             return False
         # Two stray quotes far apart in a TSV file would take in whole rows.
-        takes_in_rows = (
-            masks.anywhere(np.bitwise_and, self.inside, each) for each in self._marks[:2]
-        )
-        return self.separator in CSV_SEPARATORS or not all(takes_in_rows)
+        takes_in_rows = self.survey.has_quoted_newlines and self.survey.n_quoted_separators
+        return self.separator in CSV_SEPARATORS or not takes_in_rows
 
     def has_quoted_cell(self) -> bool:
-        (blanks,) = masks_of(self.data, lambda values: (values == ord(" ")) | (values == ord("\t")))
-        starts = after(self.newlines | self._marks[1] | blanks * (self.separator == WHITESPACE))
-        starts[0] |= np.uint64(1)
-        return bool(((starts | after((starts | after(blanks)) & blanks)) & self._marks[2]).any())
+        edges = re.escape(self.separator) + r"\n" + r"\t" * (self.separator == WHITESPACE)
+        return bool(re.search(rf'(?:\A|[{edges}])[ \t]*+"'.encode(), self.data))
 
 
 def texts(blocks: Iterator[Block], separator: str, file: InputFile) -> Iterator[Text]:
@@ -103,23 +81,19 @@ def texts(blocks: Iterator[Block], separator: str, file: InputFile) -> Iterator[
             yield text
 
 
-def _lone_returns(values: Array) -> Booleans:
-    return (values[:-1] == ord("\r")) & (values[1:] != ord("\n"))
-
-
 def _tidied(block: Block, separator: str, file: InputFile) -> tuple[Text, bytes]:
     first, data, is_last, path = block
     own = separator if separator.isascii() else NOTHING
     text = Text(data, own, first, is_last, data.find(b'"') >= 0, path)
-    if text.has_returns and masks.anywhere(_lone_returns, np.frombuffer(data, np.uint8)):
+    if text.survey.has_lone_returns:
         data = data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return _tidied(Block(first, data, is_last), separator, file)
     if text.has_quotes:
         if own == separator and text.is_strict():
-            if not text.inside[-1] >> np.uint64(63):
+            if not text.survey.ends_in_quotes:
                 return text, b""
             if not is_last:
-                end = int(masks.places(text.newlines & ~text.inside).max(initial=-1)) + 1
+                end = int(text.unquoted(text.places("\n")).max(initial=-1)) + 1
                 return Text(data[:end], own, first, is_last, True), data[end:]
         is_quoted = own != separator or text.has_quoted_cell()
         if is_quoted and (tidy := requoted(block, separator, file)) is not None:

@@ -9,7 +9,6 @@ import polars as pl
 
 from linsep.arrays import Integers
 from linsep.io.batch import LazyLines
-from linsep.io.text import masks
 from linsep.io.text.dialects import csv
 from linsep.io.text.quoting import Text
 from linsep.io.text.streams import Block, InputFile
@@ -57,9 +56,7 @@ def split(text: Text, first: int, attempts: Sequence[Attempt], file: InputFile) 
     is_filled_at_once = text.data[start : start + 1] not in (b"", b"\r", b"\n")
     if (frame := _parsed(text, first, attempts[0]) if is_filled_at_once else None) is not None:
         is_full = not frame.to_series(-1).has_nulls()
-        if is_full or 0 < masks.count(masks.since(text.separators, start)) == len(frame) * (
-            width - 1
-        ):
+        if is_full or 0 < text.n_separators(start) == len(frame) * (width - 1):
             return Rows(frame, LazyLines(_line_counter(frame, first)))
     shape = _Shape.of(text, start)
     is_filled = shape.ends - shape.starts > (
@@ -121,14 +118,14 @@ class _Shape(NamedTuple):
 
     @classmethod
     def of(cls, text: Text, start: int) -> "_Shape":
-        own = (masks.since(each, start) for each in (text.newlines & ~text.inside, text.separators))
-        ends, separators = map(masks.places, own)
-        ends = ends if start < len(text.data) else ends[:0]
+        newlines, separators = text.places("\n"), text.unquoted(text.places(text.separator))
+        ends = text.unquoted(newlines)
+        if start < len(text.data) and text.data[-1:] != b"\n":
+            ends = np.append(ends, len(text.data))
+        ends = ends[ends >= start]
         starts = np.append(start, ends + 1)[:-1]
-        widths = np.diff(np.searchsorted(separators, ends), prepend=0) + 1
-        return cls(
-            starts, ends, widths, text.first + np.searchsorted(masks.places(text.newlines), starts)
-        )
+        widths = np.searchsorted(separators, ends) - np.searchsorted(separators, starts) + 1
+        return cls(starts, ends, widths, text.first + np.searchsorted(newlines, starts))
 
 
 def _evened(text: Text, shape: _Shape, width: int, file: InputFile) -> tuple[bytes, Integers, Any]:

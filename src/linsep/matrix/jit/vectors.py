@@ -64,7 +64,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.LiteralStructType([t for _, t in vector.parts()]))
 
 
-def _repeat(builder: Any, scalar: Any, length: int) -> Any:
+def repeat(builder: Any, scalar: Any, length: int) -> Any:
     blank = ir.VectorType(scalar.type, length)(None)
     first = builder.insert_element(blank, scalar, _INT32(0))
     return builder.shuffle_vector(first, blank, ir.VectorType(_INT32, length)(None))
@@ -75,7 +75,7 @@ def _split(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -
     if isinstance(kind, _Vector):
         return [builder.extract_value(value, index) for index, _ in enumerate(vector.parts())]
     scalar = context.cast(builder, value, kind, vector.dtype)
-    return [_repeat(builder, scalar, part.count) for _, part in vector.parts()]
+    return [repeat(builder, scalar, part.count) for _, part in vector.parts()]
 
 
 def _pointers(context: Any, builder: Any, signature: Any, args: Any, vector: _Vector) -> Any:
