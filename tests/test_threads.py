@@ -61,6 +61,6 @@ def test_fits_at_once_give_what_each_gives_alone():
 
 
 def test_a_long_cell_leaves_the_csv_limit_alone(write):
-    limit = csv.field_size_limit()
+    csv.field_size_limit(limit := 2**17)  # the default, which importing SciPy's ARFF reader raises
     X, _ = read(write(f'text,label\n"{"a, " * limit}b",yes\nc d,no\ne f,no\ng,yes\n', "long.csv"))
     assert len(X["text"][0]) > limit == csv.field_size_limit()

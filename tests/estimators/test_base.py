@@ -82,14 +82,14 @@ def test_declared_classes(model):
     ("X", "y", "message"),
     [
         ([[0.0, 1], [1, np.nan]], [0, 1], "row 1: column 'x1' contains NaN"),
-        ([{"a": 1}, {"a": float("inf")}], [0, 1], "infinity in row 1, column 'a'"),
+        ([{"a": 1}, {"a": float("inf")}], [0, 1], "row 1: column 'a' contains infinity"),
         (np.empty((0, 2)), [], "0 sample"),
         ([], [], "no rows"),
         (D8_X, [1] * 8, "only one class"),
         (D8_X, D8_Y[:5], "8 rows, but y has 5"),
         (D8_X, D8_Y + 0.5, "continuous"),
-        ([[0], [1]], ["a", None], "None in row 1"),
-        ([[0], [1]], ["a", 1], "1 in row 1"),
+        ([[0], [1]], ["a", None], "row 1: .* in None"),
+        ([[0], [1]], ["a", 1], "row 1: .* in 1"),
     ],
 )
 def test_bad_input_names_its_cause_and_leaves_the_old_model(model, X, y, message):
