@@ -3,10 +3,17 @@
 from linsep.messages import Message
 
 MOST_CLASSES = 10_000
+MOST_MADE_FEATURES = 1_000_000  # by `degree` and `knots`
 MOST_WEIGHTS = 200_000_000
 LONGEST_LINE = 2**26  # bytes
 LARGEST_MODEL = 2**33  # bytes, unpacked
 LARGEST_WORKBOOK = 2**32  # bytes, unpacked
+
+
+def check_made_features(count: int) -> None:
+    if count > MOST_MADE_FEATURES:
+        template = "`degree` and `knots` would add more than the limit of {:,} features."
+        raise ValueError(Message(template, MOST_MADE_FEATURES))
 
 
 def check_model_size(n_features: int, n_classes: int) -> None:

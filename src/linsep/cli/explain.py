@@ -64,14 +64,24 @@ def explain(
 
 def _strongest(table: Any) -> list[str]:
     lines = ["Strength is the weight times the feature's standard deviation."]
+    if "curve" in table.columns:
+        lines.append(
+            "For a curve it is the standard deviation of the whole, and the weight its trend."
+        )
     parts = table.partition_by("class") if "class" in table.columns else [table]
     for part in parts:
         title = f"For {part['class'][0]}" if "class" in table.columns else "Feature"
         rows = [
-            (name, f"{weight:.4g}", f"{strength:.3f}")
-            for *_, name, weight, _, strength in part.rows()
+            (
+                each["feature"],
+                f"{each['weight']:.4g}",
+                f"{each['strength']:.3f}",
+                each.get("curve") or "",
+            )
+            for each in part.iter_rows(named=True)
         ]
-        lines += ["", *aligned([(title, "Weight", "Strength"), *rows])]
+        heads = title, "Weight", "Strength", "Curve" * ("curve" in table.columns)
+        lines += ["", *map(str.rstrip, aligned([heads, *rows]))]
     return lines
 
 

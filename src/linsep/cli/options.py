@@ -215,9 +215,27 @@ class FeatureOptions:
     text: Annotated[
         list[str] | None, option("Features", "Columns of free text.", metavar="A,B")
     ] = None
+    weighting: Annotated[
+        Literal["tfidf", "presence"] | None, option("Features", "Of terms in text. Default: tfidf.")
+    ] = None
     ngrams: Annotated[
+        str | None,
+        option("Features", "The longest run of words. Default: by the texts.", metavar="N|auto"),
+    ] = None
+    char_ngrams: Annotated[
+        str | None,
+        option("Features", "The longest run of characters, or 0. Likewise.", metavar="N|auto"),
+    ] = None
+    no_signs: Annotated[
+        bool | None, option("Features", "Leave emoji and punctuation out of text.", "--no-signs")
+    ] = None
+    knots: Annotated[
         int | None,
-        option("Features", "The longest run of words in a feature. Default: 2.", metavar="N"),
+        option("Features", "Give each number column a curve with up to N knots.", metavar="N"),
+    ] = None
+    degree: Annotated[
+        int | None,
+        option("Features", "Add the products of number columns up to this degree.", metavar="N"),
     ] = None
     numeric: Annotated[
         list[str] | None,
@@ -241,4 +259,6 @@ class FeatureOptions:
             if isinstance(value, list):
                 columns = split_names(value)
                 settings[name] = "all" if columns == ["all"] else columns or None
-        return Encoder(**settings)
+            elif name.endswith("ngrams") and value.isdecimal():
+                settings[name] = int(value)
+        return Encoder(signs=not settings.pop("no_signs", False), **settings)

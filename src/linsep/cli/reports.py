@@ -85,7 +85,22 @@ def role_summary(model: "Classifier") -> list[tuple[str, str]]:
         )
         what = f"{role} (left out)" if role == "identifier" else role
         lines.append(f"{what}: {', '.join(names[:_MOST_NAMES_SHOWN])}{rest}")
-    return [("" if at else "Columns", line) for at, line in enumerate(lines)]
+    return _titled("Columns", lines)
+
+
+def text_recipes(model: "Classifier") -> dict[str, Any]:
+    return {str(column.column.name): column.recipe for column, _ in model.features.encoding.texts()}
+
+
+def text_summary(model: "Classifier") -> list[tuple[str, str]]:
+    recipes = text_recipes(model).items()
+    names = [f"{name}: " * (len(recipes) > 1) for name, _ in recipes]
+    lines = [name + recipe.description for name, (_, recipe) in zip(names, recipes, strict=True)]
+    return _titled("Text", lines[:_MOST_NAMES_SHOWN])
+
+
+def _titled(title: str, lines: list[str]) -> list[tuple[str, str]]:
+    return [("" if at else title, line) for at, line in enumerate(lines)]
 
 
 def data_summary(dataset: "Dataset", n_features: int, classes: Any) -> list[tuple[str, str]]:

@@ -73,6 +73,7 @@ def train(
 ) -> None:
     """Fit a model, and report how well it does. The default model is maxent."""
     from linsep import Perceptron, evaluate
+    from linsep.encoding.encoder import sharing_tokens
     from linsep.io.placing import connected, size_in_bytes
     from linsep.model.linear import classifier_of
 
@@ -90,12 +91,13 @@ def train(
             plot, [*inputs, output], pictures.STILLS + (".gif",) * can_record
         )
         estimator.set_params(**{"record": True} if can_record else {})
-    with connected(scheduler) as client:
+    with connected(scheduler) as client, contextlib.ExitStack() as stack:
         dataset = selection.read(data, files, features, size_in_bytes(memory), client)
         model_options.scale_for(estimator, dataset)
         reports.say_notes(dataset)
         on_test = None if test is None else _test_on(test, dataset, files, features, memory, client)
 
+        stack.enter_context(sharing_tokens(dataset.X))
         # Standard output is for the result, so --verbose goes to standard error.
         with dataset.naming_lines(), contextlib.redirect_stdout(sys.stderr):
             held_out = _held_out(estimator, dataset, holdout, cv, model_options.seed)
@@ -216,6 +218,8 @@ def _facts(
     }
     if roles := reports.named_roles(model):
         facts["roles"] = roles
+    if recipes := reports.text_recipes(model):
+        facts["text"] = {name: recipe.parameters for name, recipe in recipes.items()}
     if tested is not None:
         facts |= reports.test_facts(tested)
     if last is not None:
@@ -232,7 +236,11 @@ def _report(
 ) -> list[str]:
     title, tested, last = test
     rows = reports.data_summary(dataset, model.coef.shape[1], model.classes)
-    rows += reports.role_summary(model) + reports.fit_summary(model, seconds)
+    rows += (
+        reports.role_summary(model)
+        + reports.text_summary(model)
+        + reports.fit_summary(model, seconds)
+    )
     rows.append(("Training", reports.accuracy(own)))
     if tested is not None:
         rows += reports.test_summary(title, tested)

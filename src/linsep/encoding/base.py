@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from linsep.arrays import Integers
 from linsep.matrix.layouts.columns import ColumnMap
 from linsep.matrix.layouts.layout import Layout
 from linsep.messages import Message, Option, listed
 from linsep.schema.columns import Schema
 from linsep.schema.spelling import Names
+
+if TYPE_CHECKING:
+    from linsep.encoding.text.column import TextColumn
 
 # A column or key alone is a quantity, and with a value it is 1 where the column has that value.
 # Three parts are a name in pieces, such as ("age", " is ", "missing").
@@ -40,10 +44,13 @@ class Encoding(Protocol):
 
     def roles(self) -> dict[Hashable, str]: ...
 
+    def texts(self) -> "list[tuple[TextColumn, Integers]]":
+        """The columns of free text, each with the places of its features."""
+
     def encode(self, X: Any, threads: int) -> Encoded: ...
 
     def grown(self, X: Any, options: "Options") -> "Encoding":
-        """An encoding that also has the new features of X; this one if there are none."""
+        """An encoding that has also learnt from X; this one if that changes nothing."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,12 @@ class Options:
     text: Any = None
     numeric: Any = None
     ignore: Any = None
-    ngrams: int = 2
+    weighting: str = "tfidf"
+    ngrams: Any = "auto"
+    char_ngrams: Any = "auto"
+    signs: bool = True
+    knots: int = 0
+    degree: int = 1
     min_count: int = 1
     date_order: str | None = None
 

@@ -6,14 +6,15 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from linsep import alerts
-from linsep.arrays import Array, Floats, Integers
+from linsep.arrays import Array, Floats
 from linsep.checks import not_finite
 from linsep.encoding.base import Feature, Options
+from linsep.encoding.entries import Entries
 from linsep.messages import Message
 from linsep.schema.cells import Cells, ColumnData, as_cells
 from linsep.schema.columns import Column
@@ -23,33 +24,25 @@ from linsep.schema.tallies import Tally, exact_sum
 from linsep.schema.values import days_of, numbers_of
 
 
-class Entries(NamedTuple):
-    """The features that are not 0. Those of a row come in ascending order."""
-
-    rows: Integers
-    features: Integers
-    values: Floats
-    n_unseen: int = 0  # occurrences of features that training did not have
-    n_empty: int = 0  # rows without a word or category
-    n_strange: int = 0  # rows that have some, but none that training had
-
-
 class ColumnEncoding(Protocol):
-    """Learnt in three steps: `draft(column, options)`, a `tally` of each part, and `fitted`."""
+    """Learnt in three steps: a draft, its `tally` of each part, and `fitted`."""
 
     @property
     def column(self) -> Column: ...
 
-    def tally(self, data: ColumnData, row_weights: Floats) -> Tally: ...
+    def tally(self, data: ColumnData, row_weights: Floats, threads: int) -> Tally: ...
 
     def fitted(self, tally: Tally, options: Options) -> "ColumnEncoding | None":
         """None if the column is too rare to keep."""
 
+    @property
+    def n_features(self) -> int: ...
+
     def features(self) -> list[Feature]: ...
 
-    def encode(self, data: ColumnData) -> Entries: ...
+    def encode(self, data: ColumnData, threads: int) -> Entries: ...
 
-    def grown(self, data: ColumnData) -> "ColumnEncoding": ...
+    def grown(self, data: ColumnData, options: Options) -> "ColumnEncoding": ...
 
 
 @dataclass(frozen=True)
@@ -66,7 +59,7 @@ class NumberColumn:
         binarize = None if column.role == "date" else options.binarize
         return cls(column, binarize, 0.0 if allows_gaps else None)
 
-    def tally(self, data: ColumnData, row_weights: Floats) -> Tally:
+    def tally(self, data: ColumnData, row_weights: Floats, threads: int) -> Tally:
         is_filled = ~np.isnan(values := self._values(data))
         values, weights = values[is_filled], row_weights[is_filled]
         sums = {"sum": exact_sum(values * weights), "weight": exact_sum(weights)}
@@ -78,20 +71,22 @@ class NumberColumn:
         mean = None if self.mean is None else float(tally["sum"] / (tally["weight"] or 1))
         return replace(self, mean=mean, flags_missing=tally["gaps"] >= options.min_count)
 
+    @property
+    def n_features(self) -> int:
+        return 1 + self.flags_missing
+
     def features(self) -> list[Feature]:
         name = self.column.name
-        return [(name,), (name, " is ", "missing")][: 1 + self.flags_missing]
+        return [(name,), (name, " is ", "missing")][: self.n_features]
 
-    def encode(self, data: ColumnData) -> Entries:
+    def encode(self, data: ColumnData, threads: int) -> Entries:
         is_missing = np.isnan(values := self._values(data))
-        rows = np.flatnonzero(values := np.where(is_missing, self.mean or 0.0, values))
-        flagged = np.flatnonzero(is_missing & self.flags_missing)
-        features = np.repeat(np.arange(2, dtype=np.int32), [len(rows), len(flagged)])
-        return Entries(
-            np.append(rows, flagged), features, np.append(values[rows], np.ones(len(flagged)))
+        values = np.where(is_missing, self.mean or 0.0, values)
+        return Entries.of_block(
+            np.c_[values, is_missing] if self.flags_missing else values[:, None]
         )
 
-    def grown(self, data: ColumnData) -> Self:
+    def grown(self, data: ColumnData, options: Options) -> Self:
         is_new = not self.flags_missing and np.isnan(self._values(data)).any()
         return replace(self, flags_missing=True) if is_new else self
 
@@ -113,7 +108,7 @@ class CategoryColumn:
     def draft(cls, column: Column, options: Options, allows_gaps: bool) -> Self:
         return cls(column, options.binarize, [])
 
-    def tally(self, data: ColumnData, row_weights: Floats) -> Tally:
+    def tally(self, data: ColumnData, row_weights: Floats, threads: int) -> Tally:
         cells, counts = self._cells(data), Counter[Hashable]()
         for value, count in zip(cells.values, cells.counts, strict=True):
             counts[_category(value)] += count
@@ -125,20 +120,24 @@ class CategoryColumn:
             self, categories=_in_order(each for each in counts if counts[each] >= options.min_count)
         )
 
+    @property
+    def n_features(self) -> int:
+        return len(self.categories)
+
     def features(self) -> list[Feature]:
         names = (int(each) if _is_rounded(each) else each for each in self.categories)  # type: ignore[call-overload]
         return [(self.column.name, name) for name in names]
 
-    def encode(self, data: ColumnData) -> Entries:
+    def encode(self, data: ColumnData, threads: int) -> Entries:
         cells = self._cells(data)
         places = cells.spread(list(map(self._place, cells.values)), np.int32)
-        rows = np.flatnonzero(places >= 0)
+        known, starts = places[places >= 0], np.append(0, np.cumsum(places >= 0))
         n_empty = len(cells) * all(_category(value) is None for value in cells.values)
-        n_unseen = len(cells) - len(rows)
-        return Entries(rows, places[rows], np.ones(len(rows)), n_unseen, n_empty, n_unseen)
+        n_unseen = len(cells) - len(known)
+        return Entries(np.ones(len(known)), known, starts, n_unseen, n_empty, n_unseen)
 
-    def grown(self, data: ColumnData) -> Self:
-        counts = self.tally(data, np.empty(0))
+    def grown(self, data: ColumnData, options: Options) -> Self:
+        counts = self.tally(data, np.empty(0), threads=1)
         new = self._merged({each: counts[each] for each in counts if self._place(each) < 0})
         return replace(self, categories=_in_order([*self.categories, *new])) if new else self
 

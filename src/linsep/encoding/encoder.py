@@ -4,6 +4,7 @@ import contextlib
 import copy
 import dataclasses
 from collections.abc import Hashable, Sequence
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -14,9 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from linsep import alerts, progress
 from linsep.arrays import Array, Integers
-from linsep.checks import check_choice, check_count, check_number
-from linsep.encoding.base import Encoded, Encoding, Options, feature_names
+from linsep.checks import bad_value, check_choice, check_count, check_flag, check_number
+from linsep.encoding.base import Encoded, Encoding, Feature, Options, feature_names
+from linsep.encoding.expansion import ExpandedEncoding, Product, plain_encoding
 from linsep.encoding.features import Features, shown_features
+from linsep.encoding.from_dask import is_dask
 from linsep.encoding.from_device import check_device_array, encode_on_device
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import has_keys, materialised
@@ -26,6 +29,7 @@ from linsep.encoding.records import RecordEncoding
 from linsep.encoding.table import fit_table
 from linsep.encoding.table_schema import find_schema
 from linsep.encoding.tabular import Table
+from linsep.encoding.text.corpus import tokenising_once
 from linsep.matrix.blocks.threads import thread_count
 from linsep.matrix.layouts.sparse import Sparse
 from linsep.messages import Message, listed
@@ -52,9 +56,20 @@ class Encoder(TransformerMixin, BaseEstimator):
         Columns whose every value is a feature of its own: 0, False and None too. A column is a
         name, a position or a dict's key.
     text : list of columns, optional
-        Free text: the presence of lower-cased words, and of runs of up to `ngrams` words. A word
-        is a run of letters or digits, or one Chinese or Japanese character.
-    ngrams : int, default 2
+        Free text. Terms that only one row has are left out; words too, from 100 rows on.
+    weighting : {"tfidf", "presence"}, default "tfidf"
+        Of the terms in free text: rare ones count more and rows are equally long, or all are 1.
+    ngrams : int or "auto", default "auto"
+        The longest run of words: 2 in short texts, and otherwise 1.
+    char_ngrams : int or "auto", default "auto"
+        The longest run of characters within a word: 4 in short texts and in scripts without
+        spaces, and otherwise 0.
+    signs : bool, default True
+        Whether emoji and punctuation are terms.
+    knots : int, default 0
+        Each number column also gets a piecewise-linear curve with up to this many knots.
+    degree : int, default 1
+        Add the products of number columns, up to this degree.
     numeric : list of columns, optional
         Numbers, even if they look like identifiers.
     ignore : list of columns, optional
@@ -68,6 +83,8 @@ class Encoder(TransformerMixin, BaseEstimator):
     ----------
     roles_ : dict
         Each column's role: "number", "category", "text", "date", "identifier" or "ignored".
+    text_features_ : dict
+        For each column of text, the `weighting`, `ngrams`, `char_ngrams` and `signs` in use.
 
     Examples
     --------
@@ -86,7 +103,12 @@ class Encoder(TransformerMixin, BaseEstimator):
         binarize: float | None = None,
         categorical: Sequence[Hashable] | str | None = None,
         text: Sequence[Hashable] | str | None = None,
-        ngrams: int = 2,
+        weighting: str = "tfidf",
+        ngrams: int | str = "auto",
+        char_ngrams: int | str = "auto",
+        signs: bool = True,
+        knots: int = 0,
+        degree: int = 1,
         numeric: Sequence[Hashable] | str | None = None,
         ignore: Sequence[Hashable] | str | None = None,
         min_count: int = 1,
@@ -95,7 +117,12 @@ class Encoder(TransformerMixin, BaseEstimator):
         self.binarize = binarize
         self.categorical = categorical
         self.text = text
+        self.weighting = weighting
         self.ngrams = ngrams
+        self.char_ngrams = char_ngrams
+        self.signs = signs
+        self.knots = knots
+        self.degree = degree
         self.numeric = numeric
         self.ignore = ignore
         self.date_order = date_order
@@ -131,17 +158,28 @@ class Encoder(TransformerMixin, BaseEstimator):
                     f"input_features should have length equal to {self.n_features_in_}."
                 )
             renamed = dict(zip(self.roles_, input_features, strict=True))
-            features = [(renamed.get(feature[0], feature[0]), *feature[1:]) for feature in features]
+            features = [_renamed(feature, renamed) for feature in features]
         return np.array(feature_names(features), object)
 
     @property
     def roles_(self) -> dict[Hashable, str]:
         return Features(self.encoding_, {}).roles
 
+    @property
+    def text_features_(self) -> dict[Hashable, dict[str, Any]]:
+        return {each.column.name: each.recipe.parameters for each, _ in self.encoding_.texts()}
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _renamed(feature: Feature, names: dict[Hashable, str]) -> Feature:
+    columns = range(1, len(feature), 3) if isinstance(feature, Product) else [0]
+    return tuple(
+        names.get(each, each) if at in columns else each for at, each in enumerate(feature)
+    )
 
 
 class _SettledEncoder(Encoder):
@@ -166,18 +204,18 @@ def fit_encoder(encoder: Encoder, X: Any, threads: int, row_weights: Any = None)
     options, schema, rest = options_of(encoder), encoder._schema, X
     if is_in_parts := isinstance(X, Parts):
         progress.report("Encoding", None, "finding the features")
+        threads = threads if X.is_local else 1
     kinds = X.total(_kind_of) if is_in_parts else _kind_of(X)
     encoding: Encoding
     # What there is to say was said when the schema was found.
     with alerts.collecting() if schema else contextlib.nullcontext():
         if schema.has_keys if schema else kinds["keys"]:
-            encoding, encoded = RecordEncoding.fit(X, options, schema)
+            encoding, encoded = RecordEncoding.fit(X, options, schema, threads)
             rest = encoded or X
         elif kinds["indices"]:
             encoding = IndexEncoding.fit(X, options)
         else:
             rest = PartedTable(X, row_weights) if is_in_parts else Table(X, row_weights)
-            threads = 1 if is_in_parts and not X.is_local else threads
             encoding = fit_table(rest, schema or find_schema(rest, options), options, threads)
         if identifiers := encoding.schema.named("identifier"):
             template = (
@@ -185,6 +223,16 @@ def fit_encoder(encoder: Encoder, X: Any, threads: int, row_weights: Any = None)
                 "it in `numeric=...` or `categorical=...`."
             )
             alerts.warn(UserWarning(Message(template, listed(identifiers))), stacklevel=3)
+    if options.knots or options.degree > 1:
+        plain = (
+            rest
+            if isinstance(rest, Encoded)
+            else X
+            if is_in_parts
+            else encoding.encode(rest, threads)
+        )
+        encoding = ExpandedEncoding.fit(encoding, plain, row_weights, options, threads)
+        rest = X if is_in_parts else Encoded(encoding.expand(plain.expanded()))
     adopt(encoder, encoding)
     return rest
 
@@ -195,15 +243,24 @@ def fit_and_encode(
     """Fit `encoder`, and give X in the form that learners take."""
     if isinstance(X, Parts):
         np.asarray(X)  # which says who takes parts
-    rest = fit_encoder(encoder, materialised(X), threads, row_weights)
-    return rest if isinstance(rest, Encoded) else encoder.encoding_.encode(rest, threads)
+    with tokenising_once():
+        rest = fit_encoder(encoder, materialised(X), threads, row_weights)
+        return rest if isinstance(rest, Encoded) else encoder.encoding_.encode(rest, threads)
+
+
+def sharing_tokens(X: Any, is_wanted: bool = True) -> contextlib.AbstractContextManager[None]:
+    """Within it, fits and scores on rows of X tokenise a text once, unless X lies in parts."""
+    is_held = not (isinstance(X, Parts) or is_dask(X))
+    return tokenising_once() if is_wanted and is_held else contextlib.nullcontext()
 
 
 def fit_on_device(encoder: Encoder, X: Any) -> Encoded:
     check_device_array(X)
-    if encoder.categorical is not None or encoder.text is not None or encoder.min_count != 1:
+    asked = encoder.categorical, encoder.text, encoder.min_count, encoder.knots, encoder.degree
+    if asked != (None, None, 1, 0, 1):
         raise ValueError(
-            "On a device the columns are numbers, so categorical, text and min_count do not apply."
+            "On a device the columns are used as they are, so categorical, text, min_count, knots "
+            "and degree do not apply."
         )
     fit_encoder(encoder, np.zeros((1, X.shape[1])), threads=1)  # only the shape matters
     return encode_on_device(encoder.encoding_, X)
@@ -219,7 +276,15 @@ def options_of(encoder: Encoder) -> Options:
     if encoder.binarize is not None:
         check_number("binarize", encoder.binarize)
     check_count("min_count", encoder.min_count, least=1)
-    check_count("ngrams", encoder.ngrams, least=1)
+    check_choice("weighting", encoder.weighting, ("tfidf", "presence"))
+    for name, least in (("ngrams", 1), ("char_ngrams", 0)):
+        if (value := getattr(encoder, name)) != "auto" and not (
+            isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
+        ):
+            raise bad_value(name, f'"auto" or a whole number of at least {least}', value)
+    check_flag("signs", encoder.signs)
+    check_count("knots", encoder.knots, least=0)
+    check_count("degree", encoder.degree, least=1)
     check_choice("date_order", encoder.date_order, DATE_ORDERS)
     return Options(**_parameters(encoder))
 
@@ -233,7 +298,7 @@ def adopt(encoder: Encoder, encoding: Encoding) -> None:
     for stale in ("n_features_in_", "feature_names_in_"):
         encoder.__dict__.pop(stale, None)
     encoder.encoding_ = encoding
-    if (columns := getattr(encoding, "columns", None)) is not None:
+    if (columns := getattr(plain_encoding(encoding), "columns", None)) is not None:
         encoder.n_features_in_ = columns.count
     if (names := Features(encoding, {}).column_names) is not None:
         encoder.feature_names_in_ = np.array(names, object)
@@ -254,13 +319,13 @@ def encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
 
 
 def grown(encoder: Encoder, X: Any) -> tuple[Encoder, Integers | None]:
-    """An encoder that also has the new features of X and, if any, where the old ones now are."""
+    """An encoder that has also learnt from X and, if it differs, each old feature's place or -1."""
     if (encoding := encoder.encoding_.grown(X, options_of(encoder))) is encoder.encoding_:
         return encoder, None
     bigger = copy.copy(encoder)
     bigger.encoding_ = encoding
     places = {feature: place for place, feature in enumerate(encoding.features())}
-    return bigger, np.array([places[feature] for feature in encoder.encoding_.features()], np.int64)
+    return bigger, np.array([places.get(each, -1) for each in encoder.encoding_.features()], int)
 
 
 def as_array(encoded: Encoded) -> Any:

@@ -5,15 +5,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linsep.arrays import Array
+from linsep.arrays import Array, Integers
 from linsep.encoding.base import Encoded, Encoding, Feature, feature_names
+from linsep.encoding.curves import Curve
+from linsep.encoding.expansion import ExpandedEncoding, plain_encoding
 from linsep.encoding.inputs import materialised
 
 
 def shown_features(encoding: Encoding) -> Sequence[Feature]:
     """A table's lone text needs no column name."""
-    is_lone = [part.column.role for part in getattr(encoding, "parts", {}).values()] == ["text"]
+    plain = plain_encoding(encoding)
+    is_lone = [part.column.role for part in getattr(plain, "parts", {}).values()] == ["text"]
     return [each[-1:] for each in encoding.features()] if is_lone else encoding.features()
+
+
+def curves_of(encoding: Encoding) -> list[tuple[Curve, int, Integers]]:
+    return encoding.curve_places() if isinstance(encoding, ExpandedEncoding) else []
+
+
+def unitless_features(encoding: Encoding) -> Integers:
+    """Terms and ramps, whose sizes the encoding has chosen. `scale` must leave them alone."""
+    places = [each[-1] for each in (*encoding.texts(), *curves_of(encoding))]
+    return np.concatenate([np.empty(0, np.int64), *places])
 
 
 class Features(NamedTuple):
@@ -32,7 +45,7 @@ class Features(NamedTuple):
     @property
     def column_names(self) -> list[str] | None:
         """Of the input, if it was a table whose names were all strings."""
-        names = getattr(getattr(self.encoding, "columns", None), "names", None)
+        names = getattr(getattr(plain_encoding(self.encoding), "columns", None), "names", None)
         is_named = names is not None and all(isinstance(name, str) for name in names)
         return list(names or ()) if is_named else None
 

@@ -20,7 +20,9 @@ def encode_on_device(encoding: Encoding, X: Any) -> Encoded:
     check_device_array(X)
     xp = namespace(X)
     if not isinstance(encoding, NumberEncoding) or encoding.bits is not None:
-        raise ValueError("This model has categories or text, so X must be in main memory.")
+        raise ValueError(
+            "This model has categories, text, curves or products, so X must be in main memory."
+        )
     kept = encoding.columns.positions_in(Columns(X.shape[1], None), encoding.kept)
     layout = OnDevice(X.detach() if hasattr(X, "detach") else X)
     if len(kept) < X.shape[1]:

@@ -63,6 +63,9 @@ class IndexEncoding:
     def roles(self) -> dict[Hashable, str]:
         return dict.fromkeys(self.indices.tolist(), "number")
 
+    def texts(self) -> list[Any]:
+        return []
+
     def encode(self, X: Any, threads: int) -> Encoded:
         matrix, indices = self._entries(X)
         places = np.searchsorted(self.indices, indices)

@@ -75,6 +75,9 @@ class NumberEncoding:
         used = {feature[0]: "category" if feature[1:] else "number" for feature in self.features()}
         return {label: used.get(label, "ignored") for label in self.columns.labels}
 
+    def texts(self) -> list[Any]:
+        return []
+
     def encode(self, X: Any, threads: int) -> Encoded:
         table = X if isinstance(X, Table) else Table(X)
         return Encoded(self._layout(table, threads), self.column_map())

@@ -12,14 +12,19 @@ import numpy as np
 import scipy.sparse
 
 from linsep import progress
+from linsep.arrays import Integers
 from linsep.checks import not_finite
 from linsep.encoding import record_schema
 from linsep.encoding.base import Encoded, Feature, Options, feature_names
+from linsep.encoding.column_kinds import fit_columns
+from linsep.encoding.entries import Entries, side_by_side
 from linsep.encoding.inputs import TOKEN_CONTAINERS, as_records
+from linsep.encoding.keyed_texts import KeyedTexts
 from linsep.encoding.parts import Parts
-from linsep.encoding.text import terms_of
+from linsep.encoding.text.column import TextColumn
 from linsep.matrix.layouts.sparse import Sparse
 from linsep.messages import Message, Option
+from linsep.schema.cells import Cells
 from linsep.schema.columns import UNUSED_ROLES, Column, Schema
 from linsep.schema.spelling import Names
 from linsep.schema.tallies import Tally, exact_sum
@@ -36,8 +41,14 @@ class RecordEncoding:
         options: Options,
         features: Sequence[Feature] = (),
         mean_dates: Sequence[tuple[Hashable, float]] = (),
+        text_parts: Sequence[TextColumn] = (),
+        order: Sequence[int] | None = None,
     ) -> None:
-        """A missing number is 0, but a missing date is its mean, as 0 would be 1970."""
+        """A missing number is 0, but a missing date is its mean, as 0 would be 1970.
+
+        The texts' features follow the named ones, unless `order` lists all in another way.
+        """
+        self.text_parts, self.order = text_parts, order
         self.schema, self.options, self.mean_dates = schema, options, dict(mean_dates)
         self._columns: dict[Feature, int] = dict(zip(features, range(len(features)), strict=True))
         self._dates = schema.named("date")
@@ -45,7 +56,7 @@ class RecordEncoding:
 
     @classmethod
     def fit(
-        cls, X: Any, options: Options, schema: Schema | None = None
+        cls, X: Any, options: Options, schema: Schema | None, threads: int
     ) -> tuple["RecordEncoding", Encoded | None]:
         """Also gives X encoded, where that has come by the way."""
         draft = cls(schema or record_schema.asked_schema(options), options)
@@ -62,44 +73,79 @@ class RecordEncoding:
                         Message("{} names {!r}, a key that no row has.", Option(option), key)
                     )
             if (found := record_schema.find_schema(options, counts, total)) != draft.schema:
-                return cls.fit(X, options, found)
-        features = list(counts)  # they get sorted by name, so that the rows' order does not matter
-        order = sorted(range(len(features)), key=feature_names(features).__getitem__)
+                return cls.fit(X, options, found, threads)
+        order = _by_name(features := list(counts))
         if options.min_count > 1:
             order = [at for at in order if counts[features[at]] >= options.min_count]
         means = [
             (key, float(each["sum"] / (each["count"] or 1))) for key, each in tally["dates"].items()
         ]
-        fitted = cls(draft.schema, options, [features[at] for at in order], means)
+        columns = {key: draft.schema[key] for key in draft.schema.named("text")}
+        of_texts = functools.partial(total, _of_texts)
+        texts = fit_columns(of_texts, columns, options, threads, has_others=bool(order))
+        fitted = cls(
+            draft.schema, options, [features[at] for at in order], means, [*texts.values()]
+        )
         if matrix is None or means:
             return fitted, None
         matrix = matrix[:, np.array(order, np.int64)]
         matrix.sort_indices()
-        layout = Sparse.of(matrix.data, matrix.indices.astype(np.uint32), matrix.indptr, len(order))
-        return fitted, Encoded(layout)
+        named = Entries(matrix.data, matrix.indices, matrix.indptr.astype(np.int64))
+        return fitted, fitted._with_texts(named, records_of(X), threads)
 
-    def features(self) -> list[Feature]:
+    def named_features(self) -> list[Feature]:
         return list(self._columns)
 
+    def features(self) -> list[Feature]:
+        features = [*self._columns, *(each for part in self.text_parts for each in part.features())]
+        return features if self.order is None else [features[at] for at in self.order]
+
     def roles(self) -> dict[Hashable, str]:
-        roles = {each[0]: ("number", "category", "text")[len(each) - 1] for each in self._columns}
-        return roles | dict.fromkeys(self._dates, "date")
+        roles = {each[0]: "category" if each[1:] else "number" for each in self._columns}
+        return roles | {key: self.schema[key].role for key in self.schema.named("date", "text")}
+
+    def texts(self) -> list[tuple[TextColumn, Integers]]:
+        ends = np.cumsum(self._widths)
+        places = np.arange(ends[-1]) if self.order is None else np.argsort(self.order)
+        return list(zip(self.text_parts, np.split(places, ends)[1:], strict=False))
+
+    def text_data(self, X: Any) -> list[Cells]:
+        texts = KeyedTexts(records_of(X), self._respelled)
+        return [texts.column(part.column.name) for part in self.text_parts]
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        values, columns, starts, n_unseen = self._gather(records_of(X), may_grow=False)
-        return Encoded(Sparse.of(values, columns, starts, len(self._columns)), None, n_unseen)
+        records = records_of(X)
+        return self._with_texts(self._gather(records, may_grow=False), records, threads)
 
     def grown(self, X: Any, options: Options) -> "RecordEncoding":
-        rows, known = [self._respelled(row) for row in records_of(X)], self._columns
-        new = [
-            each for each in self.fit(rows, options, self.schema)[0]._columns if each not in known
-        ]
-        dates = list(self.mean_dates.items())
-        return RecordEncoding(self.schema, options, [*known, *new], dates) if new else self
+        rows = [self._respelled(row) for row in records_of(X)]
+        counts = RecordEncoding(self.schema, options)._tally(rows)[0]["features"]
+        new = [each for each in counts if each not in self._columns]
+        new = [each for each in new if counts[each] >= options.min_count or options.min_count == 1]
+        if not (new or self.text_parts):
+            return self
+        features = [*self._columns, *(new[at] for at in _by_name(new))]
+        pairs = zip(self.text_parts, self.text_data(rows), strict=True)
+        texts = [part.grown(data, options) for part, data in pairs]
+        return RecordEncoding(self.schema, options, features, list(self.mean_dates.items()), texts)
+
+    @functools.cached_property
+    def _widths(self) -> list[int]:
+        return [len(self._columns), *(part.n_features for part in self.text_parts)]
+
+    def _with_texts(self, named: Entries, records: Sequence[Any], threads: int) -> Encoded:
+        pieces = [named]
+        if self.text_parts:
+            pairs = zip(self.text_parts, self.text_data(records), strict=True)
+            pieces += [part.encode(data, threads) for part, data in pairs]
+        layout = side_by_side(pieces, self._widths, len(records))
+        if self.order is not None:
+            layout = Sparse.from_scipy(layout.to_scipy()[:, self.order].sorted_indices())
+        return Encoded(layout, None, sum(piece.n_unseen for piece in pieces))
 
     def _tally(self, records: Sequence[Any]) -> tuple[Tally, Any]:
         """Grow by these rows' features, count them, and also give the rows in those features."""
-        values, columns, starts, _ = self._gather(records, may_grow=True)
+        values, columns, starts, *_ = self._gather(records, may_grow=True)
         counts = np.bincount(columns[values != 0], minlength=len(self._columns)).tolist()
         days = {key: values[columns == self._columns.get((key,), -1)] for key in self._dates}
         tally = Tally(
@@ -110,8 +156,7 @@ class RecordEncoding:
         )
         return tally, scipy.sparse.csr_array((values, columns, starts), (len(records), len(counts)))
 
-    def _gather(self, records: Sequence[Any], may_grow: bool) -> tuple[Any, Any, Any, int]:
-        """The values, columns and row starts of a sparse matrix, and the unknown features."""
+    def _gather(self, records: Sequence[Any], may_grow: bool) -> Entries:
         known = self._columns
         # A (key, value) item is its own feature if it is a known category: the common, quick case.
         find: Any = known.get if self.options.binarize is None else {}.get
@@ -154,7 +199,7 @@ class RecordEncoding:
             values += map(row.__getitem__, ordered)
             starts.append(len(columns))
         arrays = np.array(values, np.float64), np.array(columns, np.uint32)
-        return *arrays, np.array(starts, np.uint64), n_unseen
+        return Entries(*arrays, np.array(starts, np.int64), n_unseen)
 
     def _interpret(self, key: Hashable, value: Any, row: int, may_grow: bool) -> Iterable[Any]:
         """An item's features, each with its value."""
@@ -162,10 +207,8 @@ class RecordEncoding:
         if column is None and isinstance(value, str) and not may_grow and (key,) in self._columns:
             column = Column(key)
         role = column and column.role
-        if role in UNUSED_ROLES:
+        if role in UNUSED_ROLES or role == "text":
             return ()
-        if role == "text":
-            return [((key, ": ", term), 1.0) for term in terms_of(value, self.options.ngrams)]
         if type(value) is str and role != "number":
             return (((key, value), 1.0),)
         is_categorical = column.is_verbatim if column else self.options.is_all_categorical
@@ -232,6 +275,15 @@ class RecordEncoding:
     def _keys(self) -> tuple[list[Hashable], Names]:
         names = list({*self.schema.by_name, *map(operator.itemgetter(0), self._columns)})
         return (names := names if len(names) <= _MOST_COLUMNS else []), Names(names)
+
+
+def _by_name(features: list[Feature]) -> list[int]:
+    """An order on which that of the rows has no bearing."""
+    return sorted(range(len(features)), key=feature_names(features).__getitem__)
+
+
+def _of_texts(records: Sequence[Any], compute: Callable[..., Any], *args: Any) -> Any:
+    return compute(KeyedTexts(records, lambda row: row), *args)
 
 
 def _is_hashable(value: Any) -> bool:

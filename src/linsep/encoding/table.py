@@ -6,26 +6,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
+from linsep.arrays import Integers
 from linsep.encoding.base import Encoded, Feature, Options
-from linsep.encoding.columns import CategoryColumn, ColumnEncoding, Entries, NumberColumn
+from linsep.encoding.column_kinds import fit_columns
+from linsep.encoding.columns import ColumnEncoding
+from linsep.encoding.entries import Entries, side_by_side
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.parted_table import AnyTable
 from linsep.encoding.table_schema import decide_columns
 from linsep.encoding.tabular import Columns, Table
-from linsep.encoding.text import TextColumn
-from linsep.matrix.layouts.sparse import Sparse
+from linsep.encoding.text.column import TextColumn
 from linsep.messages import Message
+from linsep.schema.cells import ColumnData
 from linsep.schema.columns import UNUSED_ROLES, Column, Schema
-from linsep.schema.tallies import Tally
 
-COLUMN_KINDS: dict[str, Any] = {
-    "number": NumberColumn,
-    "date": NumberColumn,
-    "category": CategoryColumn,
-    "text": TextColumn,
-}
 _FEWEST_TO_JUDGE = 5  # rows. Fewer can well be empty or new by chance
 
 
@@ -43,25 +38,8 @@ def fit_table(
     if set(roles.values()) <= plain and table.holds_numbers(kept) and not table.has_gaps(kept):
         return NumberEncoding.fit(table, schema, kept, set(roles) - left_out, options, threads)
     columns = {at: schema[table.columns.labels[at]] for at in kept}
-    return TableEncoding(schema, table.columns, _fit_parts(table, columns, options))
-
-
-def _fit_parts(
-    table: AnyTable, columns: dict[int, Column], options: Options
-) -> dict[int, ColumnEncoding]:
-    drafts = {
-        at: COLUMN_KINDS[column.role].draft(column, options, table.allows_gaps)
-        for at, column in columns.items()
-    }
-    tallies = table.total(_tally, drafts)
-    parts = {at: drafts[at].fitted(tallies[at], options) for at in drafts}
-    return {at: part for at, part in parts.items() if part is not None}
-
-
-def _tally(table: Table, drafts: dict[int, ColumnEncoding]) -> Tally:
-    return Tally(
-        {at: part.tally(table.column(at), table.row_weights) for at, part in drafts.items()}
-    )
+    parts = fit_columns(table.total, columns, options, threads, table.allows_gaps)
+    return TableEncoding(schema, table.columns, parts)
 
 
 @dataclass(frozen=True)
@@ -79,24 +57,27 @@ class TableEncoding:
             for position, label in enumerate(self.columns.labels)
         }
 
+    def texts(self) -> list[tuple[TextColumn, Integers]]:
+        return [
+            (part, np.arange(end - part.n_features, end))
+            for part, end in zip(self.parts.values(), np.cumsum(self._widths), strict=True)
+            if isinstance(part, TextColumn)
+        ]
+
+    def text_data(self, X: Any) -> list[ColumnData]:
+        return [data for part, data in self._with_data(Table(X)) if isinstance(part, TextColumn)]
+
     def encode(self, X: Any, threads: int) -> Encoded:
         table = X if isinstance(X, Table) else Table(X)
-        pieces = [part.encode(data) for part, data in self._with_data(table)]
-        shifted = [each.features + start for each, start in zip(pieces, self._starts, strict=False)]
-        places = [
-            np.concatenate([np.empty(0, np.int32), *each], dtype=np.int32)
-            for each in ([piece.rows for piece in pieces], shifted)
-        ]
-        values = np.concatenate([np.empty(0), *(piece.values for piece in pieces)])
-        matrix = scipy.sparse.csr_array((values, places), (table.n_rows, self._starts[-1]))
-        notes = () if X is table else tuple(self._notes(pieces, table.n_rows))
-        return Encoded(
-            Sparse.from_scipy(matrix), None, sum(each.n_unseen for each in pieces), notes
-        )
+        pieces = [part.encode(data, threads) for part, data in self._with_data(table)]
+        is_judged = X is not table and table.n_rows >= _FEWEST_TO_JUDGE
+        notes = tuple(self._notes(pieces, table.n_rows)) if is_judged else ()
+        layout = side_by_side(pieces, self._widths, table.n_rows)
+        return Encoded(layout, None, sum(each.n_unseen for each in pieces), notes)
 
     def grown(self, X: Any, options: Options) -> "TableEncoding":
         table = Table(X)
-        grown = [part.grown(data) for part, data in self._with_data(table)]
+        grown = [part.grown(data, options) for part, data in self._with_data(table)]
         parts = dict(zip(self.parts, grown, strict=True)) | self._once_empty(table, options)
         if all(part is self.parts.get(at) for at, part in parts.items()):
             return self
@@ -106,8 +87,8 @@ class TableEncoding:
         )
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return np.cumsum([0, *(len(part.features()) for part in self.parts.values())]).tolist()
+    def _widths(self) -> list[int]:
+        return [part.n_features for part in self.parts.values()]
 
     def _with_data(self, table: Table) -> Iterator[Any]:
         positions = self.columns.positions_in(table.columns, list(self.parts))
@@ -121,12 +102,13 @@ class TableEncoding:
         found = decide_columns(table, list(places), {}, options.date_order)
         columns = {at: found.get(at, Column(""))._replace(name=names[places[at]]) for at in places}
         used = {at: column for at, column in columns.items() if column.role not in UNUSED_ROLES}
-        return {places[at]: part for at, part in _fit_parts(table, used, options).items()}
+        parts = fit_columns(table.total, used, options, threads=1, has_others=True)
+        return {places[at]: part for at, part in parts.items()}
 
     def _notes(self, pieces: list[Entries], n_rows: int) -> Iterator[Message]:
         for part, piece in zip(self.parts.values(), pieces, strict=True):
-            if n_rows >= _FEWEST_TO_JUDGE and piece.n_empty == n_rows:
+            if piece.n_empty == n_rows:
                 yield Message("Column {!r} is empty, but training used it.", part.column.name)
-            elif n_rows >= _FEWEST_TO_JUDGE and 2 * piece.n_strange > n_rows:
+            elif 2 * piece.n_strange > n_rows:
                 template = "In most rows, column {!r} holds nothing that training had."
                 yield Message(template, part.column.name)

@@ -10,9 +10,11 @@ from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_choice, check_count
 from linsep.encoding.encoder import Encoder, encode, grown
+from linsep.encoding.features import unitless_features
 from linsep.encoding.from_dask import from_dask, has_client, in_memory, is_dask
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
+from linsep.encoding.text.corpus import tokenising_once
 from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
 from linsep.estimators.labels import find_classes, merge_classes, places_among, require_two_classes
 from linsep.estimators.perceptron import perceptron_layout, require_finite
@@ -40,7 +42,7 @@ class AveragedPerceptron(LinearClassifier):
     shuffle : {"epoch", "once", "never"}, default "epoch"
         A new random order for each pass, one for all, or the order given.
     scale : {None, "range", "std"}, default None
-        Learn as if each column had been divided by that. Constant and 0/1 columns are left alone.
+        Learn as if each column had been divided by that, with the exceptions that `MaxEnt` makes.
     random_state : int, optional
     encoder : Encoder, optional
     n_jobs : int, optional
@@ -95,7 +97,8 @@ class AveragedPerceptron(LinearClassifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Make one more pass, over these rows. New labels and new named features are added.
 
-        `scale` measures each feature on the batch that first brings it.
+        `scale` measures each feature on the batch that first brings it. A text's term is learnt
+        from the second row that has it.
         """
         if not hasattr(self, "averager_"):
             training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
@@ -105,8 +108,9 @@ class AveragedPerceptron(LinearClassifier):
         batch_classes, labels = find_classes(y, classes)
         all_classes = merge_classes(self.classes_, batch_classes)
         labels = places_among(all_classes, batch_classes)[labels]
-        encoder, places = grown(self.encoder_, X)
-        encoded = encode(encoder, X, threads)
+        with tokenising_once():
+            encoder, places = grown(self.encoder_, X)
+            encoded = encode(encoder, X, threads)
         training = TrainingSet(encoder, encoded, all_classes, labels, threads, self.source_)
 
         averager = copy.deepcopy(self.averager_)
@@ -129,10 +133,11 @@ class AveragedPerceptron(LinearClassifier):
         check_choice("scale", self.scale, SCALES)
         blocks, n_rows = _labelled_blocks(training), int(training.class_counts.sum())
         rows, n_columns = blocks.flat_map(_all_rows), blocks.items[0].layout.shape[1]
-        if n_columns > len(averager.column_rates):
+        if known_columns is not None or not averager.visits:
             divisors: Floats = np.ones(n_columns)
             if self.scale is not None:
-                divisors = profile_columns(rows, n_columns).divisors(self.scale)
+                exempt = unitless_features(training.encoder.encoding_)
+                divisors = profile_columns(rows, n_columns).divisors(self.scale, exempt)
             averager.add_columns(known_columns, divisors)
 
         earlier = np.zeros(len(training.classes), np.int64)
@@ -146,7 +151,7 @@ class AveragedPerceptron(LinearClassifier):
             rows.using(useful_threads(n_rows * n_columns, training.threads)), n_columns
         )
         if earlier_rows:
-            places = slice(None) if known_columns is None else known_columns
+            places = np.arange(n_columns) if known_columns is None else known_columns
             moments = self._pooled(moments, places, earlier_rows / (earlier_rows + n_rows))
         history, is_done = Curves(mistakes=np.array(mistakes)), mistakes[-1] == 0
         fit = AveragedFit(
@@ -175,10 +180,11 @@ class AveragedPerceptron(LinearClassifier):
                 )
             yield mistakes
 
-    def _pooled(self, moments: Moments, places: Any, earlier_share: float) -> Moments:
+    def _pooled(self, moments: Moments, places: Integers, earlier_share: float) -> Moments:
         """The features' means and deviations over all batches. A new feature was 0 before."""
         earlier = np.zeros((2, len(moments[0])))
-        earlier[:, places] = self.feature_mean_, self.feature_std_
+        is_kept = places >= 0
+        earlier[:, places[is_kept]] = self.feature_mean_[is_kept], self.feature_std_[is_kept]
         shares, means = (
             np.array([earlier_share, 1 - earlier_share]),
             np.array([earlier[0], moments[0]]),

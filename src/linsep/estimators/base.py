@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.encoding.encoder import Encoder, features_of
+from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.from_dask import from_dask, is_dask
 from linsep.encoding.from_device import in_main_memory
 from linsep.estimators.labels import find_classes, merge_classes, places_among, weights_for
@@ -179,7 +180,7 @@ class _Coefficients(OfModel[Floats]):
         caller = sys._getframe(1).f_globals.get("__name__", "")
         if estimator is not None and caller.startswith("sklearn.feature_selection"):
             encoding = estimator.encoder_.encoding_
-            names = getattr(getattr(encoding, "columns", None), "labels", None)
+            names = getattr(getattr(plain_encoding(encoding), "columns", None), "labels", None)
             if names is not None and list(encoding.features()) != [(name,) for name in names]:
                 raise ValueError(
                     "The model's features are not the columns of X, so their weights cannot select "

@@ -180,7 +180,7 @@ class MaxEntChoice(LikelihoodEstimator):
         layout = layout_to_solve(layout, encoder, self.solver, threads)
         likelihood = targets.likelihood(layout, threads)
         return self._prepare(
-            likelihood, fit_intercept=False, equivalent=less_favourites(likelihood)
+            likelihood, encoder, fit_intercept=False, equivalent=less_favourites(likelihood)
         )
 
     def _folds(self, X: Any, encoder: Encoder, targets: ChoiceTargets, threads: int) -> list[Fold]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
 from linsep.checks import check_choice, check_count, check_flag
-from linsep.encoding.encoder import Encoder, as_array, with_same_schema
+from linsep.encoding.encoder import Encoder, as_array, sharing_tokens, with_same_schema
 from linsep.encoding.from_dask import in_memory
 from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
@@ -52,7 +52,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         With two classes, `predict` gives `classes_[1]` above this probability.
     scale : {None, "range", "std"}, default None
         Penalise each weight as if its column had been divided by that, so that units stop
-        mattering. Constant and 0/1 columns are left alone.
+        mattering. Constant and 0/1 columns, text and the ramps of `knots` are left alone.
     solver : {"auto", "newton", "lbfgs", "gis", "iis"}, default "auto"
         "auto" is Newton's method. The two kinds of iterative scaling need values of at least 0.
     pairs : {"all", "observed"}, default "all"
@@ -155,9 +155,11 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         self._check_solving()
         check_choice("pairs", self.pairs, ("all", "observed"))
         check_flag("fit_intercept", self.fit_intercept)
-        training = training_data(
-            X := materialised(X), y, classes, self.encoder, self.n_jobs, sample_weight
-        )
+        with sharing_tokens(X := materialised(X), is_wanted=self.alpha == "cv"):
+            return self._fit(X, y, sample_weight, classes)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> Self:
+        training = training_data(X, y, classes, self.encoder, self.n_jobs, sample_weight)
         require_two_classes(training.classes)
         check_threshold(self.threshold, len(training.classes))
         # A class without rows has probability 0 at the optimum, so the solver never sees it.
@@ -263,7 +265,11 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         likelihood, columns = likelihood_of(training, weights, self.solver)
         has_intercept, is_observed = bool(self.fit_intercept), self.pairs == "observed"
         return self._prepare(
-            likelihood, columns=columns, fit_intercept=has_intercept, observed_only=is_observed
+            likelihood,
+            training.encoder,
+            columns=columns,
+            fit_intercept=has_intercept,
+            observed_only=is_observed,
         )
 
     def _solver_weights(self, present: Booleans) -> Floats:

@@ -10,6 +10,7 @@ from linsep import alerts, progress
 from linsep.arrays import Floats
 from linsep.checks import check_choice, check_count, check_flag, check_number
 from linsep.encoding.encoder import Encoder
+from linsep.encoding.features import unitless_features
 from linsep.estimators.base import LinearEstimator, OfFit
 from linsep.estimators.tuning import Fold, choose_alpha
 from linsep.losses.likelihood import Likelihood
@@ -89,7 +90,8 @@ class LikelihoodEstimator(LinearEstimator):
                 )
                 raise ValueError(Message(template, Option("solver", self.solver)))
 
-    def _prepare(self, likelihood: Likelihood, **options: Any) -> Problem:
+    def _prepare(self, likelihood: Likelihood, encoder: Encoder, **options: Any) -> Problem:
+        options["unscaled"] = unitless_features(encoder.encoding_) if self.scale else ()
         l1_ratio = float(self.l1_ratio)
         return Problem(
             likelihood, scale=self.scale, l1_ratio=l1_ratio, step_bound=self.step_bound, **options

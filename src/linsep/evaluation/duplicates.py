@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array
+from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import materialised
@@ -45,7 +46,7 @@ def _fingerprints(features: Features, X: Any) -> Array:
         rows = (row.items() if isinstance(row, Mapping) else zip(row) for row in records_of(X))
         sets = (frozenset(item for item in row if item[0] not in unused) for row in rows)
         return np.fromiter(map(hash, sets), np.int64)
-    encoding: Any = features.encoding
+    encoding = plain_encoding(features.encoding)
     if isinstance(encoding, IndexEncoding):
         return _of_sparse(X, getattr(X, "first_index", encoding.first_index))
     table, roles = Table(materialised(X)), list(features.roles.values())

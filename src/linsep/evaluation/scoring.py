@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.base import clone
 
 from linsep import alerts, progress
-from linsep.encoding.encoder import Encoder, with_same_schema
+from linsep.encoding.encoder import Encoder, sharing_tokens, with_same_schema
 from linsep.encoding.from_dask import from_dask, in_memory, is_dask
 from linsep.encoding.from_device import in_main_memory
 from linsep.encoding.groups import groups_of
@@ -98,9 +98,16 @@ def evaluate_held_out(
         raise ValueError("Give either holdout or cv.")
     if is_dask(X):
         X, y = from_dask(X, y) if isinstance(estimator, MaxEnt) else in_memory(X, y)
+    with sharing_tokens(X := materialised(X)):
+        return _held_out(estimator, X, y, holdout, cv, random_state)
+
+
+def _held_out(
+    estimator: Any, X: Any, y: Any, holdout: float | None, cv: int | None, random_state: int
+) -> Evaluation:
     (classes, labels), weights = find_classes(y), in_main_memory(weights_of(y))
     with alerts.collecting():  # the fit on all rows tells of identifiers
-        encoder = clone(estimator.encoder or Encoder()).fit(X := materialised(X))
+        encoder = clone(estimator.encoder or Encoder()).fit(X)
     groups, encoder = groups_of(encoder.encoding_.schema, X, labels), with_same_schema(encoder)
     splits = (
         [holdout_split(labels, holdout, random_state, groups)]

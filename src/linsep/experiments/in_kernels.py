@@ -1,14 +1,16 @@
 """Trials of `Perceptron` and `Pocket`, which never come back to Python between runs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.encoding.encoder import encode
+from linsep.encoding.base import Options
+from linsep.encoding.encoder import encode, options_of
 from linsep.estimators.labels import places_among, require_two_classes
 from linsep.estimators.perceptron import Perceptron, Pocket, perceptron_layout, require_finite
-from linsep.estimators.training import TrainingSet
+from linsep.estimators.training import TrainingSet, fresh_encoder
 from linsep.experiments.result import Trials
 from linsep.experiments.target import RandomTarget
 from linsep.matrix.blocks.threads import run_all, split_evenly
@@ -17,13 +19,23 @@ from linsep.online.repeating import generated_data, repeat
 from linsep.online.rule import Rule
 
 
+def can_run(model: Any, X: Any) -> bool:
+    """Of an encoder's work on generated data, the kernels do only `degree`."""
+    return type(model) in (Perceptron, Pocket) and (
+        not isinstance(X, RandomTarget) or replace(_options(model), degree=1) == Options()
+    )
+
+
+def _options(model: Perceptron) -> Options:
+    return options_of(fresh_encoder(model.encoder, None)[0])
+
+
 def run(model: Perceptron, X: Any, y: Any, test: Any, seeds: Integers, threads: int) -> Trials:
     keeps_pocket = isinstance(model, Pocket)
     if isinstance(X, RandomTarget):
         rule, schedule = model._conventions(n_classes=2)
-        data: list[Any] = [
-            generated_data(X.rows, X.test_rows, X.dims, X.noise, rule) for _ in range(threads)
-        ]
+        shape = X.rows, X.test_rows, X.dims, X.noise, _options(model).degree
+        data: list[Any] = [generated_data(*shape, rule) for _ in range(threads)]
         runs = repeat(data, rule, schedule, keeps_pocket, seeds)
         test_error, last_test_error = runs.test_errors.T / X.test_rows
     else:

@@ -9,7 +9,6 @@ from sklearn.exceptions import ConvergenceWarning
 from linsep.checks import bad_value, check_count, check_n_jobs
 from linsep.estimators.base import draw_seed
 from linsep.estimators.labels import find_classes, places_among
-from linsep.estimators.perceptron import Perceptron, Pocket
 from linsep.experiments import by_fits, in_kernels
 from linsep.experiments.result import Trials
 from linsep.experiments.target import RandomTarget
@@ -70,9 +69,7 @@ def trials(
     # Distinct, and small enough for any estimator.
     seeds = np.random.default_rng(draw_seed(random_state)).choice(2**32, runs, replace=False)
 
-    if type(estimator) in (Perceptron, Pocket) and not (
-        isinstance(X, RandomTarget) and estimator.encoder
-    ):
+    if in_kernels.can_run(estimator, X):
         threads = thread_count(estimator.n_jobs if n_jobs is None else n_jobs)
         result = in_kernels.run(estimator, X, y, test, seeds, threads)
     else:

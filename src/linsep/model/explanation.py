@@ -8,10 +8,14 @@ import polars as pl
 from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_count
+from linsep.encoding.inputs import materialised
 from linsep.matrix.layouts.sparse import Sparse
+from linsep.model.contributions import Gatherer
+from linsep.model.effects import effects_of
 from linsep.model.linear import Classifier, Model
 
 BASELINE, REMAINDER = "(baseline)", "(remainder)"
+_BARS, _SPARKLINE_LENGTH = "▁▂▃▄▅▆▇█", 12
 
 
 def explain(model: Model, X: Any, top: int) -> pl.DataFrame:
@@ -33,26 +37,39 @@ def _largest(values: Floats, count: int) -> Integers:
 
 def _of_model(model: Model, top: int) -> pl.DataFrame:
     # With two classes, the one row's negative weights are those for the first.
-    coef = model.coef
-    rows = np.vstack([-coef, coef]) if len(coef) == 1 else coef
-    chosen = [_largest(row * model.feature_std, top) for row in rows]
+    names, weights, std, strengths, shapes = effects_of(model)
+    rows = np.vstack([-strengths, strengths]) if len(strengths) == 1 else strengths
+    chosen = [_largest(row, top) for row in rows]
     labels, features = np.repeat(range(len(rows)), list(map(len, chosen))), np.concatenate(chosen)
-    weights = coef[labels % len(coef), features]
-    return pl.DataFrame(
-        {
-            "class": labels,
-            "feature": pl.Series(model.features.names[features].tolist(), dtype=pl.String),
-            "weight": weights,
-            "std": model.feature_std[features],
-            "strength": weights * model.feature_std[features],
-        }
-    )
+    scores = labels % len(weights)
+    columns = {
+        "class": labels,
+        "feature": pl.Series(names[features].tolist(), dtype=pl.String),
+        "weight": weights[scores, features],
+        "std": std[features],
+        "strength": strengths[scores, features],
+    }
+    if shapes:
+        pairs = zip(names[features], scores, strict=True)
+        lines = [
+            _sparkline(shapes[name].heights[at]) if name in shapes else None for name, at in pairs
+        ]
+        columns["curve"] = pl.Series(lines, dtype=pl.String)
+    return pl.DataFrame(columns)
+
+
+def _sparkline(heights: Floats) -> str:
+    """From the first knot to the last, so it is stretched where the rows are many."""
+    pieces = np.array_split(heights, min(len(heights), _SPARKLINE_LENGTH))
+    means = np.array([piece.mean() for piece in pieces])
+    levels = (means - means.min()) / (np.ptp(means) or 1) * (len(_BARS) - 1)
+    return "".join(_BARS[level] for level in levels.round().astype(int))
 
 
 def _of_rows(model: Model, X: Any, top: int) -> pl.DataFrame:
-    encoded = model.encode(X)
+    encoded = model.encode(X := materialised(X))
     layout, scores = encoded.expanded(), model.scores(encoded)
-    coef, mean, names = model.coef, model.feature_mean, model.features.names
+    coef, mean, gather = model.coef, model.feature_mean, Gatherer(model, X)
     predicted: Integers = np.zeros(len(scores), int)
     baselines, last_class = coef @ mean + model.intercept, 0
     if isinstance(model, Classifier):
@@ -64,20 +81,23 @@ def _of_rows(model: Model, X: Any, top: int) -> pl.DataFrame:
             progress.report("Explaining", row / len(predicted), f"{row:,} rows")
         own, score = (label, scores[row, label]) if scores.ndim == 2 else (0, scores[row])
         weights = coef[own]
+        values: Floats
         if isinstance(layout, Sparse):
             span = slice(layout.starts[row], layout.starts[row + 1])
             present = layout.columns[span].astype(np.int64)
             if own not in commonest:
                 commonest[own] = _largest(abs(weights * mean), len(mean))
-            features = np.union1d(present, commonest[own][: top + len(present)])
+            absent = np.append(commonest[own][: top + len(present)], gather.of_curves)
+            features = np.union1d(present, absent)
             values = np.zeros(len(features))
             values[np.searchsorted(features, present)] = layout.values[span]
         else:
             features, values = np.arange(len(mean)), layout.values[row].astype(np.float64)
         parts = weights[features] * (values - mean[features])
+        names, values, parts = gather(row, features, values, parts)
         shown = _largest(abs(parts), top)
         about = row, label, label if scores.ndim == 2 else last_class
-        records += [(*about, names[features[at]], values[at], parts[at]) for at in shown]
+        records += [(*about, names[at], values[at], parts[at]) for at in shown]
         rest = score - baselines[own] - parts[shown].sum() if np.isfinite(score) else 0.0
         records += [(*about, BASELINE, None, baselines[own]), (*about, REMAINDER, None, rest)]
 
@@ -89,4 +109,4 @@ def _of_rows(model: Model, X: Any, top: int) -> pl.DataFrame:
         "value": float,
         "contribution": float,
     }
-    return pl.DataFrame(records, schema, orient="row")
+    return pl.DataFrame(records, schema, orient="row").fill_nan(None)

@@ -33,14 +33,15 @@ class Averager:
         return cls(rule, rule.zero_weights(0), rule.zero_weights(0), np.empty(0), generator)
 
     def add_columns(self, places: Integers | None, divisors: Floats) -> None:
-        """Grow to a column for each divisor. The present ones, at `places`, keep their own."""
+        """Have a column for each divisor. The present ones move to `places`, or at -1 go."""
         places = np.empty(0, np.int64) if places is None else places
+        kept = np.flatnonzero(places >= 0)
         grown = [self.rule.zero_weights(len(divisors)) for _ in range(2)]
         for new, old in zip(grown, (self.weights, self.timed_updates), strict=True):
-            new[np.append(places, -1)] = old
+            new[np.append(places[kept], -1)] = old[np.append(kept, -1)]
         self.weights, self.timed_updates = grown
         old_rates, self.column_rates = self.column_rates, divisors**-2.0
-        self.column_rates[places] = old_rates
+        self.column_rates[places[kept]] = old_rates[kept]
 
     def add_classes(self, places: Integers, n_classes: int) -> None:
         """Grow to `n_classes`, of which the present ones are at `places`."""

@@ -57,9 +57,9 @@ class Generated(NamedTuple):
 
 
 def generated_data(
-    n_rows: int, n_test_rows: int, dims: int, noise: float, rule: Rule
+    n_rows: int, n_test_rows: int, dims: int, noise: float, degree: int, rule: Rule
 ) -> tuple[Layout, Integers, Generated]:
-    draw = Draw.empty(n_rows + n_test_rows, dims, noise)
+    draw = Draw.empty(n_rows + n_test_rows, dims, noise, degree)
     test = Dense.of(draw.points[n_rows:]), draw.labels[n_rows:]
     return (
         Dense.of(draw.points[:n_rows]),

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.limits import check_made_features
 from linsep.matrix.jit.aligned import unshared_zeros
 from linsep.matrix.jit.compiling import inline, kernel
 from linsep.matrix.jit.randomness import scramble, uniform
+from linsep.matrix.products import count_products, multiply_out, product_pairs
 
 
 class Draw(NamedTuple):
@@ -18,22 +20,26 @@ class Draw(NamedTuple):
     noise: float
     equations: Floats  # scratch space, whose last column ends up as the plane's normal
     generator: Integers
+    products: Integers  # the pairs of columns that make the points' further ones
 
     @classmethod
-    def empty(cls, n_rows: int, dims: int, noise: float) -> "Draw":
-        points, labels = np.empty((n_rows, dims)), np.empty(n_rows, np.int32)
+    def empty(cls, n_rows: int, dims: int, noise: float, degree: int = 1) -> "Draw":
+        check_made_features(count_products(dims, degree))
+        products = product_pairs(dims, degree)
+        points, labels = np.empty((n_rows, dims + len(products))), np.empty(n_rows, np.int32)
         return cls(
             points,
             labels,
             float(noise),
             unshared_zeros((dims, dims + 1)),
             unshared_zeros(1, np.uint64),
+            products,
         )
 
 
 @kernel
 def draw_points(draw: Draw, seed: np.uint64) -> None:
-    points, labels, noise, equations, generator = draw
+    points, labels, noise, equations, generator, products = draw
     generator[0] = scramble(~seed)  # far from the learner's own draws, which start at the seed
     dims = len(equations)
     # The plane through some points is the `normal` for which `point @ normal = 1` at each.
@@ -51,6 +57,7 @@ def draw_points(draw: Draw, seed: np.uint64) -> None:
             height += points[row, column] * equations[column, dims]
         is_flipped = uniform(generator) < noise
         labels[row] = (height > 1) ^ is_origin_positive ^ is_flipped
+    multiply_out(points, products)
 
 
 @inline

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class Problem:
     likelihood: Likelihood
     columns: ColumnMap | None = None
     scale: str | None = None
+    unscaled: Any = ()  # the features that `scale` leaves alone
     l1_ratio: float = 0.0
     fit_intercept: bool = True
     observed_only: bool = False
@@ -72,9 +74,9 @@ class Problem:
     @cached_property
     def divisors(self) -> Floats:
         """What `scale` divides each feature by."""
-        if self.scale is None:
+        if self.scale is None or len(self.unscaled) == self.shape[0] - 1:
             return np.ones(self.shape[0] - 1)
-        return self.profile.divisors(self.scale)
+        return self.profile.divisors(self.scale, self.unscaled)
 
     @cached_property
     def profile(self) -> ColumnProfile:

@@ -8,23 +8,38 @@ import numpy as np
 
 from linsep.arrays import Array
 from linsep.encoding.base import Encoding, Options
+from linsep.encoding.column_kinds import COLUMN_KINDS
+from linsep.encoding.curves import Curve
+from linsep.encoding.expansion import ExpandedEncoding, plain_encoding
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.records import RecordEncoding
-from linsep.encoding.table import COLUMN_KINDS, TableEncoding
+from linsep.encoding.table import TableEncoding
 from linsep.encoding.tabular import Columns
+from linsep.encoding.text.column import TextColumn
+from linsep.encoding.text.recipe import Recipe
 from linsep.limits import MOST_WEIGHTS
 from linsep.schema.columns import Column, Schema
 
 
 def describe(features: Features, arrays: dict[str, Array]) -> dict[str, Any]:
-    encoding: Any = features.encoding
+    encoding = plain_encoding(features.encoding)
     schema = [_without_defaults(column) for column in encoding.schema.columns]
     state: dict[str, Any] = {"parameters": features.parameters, "schema": schema}
+    if isinstance(expanded := features.encoding, ExpandedEncoding):
+        state |= {
+            "factors": expanded.factors,
+            "curves": [each._asdict() for each in expanded.curves],
+        }
     if isinstance(encoding, RecordEncoding):
-        means = list(encoding.mean_dates.items())
-        return state | {"kind": "records", "features": encoding.features(), "mean_dates": means}
+        return state | {
+            "kind": "records",
+            "features": encoding.named_features(),
+            "mean_dates": list(encoding.mean_dates.items()),
+            "parts": [{"key": part.column.name} | _fields(part) for part in encoding.text_parts],
+            "order": encoding.order,
+        }
     if isinstance(encoding, IndexEncoding):
         arrays["encoder/indices"] = encoding.indices
         return state | {"kind": "indices", "first_index": encoding.first_index}
@@ -37,12 +52,24 @@ def describe(features: Features, arrays: dict[str, Array]) -> dict[str, Any]:
             "bits": encoding.bits,
             "means": encoding.means,
         }
-    parts = [
-        {"position": position}
-        | {field.name: getattr(part, field.name) for field in dataclasses.fields(part)[1:]}
-        for position, part in encoding.parts.items()
-    ]
+    parts = [{"position": position} | _fields(part) for position, part in encoding.parts.items()]
     return state | {"kind": "table", "parts": parts}
+
+
+def _fields(part: Any) -> dict[str, Any]:
+    names = [
+        each.name for each in dataclasses.fields(part)[1:] if each.metadata.get("stored", True)
+    ]
+    fields = {name: getattr(part, name) for name in names}
+    return fields | ({"recipe": part.recipe._asdict()} if "recipe" in fields else {})
+
+
+def _part(column: Column, fields: dict[str, Any]) -> Any:
+    if column.role == "text":
+        if len(fields["terms"]) != len(fields["counts"]):
+            raise ValueError("the terms do not fit their counts")
+        return TextColumn(column, Recipe(**fields.pop("recipe")), **fields)
+    return COLUMN_KINDS[column.role](column, **parameters(fields))
 
 
 def _without_defaults(column: Column) -> dict[str, Any]:
@@ -62,7 +89,12 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Features:
     own = parameters(state["parameters"])
     columns = (Column(**each | {"name": _hashable(each["name"])}) for each in state["schema"])
     schema = Schema(tuple(columns), has_keys=state["kind"] == "records")
-    return Features(_encoding(state, schema, Options(**own), array), own)
+    encoding = _encoding(state, schema, options := Options(**own), array)
+    if "curves" in state:
+        curves = [Curve(**each | {"name": _hashable(each["name"])}) for each in state["curves"]]
+        factors = _with_tuples_inside(state["factors"])
+        encoding = ExpandedEncoding(encoding, factors, options.degree, curves)
+    return Features(encoding, own)
 
 
 def _encoding(
@@ -72,7 +104,10 @@ def _encoding(
         return RecordEncoding(
             schema,
             options,
-            *(_with_tuples_inside(state[key]) for key in ("features", "mean_dates")),
+            _with_tuples_inside(state["features"]),
+            _with_tuples_inside(state["mean_dates"]),
+            [_part(schema[_hashable(part.pop("key"))], part) for part in state["parts"]],
+            state["order"],
         )
     if state["kind"] == "indices":
         return IndexEncoding(array("encoder/indices"), state["first_index"], options.binarize)
@@ -87,7 +122,7 @@ def _encoding(
     parts = {}
     for part in state["parts"]:
         column = schema[columns.labels[position := part.pop("position")]]
-        parts[position] = COLUMN_KINDS[column.role](column, **parameters(part))
+        parts[position] = _part(column, part)
     return TableEncoding(schema, columns, parts)
 
 

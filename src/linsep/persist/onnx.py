@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Floats
+from linsep.encoding.expansion import ExpandedEncoding
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.table import TableEncoding
-from linsep.messages import listed
+from linsep.messages import Message, listed
 from linsep.model.linear import Classifier, HasModel, classifier_of
 
 _OPSET, _IR_VERSION = 17, 8
@@ -104,6 +105,8 @@ def to_onnx(model: HasModel) -> Any:
 def _features(graph: _Graph, model: Classifier) -> tuple[str, int, Floats]:
     """The encoder's part of the graph, the input's width, and weights for what it gives."""
     encoding, weights = model.features.encoding, np.vstack([model.coef.T, model.intercept])
+    if isinstance(encoding, ExpandedEncoding):
+        raise ValueError(Message("A model with `knots` or `degree` cannot be exported to ONNX."))
     means, flagged = None, []
     kept: Any
     if isinstance(encoding, IndexEncoding):

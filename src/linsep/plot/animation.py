@@ -15,8 +15,9 @@ from linsep.matrix.layouts.scoring import score_rows
 from linsep.model.linear import classifier_of
 from linsep.output import replacing
 from linsep.plot import style
-from linsep.plot.points import draw_regions, draw_view, rows_for
-from linsep.plot.projections import boundary_view, line_view, pca_view, plain_view
+from linsep.plot.points import draw_view, rows_for
+from linsep.plot.projections import boundary_view, own_view, pca_view
+from linsep.plot.regions import draw_regions
 
 _FRAMES_PER_SECOND = 3
 _HELD_FRAMES = 6  # the end stays on for a moment before the film starts again
@@ -71,10 +72,8 @@ def animate(
     updates = np.unique(np.linspace(0, len(history) - 1, max_frames).round().astype(int))
     coefs, intercepts = history.weights_after(updates)
 
-    if layout.shape[1] == 2:
-        view = plain_view(layout, model.feature_names_)
-    elif layout.shape[1] == 1:
-        view = line_view(layout, model.feature_names_[0], labels)
+    if (own := own_view(fitted.features, layout, labels)) is not None:
+        view = own
     elif len(model.coef_) == 1 and coefs[-1].any():
         view = boundary_view(layout, coefs[-1, 0], intercepts[-1, 0])
         view = view._replace(

@@ -15,7 +15,8 @@ from linsep.matrix.layouts.converting import fastest_layout
 from linsep.matrix.layouts.layout import Layout
 from linsep.model.linear import Classifier, HasModel, classifier_of, past_pipeline
 from linsep.plot import style
-from linsep.plot.projections import View, boundary_view, line_view, pca_view, plain_view
+from linsep.plot.projections import View, boundary_view, own_view, pca_view
+from linsep.plot.regions import draw_regions
 
 
 def data(X: Any, y: Any, *, encoder: Encoder | None = None, ax: Axes | None = None) -> Axes:
@@ -46,7 +47,7 @@ def boundary(
         "distance" shows each row's distance from the boundary, so a row is on the wrong side in
         the picture exactly if it is in the data. "pca" shows where the boundary cuts the plane of
         the first two components, which can mislead. "auto" is "distance", or with one or
-        two features their own axes.
+        two columns their own axes, in which `degree` and `knots` bend the boundary.
 
     Examples
     --------
@@ -65,11 +66,10 @@ def boundary(
     title = f"{model.estimator}: {n_wrong:,} of {len(labels):,} rows wrong"
     ax = style.axes(ax, style.size_for(len(classes)))
     has_plane = bool(model.coef.any())
-    if view == "auto" and layout.shape[1] == 2:
-        flat = plain_view(layout, model.features.names)
-    elif view == "auto" and layout.shape[1] == 1:
-        flat = line_view(layout, model.features.names[0], labels)
-        ax.set_yticks([])
+    if view == "auto" and (own := own_view(model.features, layout, labels)) is not None:
+        flat = own
+        if len(own.origin) == 1:
+            ax.set_yticks([])
     elif view == "pca" or not has_plane:
         flat, title = (
             pca_view(layout),
@@ -111,42 +111,6 @@ def draw_view(ax: Axes, view: View, labels: Integers, classes: Array) -> None:
     style.scatter_classes(ax, view.points, labels, classes)
     ax.set_xlabel(view.axis_names[0], **style.as_text())
     ax.set_ylabel(view.axis_names[1], **style.as_text())
-
-
-def draw_regions(ax: Axes, view: View, coef: Floats, intercept: Floats) -> list[Any]:
-    """Tint each class's part of the plane, and return what was drawn."""
-    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
-    corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
-    # Each class's score on the plane, as slopes and a height.
-    planes = np.c_[coef @ view.steps.T, coef @ view.origin + intercept]
-    planes = np.vstack([np.zeros(3), planes]) if len(planes) == 1 else planes
-    drawn: list[Any] = []
-    for label in np.flatnonzero(planes[:, 2] > -np.inf).tolist():
-        region = corners
-        for rival, plane in enumerate(planes):
-            if rival != label and len(region) and plane[2] > -np.inf:
-                region = _clipped(region, planes[label] - plane, wins_tie=label < rival)
-        if len(region):
-            drawn += ax.fill(*region.T, color=style.colour_of(label), alpha=0.1, lw=0, zorder=0)
-            for start, end in zip(region, np.roll(region, -1, axis=0), strict=True):
-                if not ((start == end) & ((start == corners[0]) | (start == corners[2]))).any():
-                    width = 1.5 if len(planes) <= 3 else 0.6
-                    drawn += ax.plot(*np.c_[start, end], color=style.INK, lw=width, zorder=3)
-    return drawn
-
-
-def _clipped(polygon: Floats, plane: Floats, wins_tie: Any) -> Floats:
-    """The part of a convex polygon where a linear score is positive."""
-    heights = polygon @ plane[:2] + plane[2]
-    is_inside = heights >= 0 if wins_tie else heights > 0
-    kept = []
-    for this in range(len(polygon)):
-        if is_inside[this - 1] != is_inside[this]:
-            share = heights[this - 1] / (heights[this - 1] - heights[this])
-            kept.append(polygon[this - 1] + share * (polygon[this] - polygon[this - 1]))
-        if is_inside[this]:
-            kept.append(polygon[this])
-    return np.array(kept)
 
 
 def _draw_own_distances(ax: Axes, model: Classifier, scores: Floats, labels: Integers) -> None:

@@ -1,5 +1,6 @@
 """Flat views of data with many columns."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import scipy.sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from linsep.arrays import Floats, Integers
+from linsep.encoding.expansion import ExpandedEncoding, plain_encoding
+from linsep.encoding.features import Features
 from linsep.matrix.blocks.rows import weighted_rows
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.stats.profile import profile_columns
@@ -20,6 +23,7 @@ class View(NamedTuple):
     origin: Floats
     steps: Floats
     axis_names: tuple[str, str]
+    expand: Callable[[Layout], Layout] | None = None  # from these columns to a model's features
 
 
 class Centred:
@@ -94,17 +98,20 @@ def boundary_view(layout: Layout, normal: Floats, intercept: float) -> View:
     return View(points, centred.mean - mean_distance * unit, np.array([along, unit]), names)
 
 
-def plain_view(layout: Layout, names: Any) -> View:
-    """The two columns themselves."""
-    return View(_dense(layout), np.zeros(2), np.eye(2), (str(names[0]), str(names[1])))
+def own_view(features: Features, layout: Layout, labels: Integers) -> View | None:
+    """Two columns themselves; or one, with each class at a height of its own.
+
+    Those that `knots` and `degree` make from them do not count.
+    """
+    plain = plain_encoding(features.encoding)
+    if not 0 < (n_columns := len(plain.features())) <= 2:
+        return None
+    points, names = _dense(layout.as_array()[:, :n_columns]), features.names[:n_columns].tolist()
+    expand = features.encoding.expand if isinstance(features.encoding, ExpandedEncoding) else None
+    if n_columns == 2:
+        return View(points, np.zeros(2), np.eye(2), (names[0], names[1]), expand)
+    return View(np.c_[points, labels], np.zeros(1), np.eye(2, 1), (names[0], "Class"), expand)
 
 
-def line_view(layout: Layout, name: Any, labels: Integers) -> View:
-    """The one column, with each class at a height of its own."""
-    points = np.c_[_dense(layout), labels]
-    return View(points, np.zeros(1), np.array([[1.0], [0]]), (str(name), "Class"))
-
-
-def _dense(layout: Layout) -> Floats:
-    values = layout.as_array()
+def _dense(values: Any) -> Floats:
     return values.toarray() if scipy.sparse.issparse(values) else values

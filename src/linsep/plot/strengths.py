@@ -9,8 +9,10 @@ from matplotlib.axes import Axes
 
 from linsep.arrays import Floats
 from linsep.checks import check_count
+from linsep.model.effects import effects_of
 from linsep.model.linear import Classifier, HasModel, Model, classifier_of, model_of
 from linsep.plot import style
+from linsep.plot.shapes import MOST_SHAPES, draw_shapes
 
 _STRENGTH = "Weight \u00d7 standard deviation"
 
@@ -23,6 +25,8 @@ def weights(
     ax: Axes | None = None,
 ) -> Axes:
     """The strongest weights by name or, for pixels, all weights as an image for each class.
+
+    A column with `knots` is one bar, and its curve is drawn beside it.
 
     Parameters
     ----------
@@ -58,12 +62,14 @@ def guess_image_shape(model: Model) -> tuple[int, int] | None:
 
 
 def _draw_bars(model: Model, top: int, ax: Axes | None) -> Axes:
-    strengths = model.coef * model.feature_std
+    all_names, _, _, strengths, shapes = effects_of(model)
     # With many classes, a weight against one class says little, so only those for one are shown.
     ranked = np.argsort(-(np.abs(strengths) if len(strengths) == 1 else strengths), axis=None)[:top]
     labels, features = np.unravel_index(ranked, strengths.shape)
-    values, names = strengths[labels, features], model.features.names[features]
-    ax, text = style.axes(ax, (7.5, 1.4 + 0.27 * len(values))), style.as_text()
+    values, names = strengths[labels, features], all_names[features]
+    curved = [name for name in dict.fromkeys(names) if name in shapes][:MOST_SHAPES]
+    width, height = 7.5 + 2 * bool(curved) + 2 * (len(curved) > 3), 1.4 + 0.27 * len(values)
+    ax, text = style.axes(ax, (width, max(height, 1.5 * min(len(curved), 3)))), style.as_text()
     places = np.arange(len(values))
     classes = [style.short(name) for name in model.classes] if isinstance(model, Classifier) else []
     if len(strengths) == 1:
@@ -85,6 +91,8 @@ def _draw_bars(model: Model, top: int, ax: Axes | None) -> Axes:
     ax.set_ylim(len(values) - 0.4, -0.6)
     ax.set_xlabel(sides + _STRENGTH, **text)
     ax.set_title(f"The {len(values)} strongest weights" if len(values) > 1 else "The weight")
+    if curved:
+        draw_shapes(ax, {name: shapes[name] for name in curved}, classes)
     return ax
 
 

@@ -37,6 +37,15 @@ def exact_sum(values: Floats) -> Fraction:
     return sum(terms, Fraction(0)) * Fraction(2) ** (least - 26)
 
 
+def hashes_of(numbers: Array) -> Integers:
+    bits = (numbers.astype(np.float64) + 0.0).view(np.uint64)
+    if numbers.dtype == np.int64:  # as floats, long ones would run together
+        bits = np.where(abs(numbers) < 2**53, bits, numbers.view(np.uint64))
+    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0x9E3779B97F4A7C15):
+        bits = (bits ^ bits >> np.uint64(31)) * np.uint64(factor)
+    return bits
+
+
 @dataclass
 class DistinctCount:
     """Exact for few values. For more, it is estimated from how small the smallest hashes are."""
@@ -45,12 +54,7 @@ class DistinctCount:
 
     @classmethod
     def of_numbers(cls, numbers: Array) -> Self:
-        bits = (numbers.astype(np.float64) + 0.0).view(np.uint64)
-        if numbers.dtype == np.int64:  # as floats, long ones would run together
-            bits = np.where(abs(numbers) < 2**53, bits, numbers.view(np.uint64))
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0x9E3779B97F4A7C15):
-            bits = (bits ^ bits >> np.uint64(31)) * np.uint64(factor)
-        return cls(np.unique(bits)[:_KEPT_HASHES].copy())
+        return cls(np.unique(hashes_of(numbers))[:_KEPT_HASHES].copy())
 
     @classmethod
     def of_values(cls, values: Collection[Any]) -> Self:

@@ -1,4 +1,4 @@
-"""Splits text into words."""
+"""What a word is."""
 
 import functools
 import re
@@ -9,14 +9,17 @@ UNSPACED = (
     "\u3005\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\uff66-\uff9d"
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 )
+_MARKS = range(0x300, 0x2000)
+
+
+def is_mark(character: str) -> bool:
+    """A vowel sign or accent, which Python does not count as a letter."""
+    return ord(character) in _MARKS and unicodedata.category(character)[0] == "M"
 
 
 @functools.cache
 def _word_pattern() -> re.Pattern[str]:
-    # Python's \w leaves out the vowel signs and accents of many scripts.
-    marks = "".join(
-        each for each in map(chr, range(0x300, 0x2000)) if unicodedata.category(each)[0] == "M"
-    )
+    marks = "".join(filter(is_mark, map(chr, _MARKS)))
     letter = rf"[^\W_{UNSPACED}]"
     return re.compile(rf"[{UNSPACED}]|{letter}+(?:[{marks}]+{letter}*)*")
 

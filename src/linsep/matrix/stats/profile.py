@@ -23,10 +23,12 @@ class ColumnProfile(NamedTuple):
     high: Floats
     is_indicator: Booleans  # holds nothing but 0 and 1
 
-    def divisors(self, scale: str) -> Floats:
-        """What `scale` divides each column by. Constant and 0/1 columns are left alone."""
+    def divisors(self, scale: str, exempt: Any = ()) -> Floats:
+        """What `scale` divides each column by. Constant, 0/1 and `exempt` ones are left alone."""
         spread = self.std if scale == "std" else self.high - self.low
-        return np.where(self.is_indicator | (spread == 0), 1.0, spread)
+        divisors = np.where(self.is_indicator | (spread == 0), 1.0, spread)
+        divisors[np.asarray(exempt, np.intp)] = 1.0
+        return divisors
 
     def through(self, columns: ColumnMap) -> "ColumnProfile":
         """The profile of the features, where the map holds only copies, complements and ones."""

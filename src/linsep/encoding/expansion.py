@@ -1,0 +1,163 @@
+"""`knots` and `degree`: further features, made from the number columns of any encoding."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from linsep.arrays import Floats, Integers
+from linsep.encoding.base import Encoded, Encoding, Feature, Options
+from linsep.encoding.curves import Curve, ValueSample
+from linsep.encoding.entries import Entries, side_by_side
+from linsep.encoding.parts import Parts
+from linsep.limits import check_made_features
+from linsep.matrix.layouts.dense import Dense
+from linsep.matrix.layouts.layout import Layout
+from linsep.matrix.layouts.sparse import Sparse
+from linsep.matrix.products import count_products, multiply_out, product_pairs, products_of
+from linsep.messages import at_row
+from linsep.schema.columns import Schema
+from linsep.schema.tallies import Tally
+
+if TYPE_CHECKING:
+    from linsep.encoding.text.column import TextColumn
+
+
+class Product(tuple[Hashable, ...]):
+    """A name in pieces: for each factor a sign, its column and its power."""
+
+
+@dataclass(frozen=True)
+class ExpandedEncoding:
+    """The plain features, then the products by degree, and then the curves."""
+
+    plain: Encoding
+    factors: Sequence[Hashable]  # the columns that are multiplied
+    degree: int
+    curves: Sequence[Curve]
+
+    @classmethod
+    def fit(
+        cls, plain: Encoding, X: Parts | Encoded, row_weights: Any, options: Options, threads: int
+    ) -> Self:
+        def total(compute: Callable[..., Any], *args: Any) -> Any:
+            if isinstance(X, Parts):
+                return X.total(_of_part, row_weights, plain, threads, compute, *args)
+            return compute(X.expanded(), row_weights, *args)
+
+        roles, features = plain.roles(), enumerate(plain.features())
+        numbers = {
+            at: name for at, (name, *rest) in features if not rest and roles[name] == "number"
+        }
+        varied = np.intersect1d(np.flatnonzero(total(_are_varied)), list(numbers)).astype(int)
+        # Among named features, one that is only ever 0 or 1 is a token.
+        factors = (
+            (varied.tolist() if plain.schema.has_keys else numbers) if options.degree > 1 else ()
+        )
+        n_products = count_products(len(factors), options.degree)
+        check_made_features(n_products + options.knots * len(varied))
+        samples = total(_sample, varied) if options.knots else {}
+        curves = [Curve.of(numbers[at], sample, options.knots) for at, sample in samples.items()]
+        return cls(plain, [numbers[at] for at in factors], options.degree, [*filter(None, curves)])
+
+    @property
+    def schema(self) -> Schema:
+        return self.plain.schema
+
+    def features(self) -> list[Feature]:
+        products = map(self._name_of, products_of(len(self.factors), self.degree))
+        ramps = [feature for curve in self.curves for feature in curve.features()]
+        return [*self.plain.features(), *products, *ramps]
+
+    def roles(self) -> dict[Hashable, str]:
+        return self.plain.roles()
+
+    def texts(self) -> "list[tuple[TextColumn, Integers]]":
+        return self.plain.texts()
+
+    def curve_places(self) -> list[tuple[Curve, int, Integers]]:
+        """Each curve with the features that make it: the column's own, and the ramps."""
+        start = len(self._places) + len(self._pairs)
+        ends = start + np.cumsum([curve.n_features for curve in self.curves], dtype=np.int64)
+        return [
+            (curve, self._places[curve.name,], np.arange(end - curve.n_features, end))
+            for curve, end in zip(self.curves, ends, strict=True)
+        ]
+
+    def encode(self, X: Any, threads: int) -> Encoded:
+        encoded = self.plain.encode(X, threads)
+        return encoded._replace(layout=self.expand(encoded.expanded()), columns=None)
+
+    def expand(self, layout: Layout) -> Layout:
+        """From the plain features to all."""
+        products = self._multiplied(
+            _columns(layout, [self._places[each,] for each in self.factors])
+        )
+        if not (self.curves or isinstance(layout, Sparse)):
+            return Dense.of(np.hstack([layout.values, products]))
+        own = _columns(layout, [self._places[curve.name,] for curve in self.curves])
+        pieces = [Entries.of_layout(layout), Entries.of_block(products)]
+        pieces += map(Curve.encode, self.curves, own.T)
+        widths = [layout.shape[1], products.shape[1], *(each.n_features for each in self.curves)]
+        return side_by_side(pieces, widths, len(own))
+
+    def grown(self, X: Any, options: Options) -> Self:
+        plain = self.plain.grown(X, options)
+        return self if plain is self.plain else replace(self, plain=plain)
+
+    @cached_property
+    def _places(self) -> dict[Feature, int]:
+        return {feature: place for place, feature in enumerate(self.plain.features())}
+
+    @cached_property
+    def _pairs(self) -> Integers:
+        return product_pairs(len(self.factors), self.degree)
+
+    def _name_of(self, product: tuple[int, ...]) -> Product:
+        pieces: list[Hashable] = []
+        for factor, repeats in groupby(product):
+            power = len(list(repeats))
+            pieces += "*" * bool(pieces), self.factors[factor], f"^{power}" * (power > 1)
+        return Product(pieces)
+
+    def _multiplied(self, factors: Floats) -> Floats:
+        table = np.empty((len(factors), len(self.factors) + len(self._pairs)))
+        table[:, : len(self.factors)] = factors
+        multiply_out(table, self._pairs)
+        for row in np.flatnonzero(~np.isfinite(table).all(axis=1))[:1]:
+            raise at_row(row).error(
+                "its products overflow. Rescale the columns, or lower `degree`."
+            )
+        return table[:, len(self.factors) :]
+
+
+def plain_encoding(encoding: Encoding) -> Any:
+    return encoding.plain if isinstance(encoding, ExpandedEncoding) else encoding
+
+
+def _columns(layout: Layout, places: Any) -> Floats:
+    if isinstance(layout, Sparse):
+        return layout.to_scipy()[:, places].toarray().astype(np.float64)
+    return layout.values[:, places].astype(np.float64)
+
+
+def _of_part(X: Any, weights: Any, plain: Encoding, threads: int, compute: Any, *args: Any) -> Any:
+    return compute(plain.encode(X, threads).expanded(), weights, *args)
+
+
+def _are_varied(layout: Layout, weights: Any) -> Integers:
+    """For each column, how many of its values are neither 0 nor 1."""
+    is_other = (layout.values != 0) & (layout.values != 1)
+    if isinstance(layout, Sparse):
+        return np.bincount(layout.columns[is_other], minlength=layout.n_columns)
+    return is_other.sum(axis=0)
+
+
+def _sample(layout: Layout, weights: Any, places: Integers) -> Tally:
+    if weights is None or weights.shape != layout.shape[:1]:  # which the fit will refuse
+        weights = np.ones(layout.shape[0])
+    columns = zip(places.tolist(), _columns(layout, places).T, strict=True)
+    return Tally({at: ValueSample.of(values, weights) for at, values in columns})

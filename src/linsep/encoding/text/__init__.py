@@ -1,0 +1,1 @@
+"""Free text as weighted words, runs of words and runs of characters."""
