@@ -43,6 +43,7 @@ INPUTS = {
     "events": ([[f"temp={row / 7:.2f}", f"day={row % 2}"] for row in range(12)], None),
     "spelled": (pl.DataFrame({"price": ["1,5", "?", "2.000"] * 4, "nothing": [""] * 12}), None),
     "dated": ([{"day": f"2024-01-{row + 1:02}"} if row else {} for row in range(12)], None),
+    "curved": (NUMBERS, Encoder(knots=3, degree=2)),
     "births": (pl.DataFrame({"born": [f"25/12/{45 + 4 * row}" for row in range(12)]}), None),
 }
 ESTIMATORS = {

@@ -7,40 +7,43 @@ import linsep.forks  # noqa: F401 (it must know of a fork that comes before the 
 
 if TYPE_CHECKING:
     from linsep import plot
-    from linsep.encoding.encoder import Encoder
     from linsep.encoding.parts import Parts
-    from linsep.estimators.averaged import AveragedPerceptron
     from linsep.estimators.candidates import candidates
-    from linsep.estimators.choice import MaxEntChoice
-    from linsep.estimators.loading import load
-    from linsep.estimators.maxent import MaxEnt
-    from linsep.estimators.perceptron import Perceptron, Pocket
     from linsep.evaluation.measures import Evaluation
     from linsep.evaluation.scoring import evaluate, evaluate_held_out
     from linsep.experiments.result import Trials
     from linsep.experiments.target import RandomTarget
     from linsep.experiments.trials import trials
+    from linsep.faces import (
+        AveragedPerceptron,
+        Encoder,
+        MaxEnt,
+        MaxEntChoice,
+        Perceptron,
+        Pocket,
+        load,
+    )
     from linsep.io.reading import read
     from linsep.persist.onnx import to_onnx
     from linsep.separable.verdict import Separability, pairwise_separability, separability
 
 # Imported on first use, so that `linsep --help` loads neither Numba nor scikit-learn.
 _HOMES = {
-    "AveragedPerceptron": "estimators.averaged",
-    "Encoder": "encoding.encoder",
+    "AveragedPerceptron": "faces",
+    "Encoder": "faces",
     "Evaluation": "evaluation.measures",
-    "MaxEnt": "estimators.maxent",
-    "MaxEntChoice": "estimators.choice",
+    "MaxEnt": "faces",
+    "MaxEntChoice": "faces",
     "Parts": "encoding.parts",
-    "Perceptron": "estimators.perceptron",
-    "Pocket": "estimators.perceptron",
+    "Perceptron": "faces",
+    "Pocket": "faces",
     "RandomTarget": "experiments.target",
     "Separability": "separable.verdict",
     "Trials": "experiments.result",
     "candidates": "estimators.candidates",
     "evaluate": "evaluation.scoring",
     "evaluate_held_out": "evaluation.scoring",
-    "load": "estimators.loading",
+    "load": "faces",
     "pairwise_separability": "separable.verdict",
     "read": "io.reading",
     "separability": "separable.verdict",

@@ -15,6 +15,12 @@ def warn(warning: Warning, stacklevel: int = 1) -> None:
         collected.append(warning)
 
 
+def warn_unconverged(message: str, stacklevel: int) -> None:
+    from sklearn.exceptions import ConvergenceWarning  # which is slow to import
+
+    warn(ConvergenceWarning(message), stacklevel + 1)
+
+
 @contextmanager
 def collecting() -> Iterator[list[Warning]]:
     """What `warn` is given inside goes to this list instead."""

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from linsep.arrays import Array
 from linsep.messages import InputError, Message, Option, at_row
 
 
@@ -51,6 +52,22 @@ def check_number(
 def check_n_jobs(value: object) -> None:
     if value is not None and (not isinstance(value, Integral) or value == 0):
         raise bad_value("n_jobs", "None or a whole number other than 0", value)
+
+
+def check_fitted(owner: object, attribute: str) -> None:
+    if attribute not in vars(owner):
+        from sklearn.exceptions import NotFittedError
+
+        raise NotFittedError(f"This {type(owner).__name__} is not fitted yet. Call fit first.")
+
+
+def flat(values: Array, warn: bool = False) -> Array:
+    """A column as one axis."""
+    if values.ndim == 1:
+        return values
+    from sklearn.utils.validation import column_or_1d
+
+    return column_or_1d(values, warn=warn)
 
 
 def not_finite(value: float, row: int, column: Hashable) -> InputError:

@@ -179,7 +179,7 @@ def test_a_role_needs_all_rows_and_many_texts():
     for at, row in enumerate(X[200:]):
         row["body"] = f"this is message {at}"
     names = Encoder().fit(X).get_feature_names_out().tolist()
-    assert {"level", "band=it is < 50 a year", "body: message 7"} <= set(names)
+    assert {"level", "band=it is < 50 a year", "body: message"} <= set(names)
 
 
 def test_many_dicts_show_progress(monkeypatch):

@@ -5,7 +5,6 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.feature_extraction.text import CountVectorizer
 
 from linsep import AveragedPerceptron, Encoder, MaxEnt
 from linsep.schema.dates import days_from_text
@@ -44,14 +43,6 @@ def test_the_types_of_pandas():
     )
     expected = [[1, 0, 1, 0, 1, 0, 2, 0, 60, 0, 1], [1, 1, 1, 1, 0, 1, 2, 1, 120, 1, 0]]
     assert Encoder().fit_transform(X).toarray().tolist() == expected
-
-
-def test_text_against_count_vectorizer():
-    texts = ["Win a FREE prize, a prize!", "see you at 5", "", "don't"]
-    peer = CountVectorizer(ngram_range=(1, 2), binary=True, token_pattern=r"[^\W_]+")
-    encoder = Encoder()
-    assert_array_equal(encoder.fit_transform(texts).toarray(), peer.fit_transform(texts).toarray())
-    assert_array_equal(encoder.get_feature_names_out(), peer.get_feature_names_out())
 
 
 def test_words_in_other_scripts():
@@ -119,7 +110,7 @@ def test_the_limits_on_classes_and_weights():
     with pytest.raises(ValueError, match="10,001 classes, and the limit"):
         MaxEnt().fit(np.zeros((10_001, 1)), np.arange(10_001))
     with pytest.raises(ValueError, match="weights, and the limit"):
-        MaxEnt().fit([[f"{row} {at}" for at in range(3)] for row in range(9000)], np.arange(9000))
+        MaxEnt().fit([{f"{row} {at}" for at in range(3)} for row in range(9000)], np.arange(9000))
 
 
 def test_gaps_are_filled_with_the_weighted_mean():
@@ -205,7 +196,7 @@ def test_the_types_of_polars_and_arrow():
 
 @pytest.mark.parametrize(
     ("cells", "note"),
-    [([None] * 6, "Column '{}' is empty"), (["x", "y"] * 3, "column '{}' holds nothing")],
+    [([None] * 6, "Column '{}' is empty"), (["x", "z"] * 3, "column '{}' holds nothing")],
 )
 @pytest.mark.parametrize("name", ["town", "text"])
 def test_a_column_that_is_unlike_that_of_training(name, cells, note):

@@ -1,5 +1,6 @@
 """The `linsep` command. Commands import the library only once they run, to keep `--help` quick."""
 
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -46,5 +47,10 @@ def main() -> None:
         # Windows would write its own code page.
         encoding = None if stream.isatty() else "utf-8"
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
-    with ending_on_signals():
-        app(prog_name="linsep", windows_expand_args=False)  # the readers expand patterns
+    # Searching the libraries' objects for cycles would take a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    try:
+        with ending_on_signals():
+            app(prog_name="linsep", windows_expand_args=False)  # the readers expand patterns
+    finally:
+        gc.freeze()

@@ -122,6 +122,7 @@ def _statistics(
     model: "Classifier", data: str | None, reference: str | None, files: FileOptions
 ) -> tuple[Any, list[str]]:
     from linsep.estimators.loading import estimator_of
+    from linsep.estimators.maxent import MaxEnt
     from linsep.io.datasets import read_dataset
 
     if data is None or not model.has_probabilities:
@@ -130,7 +131,7 @@ def _statistics(
     reports.say_notes(dataset)
     labels = {str(label): label for label in model.classes.tolist()}
     with dataset.naming_lines():
-        table = estimator_of(model).summary(
+        table = estimator_of(model, MaxEnt).summary(
             dataset.X, dataset.y, reference=labels.get(reference or "", reference)
         )
     lines = []

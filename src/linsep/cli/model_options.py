@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import pkgutil
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -15,10 +16,10 @@ if TYPE_CHECKING:
 
 ModelName = Literal["maxent", "perceptron", "pocket", "averaged"]
 _ESTIMATORS = {
-    "maxent": "MaxEnt",
-    "perceptron": "Perceptron",
-    "pocket": "Pocket",
-    "averaged": "AveragedPerceptron",
+    "maxent": "maxent:MaxEnt",
+    "perceptron": "perceptron:Perceptron",
+    "pocket": "perceptron:Pocket",
+    "averaged": "averaged:AveragedPerceptron",
 }
 
 
@@ -115,10 +116,8 @@ class ModelOptions:
     ] = None
 
     def estimator(self, encoder: Any, default_model: str) -> Any:
-        import linsep
-
         model = self.model or default_model
-        kind = getattr(linsep, _ESTIMATORS[model])
+        kind = pkgutil.resolve_name(f"linsep.estimators.{_ESTIMATORS[model]}")
         accepted, settings = inspect.signature(kind).parameters, given(self)
         settings.pop("model", None)
         settings["random_state"] = settings.pop("seed")
@@ -144,6 +143,6 @@ class ModelOptions:
             if dataset.source.columns or (
                 kind is not None and not hasattr(dataset.X, "nnz") and kind != "uint8"
             ):
-                estimator.set_params(scale="std")
+                estimator.scale = "std"
             elif dataset.source.format == "idx" or kind == "uint8":
-                estimator.set_params(scale="range")
+                estimator.scale = "range"

@@ -155,19 +155,15 @@ class FileOptions:
         import numpy as np
 
         from linsep import alerts
-        from linsep.encoding.encoder import features_of
+        from linsep.encoding.encoder import outline_of
         from linsep.io.datasets import read_dataset
         from linsep.io.options import ReadOptions
         from linsep.io.template import Template
 
         with training.naming_lines(), alerts.collecting():
-            encoder, options = (
-                features.encoder().fit(training.X),
-                given(self.for_second_file(training)),
-            )
-        template = Template(
-            features_of(encoder), np.unique(np.asarray(training.y)), training.source
-        )
+            outline = outline_of(features.encoder(), training.X)
+        options = given(self.for_second_file(training))
+        template = Template(outline, np.unique(np.asarray(training.y)), training.source)
         return read_dataset(path, ReadOptions(like=template, is_second_file=True, **options))
 
 
@@ -252,7 +248,7 @@ class FeatureOptions:
     ] = None
 
     def encoder(self) -> Any:
-        from linsep import Encoder
+        from linsep.encoding.encoder import Encoder
 
         settings = given(self)
         for name, value in given(self).items():

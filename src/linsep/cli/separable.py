@@ -55,13 +55,14 @@ def separable(
 
 def say_verdict_if_quick(model: object, dataset: "Dataset") -> None:
     """After a perceptron has reached its cap: could it ever have stopped?"""
-    from sklearn.base import clone
-
-    from linsep import Encoder, Perceptron, pairwise_separability
+    from linsep import pairwise_separability
+    from linsep.encoding.encoder import Encoder
+    from linsep.estimators.perceptron import Perceptron
+    from linsep.parameters import unfitted
 
     if type(model) is not Perceptron:
         return
-    encoder = clone(model.encoder or Encoder()).fit(dataset.X)
+    encoder = unfitted(model.encoder or Encoder()).fit(dataset.X)
     sizes = len(dataset.y), len(encoder.get_feature_names_out())
     if max(sizes) * min(sizes) ** 2 * len(set(dataset.y.tolist())) ** 1.5 > _QUICK_WORK * 3:
         return

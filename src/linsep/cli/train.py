@@ -72,8 +72,9 @@ def train(
     features: FeatureOptions,
 ) -> None:
     """Fit a model, and report how well it does. The default model is maxent."""
-    from linsep import Perceptron, evaluate
+    from linsep import evaluate
     from linsep.encoding.encoder import sharing_tokens
+    from linsep.estimators.perceptron import Perceptron
     from linsep.io.placing import connected, size_in_bytes
     from linsep.model.linear import classifier_of
 
@@ -90,14 +91,15 @@ def train(
         pictures.check_picture_path(
             plot, [*inputs, output], pictures.STILLS + (".gif",) * can_record
         )
-        estimator.set_params(**{"record": True} if can_record else {})
+        if can_record:
+            estimator.record = True
     with connected(scheduler) as client, contextlib.ExitStack() as stack:
         dataset = selection.read(data, files, features, size_in_bytes(memory), client)
         model_options.scale_for(estimator, dataset)
         reports.say_notes(dataset)
         on_test = None if test is None else _test_on(test, dataset, files, features, memory, client)
 
-        stack.enter_context(sharing_tokens(dataset.X))
+        stack.enter_context(sharing_tokens(dataset.X, is_wanted=bool(holdout or cv)))
         # Standard output is for the result, so --verbose goes to standard error.
         with dataset.naming_lines(), contextlib.redirect_stdout(sys.stderr):
             held_out = _held_out(estimator, dataset, holdout, cv, model_options.seed)
@@ -126,7 +128,8 @@ def train(
 def _check_placing(
     estimator: object, memory: str | None, scheduler: str | None, plot: Path | None
 ) -> None:
-    from linsep import MaxEnt, Perceptron
+    from linsep.estimators.maxent import MaxEnt
+    from linsep.estimators.perceptron import Perceptron
     from linsep.io.placing import check_placing
 
     check_placing(memory, scheduler)

@@ -67,6 +67,7 @@ def trials(
 ) -> None:
     """Fit many times, and report what happens on average. The default model is the perceptron."""
     import linsep
+    from linsep.parameters import parameters_of
 
     if plot is not None:
         pictures.check_picture_path(plot, [*files.paths(data), *files.paths(test)])
@@ -102,7 +103,7 @@ def trials(
         )
         about = [
             ("Data", name),
-            ("Model", reports.model_summary(type(model).__name__, model.get_params())),
+            ("Model", reports.model_summary(type(model).__name__, parameters_of(model))),
         ]
         about.append(("Runs", f"{runs:,} in {seconds:.2f} s{capped}"))
         show(*aligned(about, left=2), "", *_table(result))

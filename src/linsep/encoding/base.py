@@ -61,7 +61,7 @@ class Options:
     numeric: Any = None
     ignore: Any = None
     weighting: str = "tfidf"
-    ngrams: Any = "auto"
+    ngrams: Any = "auto"  # with 0, no terms are learnt
     char_ngrams: Any = "auto"
     signs: bool = True
     knots: int = 0

@@ -40,8 +40,9 @@ def fit_columns(
         else COLUMN_KINDS[column.role].draft(column, options, allows_gaps)
         for key, column in columns.items()
     }
-    tallies = total(_tally, drafts, threads) if drafts else {}
-    parts = {key: drafts[key].fitted(tallies[key], options) for key in drafts}
+    learners = {key: drafts[key] for key in drafts if key not in measures or options.ngrams}
+    tallies = total(_tally, learners, threads) if learners else {}
+    parts = drafts | {key: drafts[key].fitted(tallies[key], options) for key in learners}
     return {key: part for key, part in parts.items() if part is not None}
 
 

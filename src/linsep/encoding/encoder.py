@@ -9,13 +9,17 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from linsep import alerts, progress
 from linsep.arrays import Array, Integers
-from linsep.checks import bad_value, check_choice, check_count, check_flag, check_number
+from linsep.checks import (
+    bad_value,
+    check_choice,
+    check_count,
+    check_fitted,
+    check_flag,
+    check_number,
+)
 from linsep.encoding.base import Encoded, Encoding, Feature, Options, feature_names
 from linsep.encoding.expansion import ExpandedEncoding, Product, plain_encoding
 from linsep.encoding.features import Features, shown_features
@@ -33,6 +37,7 @@ from linsep.encoding.text.corpus import tokenising_once
 from linsep.matrix.blocks.threads import thread_count
 from linsep.matrix.layouts.sparse import Sparse
 from linsep.messages import Message, listed
+from linsep.parameters import unfitted
 from linsep.schema.columns import Schema
 from linsep.schema.dates import DATE_ORDERS
 from linsep.schema.tallies import Tally
@@ -40,7 +45,7 @@ from linsep.schema.tallies import Tally
 _WIDEST_ARRAY = 2**26  # of a wider sparse array, only the columns in use become features
 
 
-class Encoder(TransformerMixin, BaseEstimator):
+class Encoder:
     """Turns arrays, frames, dicts or token lists into a matrix with named columns.
 
     Each column or key is found to hold numbers, dates, categories, free text or identifiers, by
@@ -95,6 +100,9 @@ class Encoder(TransformerMixin, BaseEstimator):
     array([[4., 0., 1.]])
     """
 
+    encoding_: Encoding
+    n_features_in_: int
+    feature_names_in_: Array
     _schema: Schema | None = None  # if it is settled in advance
 
     def __init__(
@@ -143,14 +151,14 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """The features of X, as a NumPy or SciPy array of shape (n_rows, n_features)."""
-        check_is_fitted(self)
+        check_fitted(self, "encoding_")
         if isinstance(X, Parts):
             return X.map(self.transform)
         return as_array(encode(self, X, thread_count(None)))
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
         """The name of each feature: `column`, or `column=value` for a category."""
-        check_is_fitted(self)
+        check_fitted(self, "encoding_")
         features = shown_features(self.encoding_)
         if input_features is not None and hasattr(self, "n_features_in_"):
             if len(input_features) != self.n_features_in_:
@@ -169,11 +177,6 @@ class Encoder(TransformerMixin, BaseEstimator):
     def text_features_(self) -> dict[Hashable, dict[str, Any]]:
         return {each.column.name: each.recipe.parameters for each, _ in self.encoding_.texts()}
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
 
 def _renamed(feature: Feature, names: dict[Hashable, str]) -> Feature:
     columns = range(1, len(feature), 3) if isinstance(feature, Product) else [0]
@@ -182,26 +185,41 @@ def _renamed(feature: Feature, names: dict[Hashable, str]) -> Feature:
     )
 
 
-class _SettledEncoder(Encoder):
-    """Its copies keep its schema."""
-
-    def __sklearn_clone__(self) -> Encoder:
-        return _settled(self, self._schema)
+def unfitted_encoder(encoder: Encoder) -> Encoder:
+    (fresh := unfitted(encoder))._schema = encoder._schema
+    return fresh
 
 
 def with_same_schema(encoder: Encoder) -> Encoder:
     """An unfitted copy for a part of the rows, which alone might show another schema."""
-    return _settled(encoder, encoder.encoding_.schema)
-
-
-def _settled(encoder: Encoder, schema: Schema | None) -> Encoder:
-    (settled := _SettledEncoder(**encoder.get_params()))._schema = schema
+    (settled := unfitted(encoder))._schema = encoder.encoding_.schema
     return settled
 
 
 def fit_encoder(encoder: Encoder, X: Any, threads: int, row_weights: Any = None) -> Any:
     """Gives what is left of X's way to a matrix: that matrix, or input for `encode`."""
-    options, schema, rest = options_of(encoder), encoder._schema, X
+    encoding, rest = _fit_plain(
+        X, options := options_of(encoder), encoder._schema, threads, row_weights
+    )
+    if options.knots or options.degree > 1:
+        plain = X if isinstance(X, Parts) else rest
+        plain = plain if isinstance(plain, Parts | Encoded) else encoding.encode(rest, threads)
+        encoding = ExpandedEncoding.fit(encoding, plain, row_weights, options, threads)
+        rest = X if isinstance(plain, Parts) else Encoded(encoding.expand(plain.expanded()))
+    adopt(encoder, encoding)
+    return rest
+
+
+def outline_of(encoder: Encoder, X: Any) -> Features:
+    """Enough to read other files as X was read: all but the terms, curves and products."""
+    options = dataclasses.replace(options_of(encoder), ngrams=0)
+    return Features(_fit_plain(X, options, None, thread_count(None), None)[0], _parameters(encoder))
+
+
+def _fit_plain(
+    X: Any, options: Options, schema: Schema | None, threads: int, row_weights: Any
+) -> tuple[Encoding, Any]:
+    rest = X
     if is_in_parts := isinstance(X, Parts):
         progress.report("Encoding", None, "finding the features")
         threads = threads if X.is_local else 1
@@ -222,19 +240,8 @@ def fit_encoder(encoder: Encoder, X: Any, threads: int, row_weights: Any = None)
                 "Left out {}, whose values tell rows apart as an identifier's do. To use one, name "
                 "it in `numeric=...` or `categorical=...`."
             )
-            alerts.warn(UserWarning(Message(template, listed(identifiers))), stacklevel=3)
-    if options.knots or options.degree > 1:
-        plain = (
-            rest
-            if isinstance(rest, Encoded)
-            else X
-            if is_in_parts
-            else encoding.encode(rest, threads)
-        )
-        encoding = ExpandedEncoding.fit(encoding, plain, row_weights, options, threads)
-        rest = X if is_in_parts else Encoded(encoding.expand(plain.expanded()))
-    adopt(encoder, encoding)
-    return rest
+            alerts.warn(UserWarning(Message(template, listed(identifiers))), stacklevel=4)
+    return encoding, rest
 
 
 def fit_and_encode(
@@ -290,7 +297,6 @@ def options_of(encoder: Encoder) -> Options:
 
 
 def _parameters(encoder: Encoder) -> dict[str, Any]:
-    """As `get_params`, which would take a good part of a small fit's time."""
     return {field.name: getattr(encoder, field.name) for field in dataclasses.fields(Options)}
 
 
@@ -308,8 +314,8 @@ def features_of(encoder: Encoder) -> Features:
     return Features(encoder.encoding_, _parameters(encoder))
 
 
-def encoder_of(features: Features) -> Encoder:
-    options_of(encoder := Encoder(**features.parameters))
+def encoder_of(features: Features, kind: type[Encoder] = Encoder) -> Encoder:
+    options_of(encoder := kind(**features.parameters))
     adopt(encoder, features.encoding)
     return encoder
 
@@ -325,7 +331,9 @@ def grown(encoder: Encoder, X: Any) -> tuple[Encoder, Integers | None]:
     bigger = copy.copy(encoder)
     bigger.encoding_ = encoding
     places = {feature: place for place, feature in enumerate(encoding.features())}
-    return bigger, np.array([places.get(each, -1) for each in encoder.encoding_.features()], int)
+    return bigger, np.array(
+        [places.get(each, -1) for each in encoder.encoding_.features()], np.int64
+    )
 
 
 def as_array(encoded: Encoded) -> Any:

@@ -277,7 +277,10 @@ def _as_texts(X: Any) -> Array | None:
 
 
 def _checked_array(X: Any) -> Any:
-    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+    is_usual = type(X) is np.ndarray or isinstance(
+        X, scipy.sparse.csr_array | scipy.sparse.csr_matrix
+    )
+    if is_usual and X.ndim == 2 and all(X.shape) and X.dtype.kind in "biuf":
         return X  # nothing to check, and checking takes as long as a step of a small fit
     from sklearn.utils import check_array  # a plain model needs it for no usual input
 

@@ -90,7 +90,7 @@ class AveragedPerceptron(LinearClassifier):
         if is_dask(X) and not has_client(X):
             X, y = from_dask(X, y)
         kind = PartedSet if isinstance(X, Parts) else TrainingSet
-        training = kind.of(X, y, classes, self.encoder, self.n_jobs)
+        training = kind.of(X, y, classes, self._asked_encoder, self.n_jobs)
         require_two_classes(training.classes)
         return self._train(training, self._new_averager(training), self.epochs)
 
@@ -101,7 +101,7 @@ class AveragedPerceptron(LinearClassifier):
         from the second row that has it.
         """
         if not hasattr(self, "averager_"):
-            training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
+            training = TrainingSet.of(X, y, classes, self._asked_encoder, self.n_jobs)
             return self._train(training, self._new_averager(training), epochs=1)
 
         (X, y), threads = in_memory(materialised(X), y), thread_count(self.n_jobs)

@@ -1,18 +1,15 @@
 """What all the estimators share: the model that each holds, and its attributes and predictions."""
 
-import functools
 import sys
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from linsep.arrays import Array, Floats, Integers
+from linsep.checks import check_fitted
 from linsep.encoding.encoder import Encoder, features_of
 from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.from_dask import from_dask, is_dask
@@ -24,6 +21,7 @@ from linsep.model.fits import Fit
 from linsep.model.linear import Classifier, Model, classifier_of, model_of
 from linsep.model.predicting import predict
 from linsep.model.source import Source
+from linsep.parameters import parameter_names, parameters_of
 from linsep.persist.model_file import write_model
 
 if TYPE_CHECKING:
@@ -43,7 +41,7 @@ def draw_seed(random_state: Any) -> int:
             "random_state must be None, a whole number of at least 0 or a NumPy generator; "
             f"got {random_state!r}."
         )
-    return int(check_random_state(random_state).randint(2**63 - 1, dtype=np.int64))
+    return int((random_state or np.random).randint(2**63 - 1, dtype=np.int64))
 
 
 class OfModel(Generic[Value]):
@@ -77,7 +75,7 @@ class OfFit(OfModel[Value]):
         return replace(model, fit=replace(model.fit, **change))
 
 
-class LinearEstimator(BaseEstimator):
+class LinearEstimator:
     encoder: Encoder | None
     n_jobs: int | None
     encoder_: Encoder
@@ -105,13 +103,6 @@ class LinearEstimator(BaseEstimator):
         """Write the model and its encoder to one file, for `linsep.load`."""
         write_model(model_of(self).with_parameters(**plain_parameters(self)), path)
 
-    def set_params(self, **params: Any) -> Self:
-        """As in scikit-learn. `encoder__ngrams` and the like also work on the default encoder."""
-        is_nested = any(name.startswith("encoder__") for name in params)
-        if is_nested and params.get("encoder", self.encoder) is None:
-            params["encoder"] = Encoder()
-        return super().set_params(**params)
-
     @property
     def feature_names_(self) -> Array:
         """The name of each column of `coef_`."""
@@ -126,8 +117,7 @@ class LinearEstimator(BaseEstimator):
         return self.encoder_.feature_names_in_
 
     def __linsep_model__(self) -> Model:
-        if "_model" not in vars(self):  # the full check takes as long as scoring a row
-            check_is_fitted(self)
+        check_fitted(self, "_model")
         model = self._model
         for name in self._live_parameters:
             if (value := getattr(self, name)) != model.parameters[name]:
@@ -148,10 +138,13 @@ class LinearEstimator(BaseEstimator):
             ),
         )
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+    @property
+    def _asked_encoder(self) -> Encoder:
+        return encoder_kind(type(self))() if self.encoder is None else self.encoder
+
+
+def encoder_kind(estimator_kind: type) -> type[Encoder]:
+    return getattr(estimator_kind, "_encoder_kind", Encoder)
 
 
 def _own_class(estimator: LinearEstimator) -> Any:
@@ -161,17 +154,10 @@ def _own_class(estimator: LinearEstimator) -> Any:
 
 def plain_parameters(estimator: LinearEstimator) -> dict[str, Any]:
     """Without the generators and splitters, which a model file cannot hold."""
-    parameters = {
-        name: getattr(estimator, name) for name in _parameter_names(_own_class(estimator))
-    }
+    parameters = {name: getattr(estimator, name) for name in parameter_names(_own_class(estimator))}
     for name in parameters.keys() & {"random_state", "folds"}:
         parameters[name] = parameters[name] if isinstance(parameters[name], Integral) else None
-    return parameters | {"encoder": estimator.encoder and estimator.encoder.get_params()}
-
-
-@functools.cache
-def _parameter_names(kind: Any) -> list[str]:
-    return list(kind().get_params(deep=False))
+    return parameters | {"encoder": estimator.encoder and parameters_of(estimator.encoder)}
 
 
 class _Coefficients(OfModel[Floats]):
@@ -189,7 +175,7 @@ class _Coefficients(OfModel[Floats]):
         return super().__get__(estimator, owner)
 
 
-class LinearClassifier(ClassifierMixin, LinearEstimator):
+class LinearClassifier(LinearEstimator):
     coef_, intercept_ = _Coefficients(), OfModel[Floats]()
     classes_, class_counts_ = OfModel[Array](), OfModel[Integers]()
     source_ = OfModel[Source | None]()

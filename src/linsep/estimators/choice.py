@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils.validation import column_or_1d
 
 from linsep.arrays import Floats, Integers
-from linsep.checks import check_count
+from linsep.checks import check_count, flat
 from linsep.encoding.encoder import Encoder, as_array, encode, fit_and_encode, with_same_schema
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
@@ -95,7 +94,7 @@ class MaxEntChoice(LikelihoodEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """y, `groups` and `sample_weight`, which multiplies y, have shape (n_rows,)."""
         self._check_solving()
-        encoder, threads = fresh_encoder(self.encoder, self.n_jobs)
+        encoder, threads = fresh_encoder(self._asked_encoder, self.n_jobs)
         layout = fit_and_encode(encoder, X := materialised(X), threads).expanded()
         check_model_size(layout.shape[1], n_classes=1)
         targets = _targets(layout.shape[0], y, groups, sample_weight)
@@ -213,7 +212,7 @@ class MaxEntChoice(LikelihoodEstimator):
 def _group_codes(groups: Any, n_rows: int) -> Integers:
     if groups is None:
         raise ValueError("MaxEntChoice needs groups=, which says which rows compete.")
-    values = groups if isinstance(groups, list) else column_or_1d(np.asarray(groups)).tolist()
+    values = groups if isinstance(groups, list) else flat(np.asarray(groups)).tolist()
     if len(values) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but groups has {len(values):,}.")
     codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
@@ -223,7 +222,7 @@ def _group_codes(groups: Any, n_rows: int) -> Integers:
 
 
 def _targets(n_rows: int, y: Any, groups: Any, sample_weight: Any) -> ChoiceTargets:
-    codes, counts = _group_codes(groups, n_rows), checked_weights(column_or_1d(np.asarray(y)), "y")
+    codes, counts = _group_codes(groups, n_rows), checked_weights(flat(np.asarray(y)), "y")
     if len(counts) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(counts):,} counts.")
     counts = counts * weights_for(n_rows, sample_weight)

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import column_or_1d
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.checks import bad_value
+from linsep.checks import bad_value, flat
 from linsep.encoding.from_device import in_main_memory
 from linsep.messages import Message, at_row, listed
 
@@ -33,7 +32,7 @@ def places_among(classes: Array, y: Any) -> Integers:
     known = {_composed(label): place for place, label in enumerate(classes.tolist())}
     known |= {label: place for place, label in enumerate(classes.tolist())}
     if not isinstance(y, list):
-        y = column_or_1d(np.asarray(in_main_memory(y)), warn=True)
+        y = flat(np.asarray(in_main_memory(y)), warn=True)
         if y.dtype.kind in "biuU" and len(y):
             distinct, places = _factorise(y, "y")
             return places_among(classes, distinct.tolist())[places]
@@ -67,7 +66,7 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
     if isinstance(y, list | tuple | set) and len({isinstance(each, str) for each in y}) > 1:
         y = np.array(list(y), object)  # NumPy would turn them all into strings
     y = np.asarray(list(y) if isinstance(y, set) else in_main_memory(y))
-    y = y if y.ndim == 1 else column_or_1d(y, warn=True)
+    y = flat(y, warn=True)
     if y.dtype.kind not in "OUT":
         _check_numbers(y, name)
     if y.dtype.kind != "O" and len(y) > 1:  # two classes need neither sorting nor hashing

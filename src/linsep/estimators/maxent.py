@@ -159,7 +159,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
             return self._fit(X, y, sample_weight, classes)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> Self:
-        training = training_data(X, y, classes, self.encoder, self.n_jobs, sample_weight)
+        training = training_data(X, y, classes, self._asked_encoder, self.n_jobs, sample_weight)
         require_two_classes(training.classes)
         check_threshold(self.threshold, len(training.classes))
         # A class without rows has probability 0 at the optimum, so the solver never sees it.

@@ -4,7 +4,6 @@ import copy
 from typing import Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from linsep import alerts
 from linsep.arrays import Floats, Integers
@@ -136,7 +135,7 @@ class Perceptron(LinearClassifier):
 
     def fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
-        training = TrainingSet.of(X, y, classes, self.encoder, self.n_jobs)
+        training = TrainingSet.of(X, y, classes, self._asked_encoder, self.n_jobs)
         require_two_classes(training.classes)
         rule, schedule = self._conventions(len(training.classes))
         layout, labels = perceptron_layout(training.encoded, training.threads), training.labels
@@ -170,7 +169,7 @@ class Perceptron(LinearClassifier):
                 *(Option("max_updates", self.max_updates), fit.errors, len(labels)),
                 *(Option("separability(X, y)"), Option("Pocket")),
             )
-            alerts.warn(ConvergenceWarning(message), stacklevel=2)
+            alerts.warn_unconverged(message, stacklevel=2)
         return self
 
 

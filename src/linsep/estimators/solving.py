@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from linsep import alerts, progress
 from linsep.arrays import Floats
@@ -146,7 +145,7 @@ class LikelihoodEstimator(LinearEstimator):
         message = Message(
             _MESSAGES[kind], names, distance, Option("max_iter", self.n_iter_), advice
         )
-        alerts.warn(ConvergenceWarning(message), stacklevel=3)
+        alerts.warn_unconverged(message, stacklevel=3)
 
 
 def _check_magnitudes(problem: Problem, encoder: Encoder, is_penalised: bool) -> None:

@@ -3,13 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
 
 from linsep import alerts
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_n_jobs
 from linsep.encoding.base import Encoded
-from linsep.encoding.encoder import Encoder, encode, fit_and_encode, fit_encoder
+from linsep.encoding.encoder import Encoder, encode, fit_and_encode, fit_encoder, unfitted_encoder
 from linsep.encoding.from_dask import in_memory
 from linsep.encoding.from_device import encode_on_device
 from linsep.encoding.parts import Parts
@@ -25,7 +24,7 @@ def fresh_encoder(encoder: Encoder | None, n_jobs: int | None) -> tuple[Encoder,
     check_n_jobs(n_jobs)
     if not isinstance(encoder, Encoder | None):
         raise ValueError(f"encoder must be None or a linsep.Encoder; got {encoder!r}.")
-    return Encoder() if encoder is None else clone(encoder), thread_count(n_jobs)
+    return Encoder() if encoder is None else unfitted_encoder(encoder), thread_count(n_jobs)
 
 
 def _source_of(y: Any, sample_weight: Any) -> Source | None:

@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from linsep import alerts, progress
 from linsep.arrays import Floats, Integers
@@ -94,7 +93,7 @@ def choose_alpha(
         message = Message(
             "{} of the fits that chose alpha did not converge. Raise `max_iter`.", n_short
         )
-        alerts.warn(ConvergenceWarning(message), stacklevel=4)
+        alerts.warn_unconverged(message, stacklevel=4)
     order = np.argsort(alphas)[::-1]  # among equals, the strongest wins
     log_loss, std_errors = np.array(losses)[order].T
     curve = Curves(alpha=np.array(alphas)[order], log_loss=log_loss, std_error=std_errors)

@@ -84,4 +84,5 @@ def _bits(data: ColumnData) -> Array:
     if isinstance(data, np.ndarray) and data.dtype.kind in "biuf":
         return (data.astype(np.float64) + 0.0).view(np.uint64)  # adding turns -0.0 into 0.0
     cells = as_cells(data)
-    return cells.spread([hash(repr(each)) for each in cells.values], np.int64).view(np.uint64)
+    hashes = [hash(each if type(each) is str else (repr(each),)) for each in cells.values]
+    return cells.spread(hashes, np.int64).view(np.uint64)

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from sklearn.base import clone
-
 from linsep import alerts, progress
 from linsep.encoding.encoder import Encoder, sharing_tokens, with_same_schema
 from linsep.encoding.from_dask import from_dask, in_memory, is_dask
@@ -18,6 +16,7 @@ from linsep.evaluation.duplicates import KnownRows
 from linsep.evaluation.measures import Evaluation
 from linsep.model.linear import Classifier, HasModel, classifier_of, past_pipeline
 from linsep.model.source import labelled, weights_of
+from linsep.parameters import unfitted
 from linsep.splits import fold_splits, holdout_split
 
 
@@ -107,7 +106,7 @@ def _held_out(
 ) -> Evaluation:
     (classes, labels), weights = find_classes(y), in_main_memory(weights_of(y))
     with alerts.collecting():  # the fit on all rows tells of identifiers
-        encoder = clone(estimator.encoder or Encoder()).fit(X)
+        encoder = unfitted(estimator.encoder or Encoder()).fit(X)
     groups, encoder = groups_of(encoder.encoding_.schema, X, labels), with_same_schema(encoder)
     splits = (
         [holdout_split(labels, holdout, random_state, groups)]
@@ -121,6 +120,6 @@ def _held_out(
         )
         training = take_rows(X, kept)
         own = labelled(classes[labels[kept]], None, None if weights is None else weights[kept])
-        model = clone(estimator).set_params(encoder=encoder).fit(training, own, classes=classes)
+        model = unfitted(estimator, encoder=encoder).fit(training, own, classes=classes)
         parts.append(evaluate(model, take_rows(X, held), classes[labels[held]], training=training))
     return sum(parts[1:], parts[0])

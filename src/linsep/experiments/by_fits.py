@@ -16,6 +16,7 @@ from linsep.estimators.base import LinearEstimator
 from linsep.estimators.perceptron import Pocket
 from linsep.experiments.result import Trials
 from linsep.experiments.target import RandomTarget
+from linsep.parameters import unfitted
 
 
 def seed_parameters(estimator: Any) -> list[str]:
@@ -27,7 +28,7 @@ def run(estimator: Any, X: Any, y: Any, test: Any, seeds: Integers) -> Trials:
     rows: list[dict[str, Any]] = []
     for seed in seeds.tolist():
         progress.report("Trials", len(rows) / len(seeds), f"{len(rows):,} runs")
-        model = clone(estimator).set_params(**dict.fromkeys(seed_parameters(estimator), seed))
+        model = _seeded(estimator, seed)
         with progress.muted():
             if isinstance(X, RandomTarget):
                 rows.append(_run_generated(model, X, seed))
@@ -35,6 +36,12 @@ def run(estimator: Any, X: Any, y: Any, test: Any, seeds: Integers) -> Trials:
                 rows.append(_run_once(model, (X, y), test))
     arrays = {name: _stacked([row[name] for row in rows]) for name in rows[0]}
     return Trials(**arrays, seeds=seeds)
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    if isinstance(estimator, LinearEstimator):
+        return unfitted(estimator, random_state=seed)
+    return clone(estimator).set_params(**dict.fromkeys(seed_parameters(estimator), seed))
 
 
 def _run_generated(model: Any, target: RandomTarget, seed: int) -> dict[str, Any]:

@@ -21,7 +21,8 @@ from linsep.online.rule import Rule
 
 def can_run(model: Any, X: Any) -> bool:
     """Of an encoder's work on generated data, the kernels do only `degree`."""
-    return type(model) in (Perceptron, Pocket) and (
+    is_ours = isinstance(model, Perceptron) and type(model).__module__.startswith("linsep.")
+    return is_ours and (
         not isinstance(X, RandomTarget) or replace(_options(model), degree=1) == Options()
     )
 

@@ -4,16 +4,17 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
+from linsep import alerts
 from linsep.checks import bad_value, check_count, check_n_jobs
 from linsep.estimators.base import draw_seed
 from linsep.estimators.labels import find_classes, places_among
-from linsep.experiments import by_fits, in_kernels
+from linsep.experiments import in_kernels
 from linsep.experiments.result import Trials
 from linsep.experiments.target import RandomTarget
 from linsep.matrix.blocks.threads import thread_count
 from linsep.messages import Message
+from linsep.parameters import parameters_of
 
 _MOST_RUNS = 10**8
 
@@ -73,6 +74,8 @@ def trials(
         threads = thread_count(estimator.n_jobs if n_jobs is None else n_jobs)
         result = in_kernels.run(estimator, X, y, test, seeds, threads)
     else:
+        from linsep.experiments import by_fits  # which needs scikit-learn
+
         result = by_fits.run(estimator, X, y, test, seeds)
     if test is not None and (
         n_unknown := int((places_among(find_classes(y)[0], test[1]) < 0).sum())
@@ -81,11 +84,10 @@ def trials(
             f"{n_unknown:,} test rows have a label that y lacks. They count as wrong.", stacklevel=2
         )
     if result.capped.any():
-        warnings.warn(
+        alerts.warn_unconverged(
             f"{result.capped.sum():,} of {runs:,} runs stopped without converging, so the summary "
             "leaves them out. Raise the cap, or for a perceptron see whether it can stop at all "
             "with separability(X, y) or `linsep separable`, and use Pocket if it cannot.",
-            ConvergenceWarning,
             stacklevel=2,
         )
     return result
@@ -93,6 +95,8 @@ def trials(
 
 def _is_random(estimator: Any) -> bool:
     if type(estimator).__module__.startswith("linsep."):
-        settings = estimator.get_params()
+        settings = parameters_of(estimator)
         return settings.get("shuffle", "never") != "never" or settings.get("pick") == "random"
+    from linsep.experiments import by_fits
+
     return bool(by_fits.seed_parameters(estimator))

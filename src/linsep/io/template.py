@@ -9,6 +9,7 @@ import numpy as np
 
 from linsep.arrays import Array, Integers
 from linsep.encoding.columns import CategoryColumn
+from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
@@ -31,7 +32,7 @@ class Template:
 
     @property
     def schema(self) -> Schema:
-        return self.features.encoding.schema
+        return self._encoding.schema
 
     @cached_property
     def is_named(self) -> bool:
@@ -40,7 +41,7 @@ class Template:
 
     @property
     def indices(self) -> Integers | None:
-        encoding = self.features.encoding
+        encoding = self._encoding
         return encoding.indices if isinstance(encoding, IndexEncoding) else None
 
     @cached_property
@@ -53,7 +54,7 @@ class Template:
         if self.schema.has_keys or self.indices is not None:
             return {}
         kinds = dict.fromkeys(UNUSED_ROLES, "unused") | {"number": "number"}
-        if isinstance(self.features.encoding, NumberEncoding):
+        if isinstance(self._encoding, NumberEncoding):
             kinds["category"] = "number"
         found = {str(name): kinds.get(role, "text") for name, role in self.features.roles.items()}
         for part in self._parts if self.features.parameters["binarize"] is not None else ():
@@ -84,5 +85,9 @@ class Template:
         return np.array(self.source.labels or [positive])
 
     @property
+    def _encoding(self) -> Any:
+        return plain_encoding(self.features.encoding)
+
+    @property
     def _parts(self) -> Collection[Any]:
-        return getattr(self.features.encoding, "parts", {}).values()
+        return getattr(self._encoding, "parts", {}).values()

@@ -8,7 +8,6 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.features import curves_of
 from linsep.encoding.inputs import materialised
-from linsep.encoding.text.column import is_character_run
 from linsep.encoding.text.words import RowWords
 from linsep.model.linear import Model
 
@@ -37,7 +36,7 @@ class Gatherer:
         ]
         self._is_run = np.zeros(len(self._names), bool)
         for column, places in texts:
-            self._is_run[places] = list(map(is_character_run, column.terms))
+            self._is_run[places] = column.are_character_runs
 
     def __call__(
         self, row: int, features: Integers, values: Floats, amounts: Floats

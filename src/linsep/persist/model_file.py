@@ -42,9 +42,10 @@ def write_model(model: Model, path: str | Path) -> None:
         with zipfile.ZipFile(file, "w") as archive:
             archive.writestr(_member(_MANIFEST), text)
             for name, array in arrays.items():
-                with archive.open(
-                    _member(f"{name}.npy"), "w", force_zip64=array.nbytes > 2**30
-                ) as member:
+                # Deflating the digits of measurements takes long, and gains next to nothing.
+                is_dense = array.dtype.kind == "f" and 2 * np.count_nonzero(array) > array.size
+                about = _member(f"{name}.npy", is_deflated=not is_dense)
+                with archive.open(about, "w", force_zip64=array.nbytes > 2**30) as member:
                     np.lib.format.write_array(member, array, allow_pickle=False)
             archive.comment = bytes(_SEAL_LENGTH)
         seal = _seal(file)
@@ -113,9 +114,10 @@ def _seal(file: IO[bytes]) -> bytes:
     return _SEAL + digest.hexdigest().encode()
 
 
-def _member(name: str) -> zipfile.ZipInfo:
+def _member(name: str, is_deflated: bool = True) -> zipfile.ZipInfo:
     member = zipfile.ZipInfo(name)  # with a fixed date
-    member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+    member.compress_type = zipfile.ZIP_DEFLATED if is_deflated else zipfile.ZIP_STORED
+    member.external_attr = 0o644 << 16
     return member
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.axes import Axes
-from sklearn.base import clone
 
 from linsep import alerts, progress
 from linsep.checks import check_count
@@ -14,6 +13,7 @@ from linsep.estimators.perceptron import Perceptron
 from linsep.matrix.layouts.scoring import score_rows
 from linsep.model.linear import classifier_of
 from linsep.output import replacing
+from linsep.parameters import unfitted
 from linsep.plot import style
 from linsep.plot.points import draw_view, rows_for
 from linsep.plot.projections import boundary_view, own_view, pca_view
@@ -56,7 +56,7 @@ def animate(
         raise ValueError("Only the updates of a Perceptron or a Pocket can be animated.")
     if not hasattr(model, "history_"):
         with alerts.collecting():
-            again = clone(model).set_params(record=True).fit(X, y)
+            again = unfitted(model, record=True).fit(X, y)
         if not np.array_equal(
             getattr(model, "update_counts_", again.update_counts_), again.update_counts_
         ):

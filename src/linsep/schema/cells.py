@@ -12,6 +12,7 @@ import numpy as np
 from linsep.arrays import Array, Integers
 
 FEW_VALUES = 4
+_SAMPLE = 100
 _FEW_ROWS = 5000  # for these, Python's own hashing is quicker than a call to a frame library
 
 
@@ -41,8 +42,12 @@ class Cells:
             return as_cells(series.to_numpy())
         if len(series) < _FEW_ROWS or not holds_strings(series):
             return cls.of(series.to_list())
-        if series.dtype == pl.String and (cells := cls._of_few(series)) is not None:
-            return cells
+        if series.dtype == pl.String:
+            sample = series.gather_every(len(series) // _SAMPLE).to_list()
+            if len(values := list(dict.fromkeys(sample))) > 0.9 * len(sample):  # as free text is
+                return cls.of(series.to_list())
+            if (cells := cls._of_few(series, values)) is not None:
+                return cells
         categories = series.cast(pl.Categorical) if series.dtype == pl.String else series
         numbers = categories.to_physical().to_numpy()
         if series.has_nulls():
@@ -53,9 +58,8 @@ class Cells:
         return cls(series.gather(rows[rows >= 0]).to_list(), codes)
 
     @classmethod
-    def _of_few(cls, series: Any) -> "Cells | None":
+    def _of_few(cls, series: Any, values: list[Any]) -> "Cells | None":
         """Comparing with each of a few strings, as labels often are, is quicker than hashing."""
-        values = list(dict.fromkeys(series.gather_every(len(series) // 100).to_list()))
         if len(values) > FEW_VALUES or series.has_nulls():
             return None
         matches = [series == value for value in values]

@@ -39,7 +39,8 @@ def test_texts_and_identifiers_beside_named_features(write, extra, memory):
 
 def test_text_on_request(write, linsep):
     path = write(lines({"q": f"a {at % 2}", "tags": [], "label": at % 2} for at in range(6)))
-    assert linsep.json("train", path, "--text q --ngrams 1")["features"] == len(["a", "0", "1"])
+    options = "--text q --ngrams 1 --char-ngrams 0"
+    assert linsep.json("train", path, options)["features"] == len(["a", "0", "1"])
 
 
 @pytest.mark.parametrize("first", [{}, {"tags": ["p"]}])

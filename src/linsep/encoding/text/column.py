@@ -2,13 +2,13 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
-from linsep.arrays import Floats, Integers
+from linsep.arrays import Booleans, Floats, Integers
 from linsep.encoding.base import Feature, Options
 from linsep.encoding.entries import Entries
 from linsep.encoding.text.characters import SPACELESS
@@ -16,8 +16,8 @@ from linsep.encoding.text.corpus import Corpus, concatenated, corpus_of, in_batc
 from linsep.encoding.text.counting import TermCounts
 from linsep.encoding.text.lexicon import UNKNOWN, Lexicon
 from linsep.encoding.text.recipe import Recipe, measure
-from linsep.encoding.text.tokeniser import Grams, Occurrences, tokenise
-from linsep.encoding.text.weighting import Weighted, weigh
+from linsep.encoding.text.tokeniser import Grams, tokenise
+from linsep.encoding.text.weighting import weigh
 from linsep.schema.cells import Cells, ColumnData, as_cells
 from linsep.schema.columns import Column
 from linsep.schema.tallies import Tally
@@ -30,10 +30,6 @@ def texts_of(cells: Cells) -> list[str]:
     return [
         each if type(each) is str else "" if each is None else str(each) for each in cells.values
     ]
-
-
-def is_character_run(term: str) -> bool:
-    return "*" in term and term != "*"
 
 
 def is_word(term: str) -> bool:
@@ -70,13 +66,18 @@ class TextColumn:
 
     def fitted(self, tally: Tally, options: Options) -> Self:
         """What only one row has is not kept, as it could spell out a private message."""
-        lexicon, counts, n_rows, _ = vars(tally["terms"]).values()
+        lexicon, counts, n_rows = (
+            tally["terms"].lexicon,
+            tally["terms"].counts,
+            tally["terms"].n_rows,
+        )
         common = np.flatnonzero(counts >= max(options.min_count, 1 if n_rows < FEW_ROWS else 2))
-        terms, counts = lexicon.terms(common), counts[common].tolist()
-        order = sorted(range(len(terms)), key=terms.__getitem__)
+        terms, counts = lexicon.terms(common := lexicon.in_order(common)), counts[common].tolist()
         if n_rows < FEW_ROWS:
-            order = [at for at in order if counts[at] > 1 or is_word(terms[at])]
-        terms, counts = ([each[at] for at in order] for each in (terms, counts))
+            are_kept = [
+                count > 1 or is_word(term) for term, count in zip(terms, counts, strict=True)
+            ]
+            terms, counts = (list(itertools.compress(each, are_kept)) for each in (terms, counts))
         return replace(self, terms=terms, counts=counts, n_rows=n_rows)
 
     def features(self) -> list[Feature]:
@@ -87,24 +88,20 @@ class TextColumn:
         return len(self.terms)
 
     def encode(self, data: ColumnData, threads: int) -> Entries:
-        texts, codes = texts_of(cells := as_cells(data)), cells.codes.astype(np.int64)
+        texts, codes = texts_of(cells := as_cells(data)), cells.codes
         if (corpus := remembered(texts, self.grams)) is not None:
-            found = self._of_corpus(corpus, codes, threads)
-        elif len(codes) == 1:  # the quick way
-            found = [self._of_texts(texts)]
+            batches = self._of_corpus(corpus, codes, threads)
+        elif len(codes) == 1:
+            batches = [self._of_texts([texts[codes[0]]])]
         else:
             rows = [texts[code] for code in codes.tolist()]
-            found = _flat(
-                in_batches(
-                    lambda batches: [self._of_texts(rows[own]) for own in batches],
-                    list(map(len, rows)),
-                    threads,
-                )
+            batches = _each_batch(
+                lambda own: self._of_texts(rows[own]), list(map(len, rows)), threads
             )
-        pieces, n_unknown, n_empty = zip(*found, strict=True)
-        values, features, starts = pieces[0] if len(codes) == 1 else concatenated(pieces)
-        n_strange = int(np.count_nonzero(starts[1:] == starts[:-1])) - sum(n_empty)
-        return Entries(values, features, starts, sum(n_unknown), sum(n_empty), n_strange)
+        if len(batches) == 1:
+            return batches[0]
+        totals = map(sum, zip(*(each[3:] for each in batches), strict=True))
+        return Entries._make([*concatenated([each[:3] for each in batches]), *totals])
 
     def grown(self, data: ColumnData, options: Options) -> Self:
         """The weights follow all the rows so far."""
@@ -112,7 +109,8 @@ class TextColumn:
         earlier = self.seen or TermCounts(
             self.lexicon, np.array(self.counts, np.int64), self.n_rows
         )
-        (seen := replace(earlier, is_shared=True)).__iadd__(tally["terms"])
+        seen = replace(earlier, is_shared=True)
+        seen += tally["terms"]
         return replace(self.fitted(Tally(terms=seen), options), seen=seen)
 
     @functools.cached_property
@@ -123,41 +121,43 @@ class TextColumn:
     def lexicon(self) -> Lexicon:
         return Lexicon.of(self.terms)
 
+    @property
+    def are_character_runs(self) -> Booleans:
+        return self.lexicon.contain("*")
+
     @functools.cached_property
     def weights(self) -> Floats:
-        """The inverse document frequency, and less for runs."""
+        """The inverse document frequency, times the weight of the term's kind."""
         weights = np.log((1 + self.n_rows) / np.array(self.counts, np.float64))
-        if self.recipe.ngrams > 1:
-            weights[[" " in term for term in self.terms]] *= self.recipe.ngram_weight
-        if self.recipe.char_ngrams > 1:
-            weights[list(map(is_character_run, self.terms))] *= self.recipe.char_ngram_weight
+        weights += self.recipe.least_idf
+        if self.recipe.sign_weight != 1:
+            are_signs = [len(term) == 1 and not term.isalnum() for term in self.terms]
+            weights[are_signs] *= self.recipe.sign_weight
+        weights[self.lexicon.contain(" ")] *= self.recipe.ngram_weight
+        weights[self.are_character_runs] *= self.recipe.char_ngram_weight
         return weights
 
     @functools.cached_property
     def _own_places(self) -> Integers:
         return np.append(np.arange(len(self.terms)), UNKNOWN).astype(np.int32)
 
-    def _of_texts(self, texts: Sequence[str]) -> tuple[Weighted, int, int]:
+    def _of_texts(self, texts: Sequence[str]) -> Entries:
         found = tokenise(texts, self.grams, self.lexicon, may_grow=False)
-        sizes = found.starts[1:] - found.starts[:-1]
-        return self._weighted(found, np.arange(len(texts)), sizes, self._own_places)
+        return weigh(
+            found, np.arange(len(texts)), self._own_places, self.weights, self.recipe.length
+        )
 
-    def _of_corpus(self, corpus: Corpus, codes: Integers, threads: int) -> list[Any]:
+    def _of_corpus(self, corpus: Corpus, codes: Integers, threads: int) -> list[Entries]:
         found, texts = corpus.occurrences, corpus.places[codes]
-        places, sizes = corpus.places_in(self.lexicon), np.diff(found.starts)[texts]
-
-        def of_batches(batches: Iterator[slice]) -> list[Any]:
-            return [self._weighted(found, texts[own], sizes[own], places) for own in batches]
-
-        return _flat(in_batches(of_batches, sizes, threads))
-
-    def _weighted(
-        self, found: Occurrences, texts: Integers, sizes: Integers, places: Integers
-    ) -> tuple[Weighted, int, int]:
-        """With the number of unknown terms, and of texts that have no term at all."""
-        rows = weigh(found, texts, int(sizes.sum()), places, self.weights, self.recipe.length)
-        return *rows, len(texts) - int(np.count_nonzero(sizes))
+        how = corpus.places_in(self.lexicon), self.weights, self.recipe.length
+        sizes = np.diff(found.starts)[texts]
+        return _each_batch(lambda own: weigh(found, texts[own], *how), sizes, threads)
 
 
-def _flat(lists: list[list[Any]]) -> list[Any]:
-    return list(itertools.chain.from_iterable(lists))
+def _each_batch(work: Callable[[slice], Entries], sizes: Any, threads: int) -> list[Entries]:
+    def trimmed(batch: slice) -> Entries:
+        entries = work(batch)  # which has room for every occurrence
+        return entries._replace(values=entries.values.copy(), features=entries.features.copy())
+
+    shares = in_batches(lambda batches: list(map(trimmed, batches)), sizes, threads)
+    return list(itertools.chain.from_iterable(shares))

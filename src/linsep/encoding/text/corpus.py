@@ -14,7 +14,7 @@ from linsep.encoding.text.lexicon import UNKNOWN, Lexicon
 from linsep.encoding.text.tokeniser import Grams, Occurrences, tokenise
 from linsep.matrix.blocks.threads import run_each, split_evenly, useful_threads
 
-_AT_ONCE = 2**19  # characters or terms. They stay in the cache, and do not hold up Ctrl-C
+_AT_ONCE = 2**18  # characters or terms. They stay in the cache, and do not hold up Ctrl-C
 
 
 class Corpus(NamedTuple):
@@ -65,7 +65,9 @@ def corpus_of(texts: Sequence[str], grams: Grams, threads: int) -> Corpus:
     (lexicon, pieces), *others = in_batches(collect, list(map(len, texts)), threads)
     for own, later in others:
         places = lexicon.numbers_of(own, may_grow=True)
-        pieces += [each._replace(numbers=places.take(each.numbers)) for each in later]
+        for piece in later:
+            piece.numbers[:] = places[piece.numbers]
+        pieces += later
     corpus = Corpus(lexicon, Occurrences(*concatenated(pieces)), np.arange(len(texts)))
     if (memory := _memory.get()) is not None:
         memory.append((grams, dict(zip(texts, itertools.count())), corpus))

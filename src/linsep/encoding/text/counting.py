@@ -22,9 +22,9 @@ class TermCounts:
     @classmethod
     def of(cls, corpus: Corpus, n_copies: Integers) -> Self:
         """`n_copies` says how many rows have each text."""
-        counts = np.zeros((len(corpus.lexicon), 2), np.int64)
+        counts = np.zeros((len(corpus.lexicon), 2), np.int32)
         _count_rows(*corpus.occurrences, corpus.places, n_copies, counts)
-        return cls(corpus.lexicon, counts[:, 0].copy(), int(n_copies.sum()))
+        return cls(corpus.lexicon, counts[:, 0].astype(np.int64), int(n_copies.sum()))
 
     def __iadd__(self, other: Self) -> Self:
         if self.is_shared:
@@ -42,7 +42,8 @@ def _count_rows(
 ) -> None:
     """Beside each count stands the last row that added to it, counted from 1."""
     for row, text in enumerate(texts):
+        copies = n_copies[row]
         for at in range(np.uint64(starts[text]), np.uint64(starts[text + 1])):
             number = np.uint32(numbers[at])
-            counts[number, 0] += n_copies[row] * (counts[number, 1] <= row)
+            counts[number, 0] += copies * (counts[number, 1] <= row)
             counts[number, 1] = row + 1

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from linsep.arrays import Array, Integers
+from linsep.arrays import Array, Booleans, Integers
 from linsep.matrix.jit.bits import eight_bytes
 from linsep.matrix.jit.compiling import inline, kernel
 
@@ -48,6 +48,29 @@ class Lexicon:
         chosen = np.empty((self._starts[numbers + 1] - self._starts[numbers]).sum(), np.uint8)
         _copy_terms(self._bytes, self._starts, numbers, chosen)
         return chosen.tobytes().decode().split("\n")[:-1]
+
+    def in_order(self, numbers: Integers) -> Integers:
+        """Sorted by their terms: eight bytes at a time, for as long as any are equal."""
+        starts, lengths = self._starts[numbers], np.diff(self._starts)[numbers] - 1
+        eights = np.ndarray(len(self._bytes) - 7, ">u8", self._bytes, strides=1)
+        order, groups = np.arange(len(numbers)), np.zeros(len(numbers), np.int64)
+        unsettled, done = order.copy(), 0
+        while len(unsettled):
+            own = order[unsettled]
+            n_past = np.uint64(8) * (8 - (lengths[own] - done).clip(0, 8)).astype(np.uint64)
+            keys = eights[starts[own] + done] >> n_past << n_past
+            ranks = np.lexsort((keys, groups)) if done else np.argsort(keys)
+            order[unsettled], keys = own[ranks], keys[ranks]
+            is_first = np.append(True, (keys[1:] != keys[:-1]) | (groups[1:] != groups[:-1]))
+            is_tied = ~(is_first & np.append(is_first[1:], True))
+            unsettled, groups, done = unsettled[is_tied], np.cumsum(is_first)[is_tied], done + 8
+        return numbers[order]
+
+    def contain(self, character: str) -> Booleans:
+        """Which terms have this ASCII character among others."""
+        starts = self._starts[: len(self) + 1]
+        is_found = np.append(0, np.cumsum(self._bytes[: starts[-1]] == ord(character)))
+        return (np.diff(is_found[starts]) > 0) & (np.diff(starts) > 2)
 
     def numbers_of(self, other: "Lexicon", may_grow: bool = False) -> Integers:
         """The number here of each of the other's terms."""

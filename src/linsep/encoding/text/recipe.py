@@ -1,8 +1,9 @@
 """The one rule that chooses a text column's features from its texts.
 
-docs/performance.md has the measurements behind its constants.
+docs/text.md says how its constants were chosen.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,19 +13,21 @@ from linsep.encoding.base import Options
 from linsep.encoding.text.characters import SPACELESS
 from linsep.schema.tallies import Tally
 
-_SHORT, _LONG = 250, 1000  # characters, on average
 _SPACELESS_SHARE = 0.25
-_RUN_WEIGHT = 0.6
 
 
 class Recipe(NamedTuple):
     ngrams: int
     char_ngrams: int
     signs: bool
-    length: float = 0.0  # of each row, or 0 for presence
-    # A word has many runs, which together would drown it. These are their weights beside its own.
+    # Of each row, or 0 for presence. More is like a weaker penalty: it sharpens the probabilities,
+    # and slows the fit.
+    length: float = 0.0
+    least_idf: float = 0.0  # of a term that all rows have
+    # These are beside a word's weight. Its many runs would drown it, and a sign has none.
     ngram_weight: float = 1.0
     char_ngram_weight: float = 1.0
+    sign_weight: float = 1.0
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -41,6 +44,15 @@ class Recipe(NamedTuple):
             terms.append(f"runs of up to {self.char_ngrams} characters")
         listed = " and ".join(filter(None, [", ".join(terms[:-1]), terms[-1]]))
         return f"{'TF-IDF' if self.length else 'presence'} of {listed}"
+
+
+# By the texts' mean number of characters. A short text needs every clue, in common words too. In a
+# long one the rarer words say most, and runs cost much and add little.
+_RECIPES = {
+    250: Recipe(2, 4, True, length=6, least_idf=1),
+    1000: Recipe(2, 0, True, length=5, least_idf=1, ngram_weight=0.6),
+    math.inf: Recipe(1, 0, True, length=5, ngram_weight=0.6),
+}
 
 
 def measure(texts: Sequence[str], n_copies: Any) -> Tally:
@@ -61,19 +73,15 @@ def _is_spaceless(text: str) -> bool:
 def choose_recipe(measures: Tally, options: Options, n_shares: int) -> Recipe:
     """`n_shares` counts the text columns, and all other columns as one more."""
     length = measures["characters"] / max(measures["rows"], 1)
-    is_spaceless = measures["spaceless"] > _SPACELESS_SHARE * measures["rows"]
-    # A short text needs every clue. In a long one, runs cost much and add little to its words.
-    ngrams, char_ngrams = 1 + (length <= _LONG), 4 * (length <= _SHORT or is_spaceless)
-    recipe = Recipe(
-        ngrams if options.ngrams == "auto" else int(options.ngrams),
-        char_ngrams if options.char_ngrams == "auto" else int(options.char_ngrams),
-        bool(options.signs),
-    )
+    recipe = next(each for most, each in _RECIPES.items() if length <= most)
+    if measures["spaceless"] > _SPACELESS_SHARE * measures["rows"]:
+        recipe = recipe._replace(char_ngrams=4)
+    ngrams = recipe.ngrams if options.ngrams == "auto" else int(options.ngrams)
+    char_ngrams = recipe.char_ngrams if options.char_ngrams == "auto" else int(options.char_ngrams)
     if options.weighting == "presence":
-        return recipe
-    # A longer row is like a weaker penalty: it sharpens the probabilities, and slows the fit.
-    return recipe._replace(
-        length=(6 if length <= _SHORT else 5) / n_shares**0.5,
-        ngram_weight=1.0 if length <= _SHORT else _RUN_WEIGHT,
-        char_ngram_weight=_RUN_WEIGHT,
+        return Recipe(ngrams, char_ngrams, bool(options.signs))
+    if char_ngrams > 1:
+        recipe = recipe._replace(char_ngram_weight=0.6, sign_weight=3)
+    return Recipe(
+        ngrams, char_ngrams, bool(options.signs), recipe.length / n_shares**0.5, *recipe[4:]
     )
