@@ -14,6 +14,7 @@ import maxent_jobs
 import reading_jobs
 import resource_jobs
 import scaling_jobs
+import text_jobs
 import textbook_jobs
 import toolkit_jobs
 from joblib import cpu_count
@@ -21,6 +22,8 @@ from joblib import cpu_count
 TABLES = {
     "maxent": maxent_jobs.headline,
     "other-data": maxent_jobs.other_data,
+    "texts": text_jobs.texts,
+    "features": text_jobs.features,
     "textbook": textbook_jobs.textbook,
     "teaching": textbook_jobs.teaching,
     "toolkit": toolkit_jobs.toolkit,

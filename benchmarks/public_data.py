@@ -70,22 +70,55 @@ def ppattach(name="training"):
     return [dict(zip(keys, row[1:5], strict=True)) for row in rows], [row[5] for row in rows]
 
 
-def newsgroups():
+def newsgroup_texts(part):
     with tarfile.open(DATA / "20news" / "20news-bydate.tar.gz") as archive:
         posts = [
             (archive.extractfile(member).read().decode("latin-1"), member.name.split("/")[-2])
             for member in archive
-            if member.isfile() and "-train/" in member.name
+            if member.isfile() and f"-{part}/" in member.name
         ]
-    texts, groups = zip(*posts, strict=True)
-    return with_32_bit_indices(TfidfVectorizer().fit_transform(texts)), np.array(groups)
+    return _as_columns(posts)
+
+
+def _as_columns(rows):
+    texts, labels = zip(*rows, strict=True)
+    return list(texts), np.array(labels)
+
+
+def newsgroups():
+    texts, groups = newsgroup_texts("train")
+    return with_32_bit_indices(TfidfVectorizer().fit_transform(texts)), groups
+
+
+def banking77_texts(part):
+    with (DATA / "banking77" / f"{part}.csv").open(encoding="utf-8", newline="") as file:
+        return _as_columns(list(csv.reader(file))[1:])
 
 
 def banking77():
-    with (DATA / "banking77" / "train.csv").open(encoding="utf-8", newline="") as file:
-        texts, intents = zip(*list(csv.reader(file))[1:], strict=True)
-    counts = CountVectorizer(ngram_range=(1, 2)).fit_transform(texts)
-    return with_32_bit_indices(counts), np.array(intents)
+    texts, intents = banking77_texts("train")
+    return with_32_bit_indices(CountVectorizer(ngram_range=(1, 2)).fit_transform(texts)), intents
+
+
+def _tab_separated(path):
+    return [line.split("\t") for line in path.read_text(encoding="utf-8").rstrip().split("\n")]
+
+
+def sms_texts():
+    """The first 3,500 messages with their labels, and the rest."""
+    rows = [row[::-1] for row in _tab_separated(DATA / "sms_spam" / "SMSSpamCollection")]
+    return _as_columns(rows[:3500]), _as_columns(rows[3500:])
+
+
+def goemotions(part):
+    """Comments, and for each a list of label numbers."""
+    rows = _tab_separated(DATA / "goemotions" / f"{part}.tsv")
+    return [row[0] for row in rows], [list(map(int, row[1].split(","))) for row in rows]
+
+
+def goemotions_of_one_label(part):
+    rows = zip(*goemotions(part), strict=True)
+    return _as_columns([(text, str(labels[0])) for text, labels in rows if len(labels) == 1])
 
 
 def conll_dicts(name="train.txt"):

@@ -1,6 +1,5 @@
 """L1, choosing alpha, and reading files."""
 
-import csv
 import tempfile
 from pathlib import Path
 
@@ -42,11 +41,7 @@ def a9a_l1(peer):
 
 
 def banking77_cv():
-    def rows(name):
-        with (public_data.DATA / "banking77" / name).open(encoding="utf-8", newline="") as file:
-            return zip(*list(csv.reader(file))[1:], strict=True)
-
-    (texts, y), (test_texts, y_test) = rows("train.csv"), rows("test.csv")
+    (texts, y), (test_texts, y_test) = map(public_data.banking77_texts, ("train", "test"))
     words = CountVectorizer(ngram_range=(1, 2), dtype=np.float64)
     X, X_test = words.fit_transform(texts), words.transform(test_texts)
     alphas, folds = np.logspace(-4, 4, 10), StratifiedKFold(5)  # the peer's defaults

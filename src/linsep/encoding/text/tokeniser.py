@@ -98,7 +98,7 @@ def _tokenise(
     numbers: Integers,
     starts: Integers,
 ) -> int:
-    """From the text `first` on. Gives the one at which the lexicon was full, or else their count."""
+    """From the text `first` on. Gives the one that found the lexicon full, or else their count."""
     for at in range(len(source)):
         source[at] |= np.uint8(32 * (np.uint8(source[at] - _UPPER_A) < 26))
     stop = -1
