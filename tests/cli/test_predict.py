@@ -37,7 +37,7 @@ def test_predict_without_labels_and_with_a_new_category(linsep, trained):
     Path("new.csv").write_text("ZIP,Size\n01234,1\n77777,\n")
     result = linsep.run("predict model new.csv")
     assert rows_of(result.stdout)[:2] == [["prediction"], ["[red]"]]
-    assert "1 feature never seen" in result.stderr
+    assert "1 feature that the model lacks" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,11 @@ def test_degree_against_scikit_learn(as_input):
 
 def test_only_numbers_are_multiplied():
     rows = [{"a": at / 2, "town": "xy"[at % 2], "flag": True} for at in range(6)]
-    assert Encoder(degree=2).fit(rows).get_feature_names_out()[4:].tolist() == ["a^2"]
+    assert Encoder(degree=2).fit(rows).get_feature_names_out()[4:].tolist() == [
+        "a^2",
+        "a*flag",
+        "flag^2",
+    ]
     frame = pl.DataFrame({"a": [1, None, 3], "town": list("xyx")})
     assert Encoder(degree=2).fit_transform(frame).toarray()[:, -1].tolist() == [1, 4, 9]
 
@@ -39,6 +43,20 @@ def test_ramps_span_the_piecewise_linear_curves(n_knots):
     hinges = np.maximum(later[:, None] - knots, 0)
     assert_allclose(features @ np.linalg.lstsq(features, hinges)[0], hinges, atol=1e-8)
     assert np.linalg.matrix_rank(features) == 2 + len(knots) == features.shape[1] - 1
+
+
+def test_knots_on_a_continuous_column_are_its_quantiles():
+    (curve,) = Encoder(knots=3).fit(np.linspace(0, 1, 1001)[:, None]).encoding_.curves
+    assert_allclose(curve.points, [0, 0.25, 0.5, 0.75], atol=2e-3)
+
+
+def test_a_column_far_from_zero_is_squared_from_its_middle():
+    years = np.arange(1990, 2025).repeat(5)[:, None]
+    model = MaxEnt(scale="std", encoder=Encoder(degree=2)).fit(
+        years, y := abs(years[:, 0] - 2007) < 8
+    )
+    assert model.feature_names_.tolist() == ["x0", "(x0-2007)^2"]
+    assert model.score(years, y) == 1
 
 
 def test_adult_with_knots(in_data, linsep):

@@ -146,5 +146,7 @@ def test_large_bytes_give_the_model_of_floats(model):
 
 
 def test_a_search_can_set_the_default_encoder():
-    model = MaxEnt().set_params(encoder__ngrams=1).fit(["a b", "b c"], [0, 1])
+    model = (
+        MaxEnt().set_params(encoder__ngrams=1, encoder__char_ngrams=0).fit(["a b", "b c"], [0, 1])
+    )
     assert model.feature_names_.tolist() == ["a", "b", "c"]

@@ -23,9 +23,7 @@ def say_notes(dataset: "Dataset") -> None:
 
 def say_unseen(count: int) -> None:
     if count:
-        say(
-            f"Ignored {counted(count, 'feature')} never seen in training, counting each occurrence."
-        )
+        say(f"Ignored {counted(count, 'feature')} that the model lacks, counting each occurrence.")
 
 
 def accuracy(result: "Evaluation") -> str:

@@ -61,13 +61,15 @@ class Options:
     numeric: Any = None
     ignore: Any = None
     weighting: str = "tfidf"
-    ngrams: Any = "auto"  # with 0, no terms are learnt
+    ngrams: Any = "auto"
     char_ngrams: Any = "auto"
     signs: bool = True
     knots: int = 0
     degree: int = 1
     min_count: int = 1
     date_order: str | None = None
+    # No parameter of the encoder: whether a text's terms are "final", "open" to more rows, or "none".
+    terms: str = "final"
 
     @property
     def is_all_categorical(self) -> bool:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from linsep import alerts
 from linsep.encoding.base import Options
 from linsep.encoding.columns import CategoryColumn, ColumnEncoding, NumberColumn
 from linsep.encoding.text.column import TextColumn, measure_texts
 from linsep.encoding.text.recipe import choose_recipe
+from linsep.messages import Message
 from linsep.schema.columns import Column
 from linsep.schema.tallies import Tally
 
@@ -33,16 +35,23 @@ def fit_columns(
     """
     texts = [key for key, column in columns.items() if column.role == "text"]
     measures = total(_measure, texts) if texts else {}
-    n_shares = len(texts) + (has_others or len(columns) > len(texts))
+    filled = sum(each["rows"] / max(each["all rows"], 1) for each in measures.values())
+    n_shares = max(filled + (has_others or len(columns) > len(texts)), 1)
     drafts = {
         key: TextColumn(column, choose_recipe(measures[key], options, n_shares))
         if key in measures
         else COLUMN_KINDS[column.role].draft(column, options, allows_gaps)
         for key, column in columns.items()
     }
-    learners = {key: drafts[key] for key in drafts if key not in measures or options.ngrams}
+    learners = {
+        key: drafts[key] for key in drafts if key not in measures or options.terms != "none"
+    }
     tallies = total(_tally, learners, threads) if learners else {}
     parts = drafts | {key: drafts[key].fitted(tallies[key], options) for key in learners}
+    for key in texts if options.terms != "none" else ():
+        if not parts[key].terms and options.terms == "final":
+            template = "The texts of {!r} give no features, as no term occurs in enough rows."
+            alerts.warn(UserWarning(Message(template, columns[key].name)))
     return {key: part for key, part in parts.items() if part is not None}
 
 

@@ -49,18 +49,13 @@ class Curve(NamedTuple):
 
     @classmethod
     def of(cls, name: Hashable, sample: ValueSample, n_knots: int) -> Self | None:
-        """Half the knots follow the rows, and half the distinct values, which reach the tails."""
+        """The knots follow the rows and, as much, the distinct values, which reach the tails."""
         values, shares = sample.values, np.cumsum(sample.weights) / sample.weights.sum()
         knots = inner = values[:-1][values[:-1] > sample.least]
         if len(inner) > n_knots:
-            of_rows, of_values = (
-                _evenly(count) for count in (n_knots - n_knots // 2, n_knots // 2)
-            )
-            chosen = (
-                values[shares.searchsorted(of_rows)],
-                inner[(of_values * len(inner)).astype(int)],
-            )
-            knots = np.intersect1d(np.concatenate(chosen), inner)
+            blend = (shares + np.arange(1, len(values) + 1) / len(values)) / 2
+            levels = np.linspace(blend[0], 1, n_knots + 2)[1:-1]
+            knots = np.unique(values[blend.searchsorted(levels)].clip(inner[0], inner[-1]))
         if not len(knots):
             return None
         points = np.append(sample.least, knots)
@@ -77,11 +72,10 @@ class Curve(NamedTuple):
         return np.where(np.arange(self.n_features) < self.centre, -1.0, 1.0)
 
     def features(self) -> list[Feature]:
-        ends = (
-            each if at >= self.centre else each[::-1]
-            for at, each in enumerate(pairwise(self.points))
-        )
-        return [(self.name, " from ", f"{start:.15g} to {end:.15g}") for start, end in ends]
+        spellings = ([f"{point:.{digits}g}" for point in self.points] for digits in range(6, 18))
+        pairs = pairwise(next(each for each in spellings if len(set(each)) == len(each)))
+        ends = (each if at >= self.centre else each[::-1] for at, each in enumerate(pairs))
+        return [(self.name, " from ", f"{start} to {end}") for start, end in ends]
 
     def encode(self, values: Floats) -> Entries:
         """A ramp's value is how much of it lies between the row's value and the centre."""
@@ -94,7 +88,3 @@ class Curve(NamedTuple):
         ramps[starts[rows]] -= (low - first)[rows]
         ramps[starts[rows + 1] - 1] -= (stop - high)[rows]
         return Entries(ramps, features, starts)
-
-
-def _evenly(count: int) -> Floats:
-    return np.arange(1, count + 1) / (count + 1)

@@ -37,7 +37,7 @@ from linsep.encoding.text.corpus import tokenising_once
 from linsep.matrix.blocks.threads import thread_count
 from linsep.matrix.layouts.sparse import Sparse
 from linsep.messages import Message, listed
-from linsep.parameters import unfitted
+from linsep.parameters import parameter_names, unfitted
 from linsep.schema.columns import Schema
 from linsep.schema.dates import DATE_ORDERS
 from linsep.schema.tallies import Tally
@@ -104,6 +104,7 @@ class Encoder:
     n_features_in_: int
     feature_names_in_: Array
     _schema: Schema | None = None  # if it is settled in advance
+    _terms = "final"
 
     def __init__(
         self,
@@ -186,7 +187,14 @@ def _renamed(feature: Feature, names: dict[Hashable, str]) -> Feature:
 
 
 def unfitted_encoder(encoder: Encoder) -> Encoder:
-    (fresh := unfitted(encoder))._schema = encoder._schema
+    fresh = unfitted(encoder)
+    fresh._schema, fresh._terms = encoder._schema, encoder._terms
+    return fresh
+
+
+def open_to_more_rows(encoder: Encoder) -> Encoder:
+    """An unfitted copy that remembers its rare terms, in case later rows have them too."""
+    (fresh := unfitted_encoder(encoder))._terms = "open"
     return fresh
 
 
@@ -212,7 +220,7 @@ def fit_encoder(encoder: Encoder, X: Any, threads: int, row_weights: Any = None)
 
 def outline_of(encoder: Encoder, X: Any) -> Features:
     """Enough to read other files as X was read: all but the terms, curves and products."""
-    options = dataclasses.replace(options_of(encoder), ngrams=0)
+    options = dataclasses.replace(options_of(encoder), terms="none")
     return Features(_fit_plain(X, options, None, thread_count(None), None)[0], _parameters(encoder))
 
 
@@ -228,7 +236,7 @@ def _fit_plain(
     # What there is to say was said when the schema was found.
     with alerts.collecting() if schema else contextlib.nullcontext():
         if schema.has_keys if schema else kinds["keys"]:
-            encoding, encoded = RecordEncoding.fit(X, options, schema, threads)
+            encoding, encoded = RecordEncoding.fit(X, options, schema, threads, row_weights)
             rest = encoded or X
         elif kinds["indices"]:
             encoding = IndexEncoding.fit(X, options)
@@ -293,11 +301,11 @@ def options_of(encoder: Encoder) -> Options:
     check_count("knots", encoder.knots, least=0)
     check_count("degree", encoder.degree, least=1)
     check_choice("date_order", encoder.date_order, DATE_ORDERS)
-    return Options(**_parameters(encoder))
+    return Options(**_parameters(encoder), terms=encoder._terms)
 
 
 def _parameters(encoder: Encoder) -> dict[str, Any]:
-    return {field.name: getattr(encoder, field.name) for field in dataclasses.fields(Options)}
+    return {name: getattr(encoder, name) for name in parameter_names(Encoder)}
 
 
 def adopt(encoder: Encoder, encoding: Encoding) -> None:

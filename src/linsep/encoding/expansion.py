@@ -1,19 +1,21 @@
 """`knots` and `degree`: further features, made from the number columns of any encoding."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from linsep.arrays import Floats, Integers
+from linsep.arrays import Booleans, Floats, Integers
 from linsep.encoding.base import Encoded, Encoding, Feature, Options
 from linsep.encoding.curves import Curve, ValueSample
 from linsep.encoding.entries import Entries, side_by_side
 from linsep.encoding.parts import Parts
 from linsep.limits import check_made_features
+from linsep.matrix.layouts.converting import stacked
 from linsep.matrix.layouts.dense import Dense
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.layouts.sparse import Sparse
@@ -26,8 +28,13 @@ if TYPE_CHECKING:
     from linsep.encoding.text.column import TextColumn
 
 
+_MOST_FLAGS = 100
+_FAR = 10  # times a column's range
+_VALUES_AT_ONCE = 2**22
+
+
 class Product(tuple[Hashable, ...]):
-    """A name in pieces: for each factor a sign, its column and its power."""
+    """A name in pieces: for each factor what comes before its column, that, and what comes after."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class ExpandedEncoding:
 
     plain: Encoding
     factors: Sequence[Hashable]  # the columns that are multiplied
+    origins: Sequence[float]  # from which each of those is measured
     degree: int
     curves: Sequence[Curve]
 
@@ -52,16 +60,22 @@ class ExpandedEncoding:
         numbers = {
             at: name for at, (name, *rest) in features if not rest and roles[name] == "number"
         }
-        varied = np.intersect1d(np.flatnonzero(total(_are_varied)), list(numbers)).astype(int)
-        # Among named features, one that is only ever 0 or 1 is a token.
-        factors = (
-            (varied.tolist() if plain.schema.has_keys else numbers) if options.degree > 1 else ()
-        )
+        ranges = total(_ranges)
+        varied = np.intersect1d(np.flatnonzero(ranges.are_varied), list(numbers)).astype(int)
+        # Among many named features, one that is only ever 0 or 1 is a token.
+        has_tokens = plain.schema.has_keys and len(numbers) > _MOST_FLAGS
+        factors = (varied.tolist() if has_tokens else list(numbers)) * (options.degree > 1)
         n_products = count_products(len(factors), options.degree)
         check_made_features(n_products + options.knots * len(varied))
         samples = total(_sample, varied) if options.knots else {}
         curves = [Curve.of(numbers[at], sample, options.knots) for at, sample in samples.items()]
-        return cls(plain, [numbers[at] for at in factors], options.degree, [*filter(None, curves)])
+        return cls(
+            plain,
+            [numbers[at] for at in factors],
+            list(map(ranges.origin, factors)),
+            options.degree,
+            [*filter(None, curves)],
+        )
 
     @property
     def schema(self) -> Schema:
@@ -93,6 +107,14 @@ class ExpandedEncoding:
 
     def expand(self, layout: Layout) -> Layout:
         """From the plain features to all."""
+        length = _VALUES_AT_ONCE // (1 + len(self._pairs) + len(self.curves)) + 1
+        if (
+            isinstance(layout, Sparse) and (n_rows := layout.shape[0]) > length
+        ):  # which must stay sparse
+            starts = range(0, n_rows, length)
+            return stacked(
+                [self.expand(layout.section(at, min(at + length, n_rows))) for at in starts]
+            )
         products = self._multiplied(
             _columns(layout, [self._places[each,] for each in self.factors])
         )
@@ -120,12 +142,14 @@ class ExpandedEncoding:
         pieces: list[Hashable] = []
         for factor, repeats in groupby(product):
             power = len(list(repeats))
-            pieces += "*" * bool(pieces), self.factors[factor], f"^{power}" * (power > 1)
+            less = f"{-self.origins[factor]:+.15g})" if self.origins[factor] else ""
+            before, after = "*" * bool(pieces) + "(" * bool(less), less + f"^{power}" * (power > 1)
+            pieces += before, self.factors[factor], after
         return Product(pieces)
 
     def _multiplied(self, factors: Floats) -> Floats:
         table = np.empty((len(factors), len(self.factors) + len(self._pairs)))
-        table[:, : len(self.factors)] = factors
+        table[:, : len(self.factors)] = factors - self.origins
         multiply_out(table, self._pairs)
         for row in np.flatnonzero(~np.isfinite(table).all(axis=1))[:1]:
             raise at_row(row).error(
@@ -148,16 +172,37 @@ def _of_part(X: Any, weights: Any, plain: Encoding, threads: int, compute: Any, 
     return compute(plain.encode(X, threads).expanded(), weights, *args)
 
 
-def _are_varied(layout: Layout, weights: Any) -> Integers:
-    """For each column, how many of its values are neither 0 nor 1."""
+class _Ranges(NamedTuple):
+    low: Floats
+    high: Floats
+    are_varied: Booleans  # whether some value is neither 0 nor 1
+
+    def __add__(self, other: Any) -> "_Ranges":
+        ends = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return _Ranges(*ends, self.are_varied | other.are_varied)
+
+    def origin(self, column: int) -> float:
+        """Far from 0, as a year is, a square is all but a line, and any penalty would remove it."""
+        low, high = float(self.low[column]), float(self.high[column])
+        if not 0 < _FAR * (high - low) < min(abs(low), abs(high)):
+            return 0.0
+        return round((low + high) / 2, 1 - math.floor(math.log10(high - low)))
+
+
+def _ranges(layout: Layout, weights: Any) -> _Ranges:
     is_other = (layout.values != 0) & (layout.values != 1)
-    if isinstance(layout, Sparse):
-        return np.bincount(layout.columns[is_other], minlength=layout.n_columns)
-    return is_other.sum(axis=0)
+    if not isinstance(layout, Sparse):
+        return _Ranges(layout.values.min(axis=0), layout.values.max(axis=0), is_other.any(axis=0))
+    matrix, counts = (
+        layout.to_scipy(),
+        np.bincount(layout.columns[is_other], minlength=layout.n_columns),
+    )
+    return _Ranges(matrix.min(axis=0).toarray(), matrix.max(axis=0).toarray(), counts > 0)
 
 
 def _sample(layout: Layout, weights: Any, places: Integers) -> Tally:
     if weights is None or weights.shape != layout.shape[:1]:  # which the fit will refuse
         weights = np.ones(layout.shape[0])
-    columns = zip(places.tolist(), _columns(layout, places).T, strict=True)
-    return Tally({at: ValueSample.of(values, weights) for at, values in columns})
+    groups = np.array_split(places, 1 + layout.shape[0] * len(places) // _VALUES_AT_ONCE)
+    columns = (zip(own.tolist(), _columns(layout, own).T, strict=True) for own in groups)
+    return Tally({at: ValueSample.of(values, weights) for each in columns for at, values in each})

@@ -12,10 +12,13 @@ from linsep.schema.cells import Cells
 class KeyedTexts(NamedTuple):
     records: Sequence[Any]
     respelled: Callable[[Any], Any]  # gives a row the keys that training had
+    weights: Any = None
 
     @property
     def row_weights(self) -> Floats:
-        return np.ones(len(self.records))
+        """Whoever gave weights that do not fit will be told later."""
+        is_fit = self.weights is not None and len(self.weights) == len(self.records)
+        return self.weights if is_fit else np.ones(len(self.records))
 
     def column(self, key: Hashable) -> Cells:
         rows = (row if isinstance(row, dict | Mapping) else {} for row in self.records)

@@ -12,10 +12,10 @@ from linsep.schema.columns import Schema
 from linsep.schema.dates import is_date
 from linsep.schema.identifiers import FIRST_ROWS, MANY, has_telling_name, may_be_numbering
 from linsep.schema.numerals import parse_numeral
-from linsep.schema.rule import PROSE_WORDS, decide
+from linsep.schema.rule import FEW_SENTENCES, PROSE_WORDS, decide
 from linsep.schema.summary import Summary
 from linsep.schema.tallies import Tally
-from linsep.schema.words import words_of
+from linsep.schema.words import count_words
 
 
 def asked_schema(options: Options) -> Schema:
@@ -76,15 +76,14 @@ def _doubtful(counts: dict[Feature, int]) -> tuple[set[Hashable], set[Hashable]]
                 keys.add(key)
     for key, values in strings.items():
         texts = [each for each in values if isinstance(each, str)]
-        is_many = len(values) == MANY and (has_telling_name(key) or any(map(_is_long, texts)))
+        n_long = sum(count_words(text) > PROSE_WORDS for text in texts)
+        is_many = n_long >= FEW_SENTENCES or (
+            len(values) == MANY and (has_telling_name(key) or n_long)
+        )
         is_spelled = _most_are(parse_numeral, texts) or _most_are(is_date, texts)
         if is_many or is_spelled or (key,) in counts:
             keys.add(key)
     return keys, {name for name, texts in suffixes.items() if _most_are(parse_numeral, texts)}
-
-
-def _is_long(text: str) -> bool:
-    return len(words_of(text[:1000])) > PROSE_WORDS
 
 
 def _most_are(test: Callable[[str], Any], texts: list[str]) -> bool:

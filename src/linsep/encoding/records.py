@@ -56,7 +56,7 @@ class RecordEncoding:
 
     @classmethod
     def fit(
-        cls, X: Any, options: Options, schema: Schema | None, threads: int
+        cls, X: Any, options: Options, schema: Schema | None, threads: int, row_weights: Any
     ) -> tuple["RecordEncoding", Encoded | None]:
         """Also gives X encoded, where that has come by the way."""
         draft = cls(schema or record_schema.asked_schema(options), options)
@@ -73,7 +73,7 @@ class RecordEncoding:
                         Message("{} names {!r}, a key that no row has.", Option(option), key)
                     )
             if (found := record_schema.find_schema(options, counts, total)) != draft.schema:
-                return cls.fit(X, options, found, threads)
+                return cls.fit(X, options, found, threads, row_weights)
         order = _by_name(features := list(counts))
         if options.min_count > 1:
             order = [at for at in order if counts[features[at]] >= options.min_count]
@@ -81,7 +81,7 @@ class RecordEncoding:
             (key, float(each["sum"] / (each["count"] or 1))) for key, each in tally["dates"].items()
         ]
         columns = {key: draft.schema[key] for key in draft.schema.named("text")}
-        of_texts = functools.partial(total, _of_texts)
+        of_texts = functools.partial(total, _of_texts, row_weights)
         texts = fit_columns(of_texts, columns, options, threads, has_others=bool(order))
         fitted = cls(
             draft.schema, options, [features[at] for at in order], means, [*texts.values()]
@@ -282,8 +282,8 @@ def _by_name(features: list[Feature]) -> list[int]:
     return sorted(range(len(features)), key=feature_names(features).__getitem__)
 
 
-def _of_texts(records: Sequence[Any], compute: Callable[..., Any], *args: Any) -> Any:
-    return compute(KeyedTexts(records, lambda row: row), *args)
+def _of_texts(records: Sequence[Any], weights: Any, compute: Callable[..., Any], *args: Any) -> Any:
+    return compute(KeyedTexts(records, lambda row: row, weights), *args)
 
 
 def _is_hashable(value: Any) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_choice, check_count
-from linsep.encoding.encoder import Encoder, encode, grown
+from linsep.encoding.encoder import Encoder, encode, grown, open_to_more_rows
 from linsep.encoding.features import unitless_features
 from linsep.encoding.from_dask import from_dask, has_client, in_memory, is_dask
 from linsep.encoding.inputs import materialised
@@ -18,7 +18,7 @@ from linsep.encoding.text.corpus import tokenising_once
 from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
 from linsep.estimators.labels import find_classes, merge_classes, places_among, require_two_classes
 from linsep.estimators.perceptron import perceptron_layout, require_finite
-from linsep.estimators.training import PartedSet, TrainingSet
+from linsep.estimators.training import PartedSet, TrainingSet, fresh_encoder
 from linsep.matrix.blocks.memory import Blocks
 from linsep.matrix.blocks.rows import Rows, weighted_rows
 from linsep.matrix.blocks.threads import thread_count, useful_threads
@@ -98,10 +98,11 @@ class AveragedPerceptron(LinearClassifier):
         """Make one more pass, over these rows. New labels and new named features are added.
 
         `scale` measures each feature on the batch that first brings it. A text's term is learnt
-        from the second row that has it.
+        from the second row that has it, where a text that an earlier call had is no new row.
         """
         if not hasattr(self, "averager_"):
-            training = TrainingSet.of(X, y, classes, self._asked_encoder, self.n_jobs)
+            encoder = open_to_more_rows(fresh_encoder(self._asked_encoder, self.n_jobs)[0])
+            training = TrainingSet.of(X, y, classes, encoder, self.n_jobs)
             return self._train(training, self._new_averager(training), epochs=1)
 
         (X, y), threads = in_memory(materialised(X), y), thread_count(self.n_jobs)

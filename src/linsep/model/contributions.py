@@ -51,12 +51,12 @@ class Gatherer:
             own = np.flatnonzero(np.isin(features, places) & (values != 0))
             terms = places.searchsorted(features[own])
             words, shares = texts.shares(row, terms)
-            is_shown[own[shares.any(axis=0)]] = False
-            is_word = texts.features[words][:, None] == terms
+            is_shown[own[shares.indices]] = False
+            value_of = dict(zip(terms.tolist(), values[own].tolist(), strict=True))
             pieces.append(
                 (
                     np.array([prefix + texts.words[at] for at in words], object),
-                    np.where(is_word.any(axis=1), is_word @ values[own], np.nan),
+                    np.array([value_of.get(at, np.nan) for at in texts.features[words].tolist()]),
                     shares @ amounts[own],
                 )
             )

@@ -12,6 +12,8 @@ from linsep.encoding.text.column import is_word
 from linsep.encoding.text.words import runs_in
 from linsep.model.linear import Model
 
+_FAR = 10  # times the range of the knots
+
 
 class Shape(NamedTuple):
     """What a column adds to each score at some of its values, beside the average row."""
@@ -45,7 +47,7 @@ def effects_of(model: Model) -> Effects:
         features = np.append(own, ramps)
         coef, mean = model.coef[:, features], model.feature_mean[features]
         covariance = _covariance(curve, mean, std[features])
-        weights[:, own] = coef @ covariance[0] / covariance[0, 0]
+        weights[:, own] = coef @ covariance[0] / max(covariance[0, 0], 1e-300)
         spread = np.sqrt(np.maximum(((coef @ covariance) * coef).sum(axis=1), 0))
         strengths[:, own], is_shown[ramps] = np.copysign(spread, weights[:, own]), False
         shapes[names[own]] = _shape(curve, coef, mean, std[own])
@@ -67,6 +69,10 @@ def _covariance(curve: Curve, mean: Floats, std: Floats) -> Floats:
 
 def _shape(curve: Curve, coef: Floats, mean: Floats, std: float) -> Shape:
     """At the knots, and as far beyond them as the rows are likely to reach."""
-    values = np.unique([*curve.points, max(curve.points[-1], mean[0] + 2 * std)])
+    points, span = curve.points, _FAR * (curve.points[-1] - curve.points[1])
+    points = points[1:] if 0 < span < points[1] - points[0] else points  # an outlier would hide it
+    values = np.unique(
+        [*points, np.clip(mean[0] + 2 * std, points[-1], points[-1] + (span or np.inf))]
+    )
     ramps = scipy.sparse.csr_array(curve.encode(values)[:3], (len(values), curve.n_features))
     return Shape(values, coef @ (np.c_[values, ramps.toarray()] - mean).T)

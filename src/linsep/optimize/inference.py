@@ -45,7 +45,7 @@ def estimate(
             f"Standard errors need the whole Hessian, so at most {MOST_WEIGHTS:,} weights."
         )
     likelihood = problem.equivalent or problem.likelihood
-    presolved = presolve(likelihood, problem.columns, has_intercept, keeps_columns=True)
+    presolved = presolve(likelihood, problem.columns, has_intercept, expands=True, merges=False)
     nothing, columns = np.zeros(n_rows), np.arange(n_rows - 1)
     objective = Objective(
         presolved.centred, Penalty(nothing, nothing, nothing > 0, nothing > 0, n_scores)

@@ -54,9 +54,21 @@ class Instance:
     def variances(self) -> Floats:
         """The squared divisor of each stored column, whose features share its weight."""
         columns = self.problem.presolved.columns
-        each = (columns.gains / self._divisors) ** 2
-        ease = np.bincount(columns.sources, each, columns.n_stored + 1)
+        ease = np.bincount(columns.sources, self._ease, columns.n_stored + 1)
         return np.divide(1, ease, out=np.zeros(len(ease)), where=ease > 0)
+
+    @cached_property
+    def _ease(self) -> Floats:
+        """How readily each feature takes weight. Under L1, the cheapest of a column takes all."""
+        columns = self.problem.presolved.columns
+        ease = (columns.gains / self._divisors) ** 2
+        if self.is_penalised and self.problem.l1_ratio:
+            most, firsts = np.zeros(columns.n_stored + 1), np.full(columns.n_stored + 1, len(ease))
+            np.maximum.at(most, columns.sources, ease)
+            best = np.flatnonzero(ease == most[columns.sources])
+            np.minimum.at(firsts, columns.sources[best], best)
+            ease *= firsts[columns.sources] == np.arange(len(ease))
+        return ease
 
     def first_point(self, start: Floats | None) -> Point:
         """A warm start from other data can be so far off that all its curvature has vanished."""
@@ -105,6 +117,7 @@ class Instance:
         columns = self.problem.presolved.columns
         is_sole = (np.bincount(columns.sources)[columns.sources] == 1) & (columns.gains == 1)
         shares = columns.gains * self.variances[columns.sources] / self._divisors**2
+        shares *= self._ease > 0
         return np.where(is_sole, 1.0, shares)
 
     @cached_property

@@ -60,8 +60,12 @@ class Problem:
     @cached_property
     def presolved(self) -> Presolved:
         likelihood = self.equivalent or self.likelihood
-        keeps_columns = self.is_masked or self.l1_ratio > 0
-        return presolve(likelihood, self.columns, self.fit_intercept, keeps_columns)
+        # Under an elastic net, the penalty on a shared weight would have no simple form.
+        expands, merges = (
+            self.is_masked or self.l1_ratio > 0,
+            not self.is_masked and self.l1_ratio in (0, 1),
+        )
+        return presolve(likelihood, self.columns, self.fit_intercept, expands, merges)
 
     @cached_property
     def redundancy(self) -> Redundancy:

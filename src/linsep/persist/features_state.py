@@ -30,6 +30,7 @@ def describe(features: Features, arrays: dict[str, Array]) -> dict[str, Any]:
     if isinstance(expanded := features.encoding, ExpandedEncoding):
         state |= {
             "factors": expanded.factors,
+            "origins": expanded.origins,
             "curves": [each._asdict() for each in expanded.curves],
         }
     if isinstance(encoding, RecordEncoding):
@@ -93,7 +94,7 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Features:
     if "curves" in state:
         curves = [Curve(**each | {"name": _hashable(each["name"])}) for each in state["curves"]]
         factors = _with_tuples_inside(state["factors"])
-        encoding = ExpandedEncoding(encoding, factors, options.degree, curves)
+        encoding = ExpandedEncoding(encoding, factors, state["origins"], options.degree, curves)
     return Features(encoding, own)
 
 

@@ -8,9 +8,10 @@ from linsep.schema import dates
 from linsep.schema.columns import Column
 from linsep.schema.identifiers import MANY, has_telling_name, is_identifier
 from linsep.schema.summary import Summary
-from linsep.schema.words import UNSPACED, words_of
+from linsep.schema.words import UNSPACED, count_words
 
 PROSE_WORDS = 3
+FEW_SENTENCES, _SENTENCE_WORDS = 5, 6
 _VARIED_NUMBERS, _VARIED_WORDS = 8, 4
 _TEXT_NAME = re.compile(r"(?i)(.*[\W_])?(text|message|sentence|review|comment|description|body)s?")
 _HAS_WORDS = re.compile(rf"\S\s+\S|[{UNSPACED}]{{2}}")
@@ -79,7 +80,7 @@ def _role(name: Hashable, summary: Summary, declared: str | None, is_key: bool) 
 def _length(summary: Summary) -> float:
     """Of the usual string, in words."""
     sample = summary.sample
-    return sum(len(words_of(text[:1000])) for text in sample) / max(len(sample), 1)
+    return sum(map(count_words, sample)) / max(len(sample), 1)
 
 
 def _holds_dates(summary: Summary) -> bool:
@@ -102,6 +103,11 @@ def _holds_text(name: Hashable, summary: Summary, is_key: bool) -> bool:
     sample, n_distinct = summary.sample, summary.n_distinct
     is_named = bool(_TEXT_NAME.fullmatch(str(name)))
     n_phrases = sum(count for text, count in Counter(sample).items() if _HAS_WORDS.search(text))
+    # Whatever else it holds, sentences that do not repeat must not be stored as categories.
+    once = [text for text, count in Counter(sample).items() if count == 1]
+    n_sentences = sum(count_words(text) >= _SENTENCE_WORDS for text in once)
+    if n_sentences >= max(FEW_SENTENCES, len(set(sample)) / 3):
+        return True
     if not sample or 2 * n_phrases < len(sample):
         return is_named and n_distinct >= MANY and not is_key
     length = _length(summary)

@@ -101,6 +101,24 @@ def test_a_thai_sentence_is_no_word():
     assert "ร้านนี้อร่อย" not in Encoder().fit(["ร้านนี้อร่อย", "b"]).get_feature_names_out()
 
 
+@pytest.mark.parametrize(
+    "as_input",
+    [lambda texts: pl.DataFrame({"q": texts}), lambda texts: [{"q": each} for each in texts]],
+)
+def test_sentences_among_short_answers_are_text(as_input):
+    assert Encoder().fit(as_input(["ok", "fine"] * 100 + reviews(12)[0])).roles_ == {"q": "text"}
+
+
+def test_rows_without_weight_and_second_passes_do_not_count(tmp_path):
+    texts, y = reviews(150)
+    X, y = [{"t": each} for each in [*texts, SECRET, SECRET]], [*y, "bad", "bad"]
+    assert b"hunter2" not in stored(MaxEnt().fit(X, y, [1] * 151 + [0]), tmp_path)
+    model = AveragedPerceptron().partial_fit(X[:-1], y[:-1]).partial_fit(X[:-1], y[:-1])
+    assert b"hunter2" not in stored(model, tmp_path)
+    assert "t: roe" in model.partial_fit([{"t": "a roe"}], ["bad"]).feature_names_
+
+
+@pytest.mark.filterwarnings("ignore:The texts of 'x0' give no features")
 def test_texts_that_share_nothing():
     model = MaxEnt(encoder=Encoder(char_ngrams=0)).fit(
         [f"w{at}" for at in range(120)], [0, 1, 1] * 40

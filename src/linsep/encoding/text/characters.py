@@ -7,12 +7,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from linsep.schema.words import UNSPACED, is_mark
+from linsep.schema.words import SOUTH_EAST_ASIAN, UNSPACED, is_mark
 
 BLANK, SIGN, MARK, LETTER, IDEOGRAPH = range(5)
 
-# With Thai, Lao, Tibetan, Burmese and Khmer: the scripts that put no space between words.
-SPACELESS = re.compile(f"[{UNSPACED}\u0e00-\u109f\u1780-\u17ff]")
+SPACELESS = re.compile(f"[{UNSPACED}{SOUTH_EAST_ASIAN}]")
 
 _IDEOGRAPH = re.compile(f"[{UNSPACED}]")
 _PAGE = 128

@@ -13,7 +13,7 @@ from linsep.encoding.base import Feature, Options
 from linsep.encoding.entries import Entries
 from linsep.encoding.text.characters import SPACELESS
 from linsep.encoding.text.corpus import Corpus, concatenated, corpus_of, in_batches, remembered
-from linsep.encoding.text.counting import TermCounts
+from linsep.encoding.text.counting import TermCounts, hashes_of
 from linsep.encoding.text.lexicon import UNKNOWN, Lexicon
 from linsep.encoding.text.recipe import Recipe, measure
 from linsep.encoding.text.tokeniser import Grams, tokenise
@@ -61,8 +61,8 @@ class TextColumn:
 
     def tally(self, data: ColumnData, row_weights: Floats, threads: int) -> Tally:
         cells = as_cells(data)
-        corpus = corpus_of(texts_of(cells), self.grams, threads)
-        return Tally(terms=TermCounts.of(corpus, _n_copies(cells, row_weights)))
+        corpus = corpus_of(texts := texts_of(cells), self.grams, threads)
+        return Tally(terms=TermCounts.of(corpus, _n_copies(cells, row_weights), texts))
 
     def fitted(self, tally: Tally, options: Options) -> Self:
         """What only one row has is not kept, as it could spell out a private message."""
@@ -78,7 +78,8 @@ class TextColumn:
                 count > 1 or is_word(term) for term, count in zip(terms, counts, strict=True)
             ]
             terms, counts = (list(itertools.compress(each, are_kept)) for each in (terms, counts))
-        return replace(self, terms=terms, counts=counts, n_rows=n_rows)
+        seen = tally["terms"] if options.terms == "open" else None
+        return replace(self, terms=terms, counts=counts, n_rows=n_rows, seen=seen)
 
     def features(self) -> list[Feature]:
         return [(self.column.name, ": ", term) for term in self.terms]
@@ -104,14 +105,12 @@ class TextColumn:
         return Entries._make([*concatenated([each[:3] for each in batches]), *totals])
 
     def grown(self, data: ColumnData, options: Options) -> Self:
-        """The weights follow all the rows so far."""
-        tally = self.tally(data, np.ones(len(data)), threads=1)
-        earlier = self.seen or TermCounts(
-            self.lexicon, np.array(self.counts, np.int64), self.n_rows
-        )
-        seen = replace(earlier, is_shared=True)
-        seen += tally["terms"]
-        return replace(self.fitted(Tally(terms=seen), options), seen=seen)
+        """The weights follow all the rows so far. A second pass over a text must not count it."""
+        stored = self.lexicon, np.array(self.counts, np.int64), self.n_rows, np.empty(0, np.int64)
+        seen, cells = replace(self.seen or TermCounts(*stored), is_shared=True), as_cells(data)
+        is_new = cells.spread(~np.isin(hashes_of(texts_of(cells)), seen.texts), np.float64)
+        seen += self.tally(data, is_new, threads=1)["terms"]
+        return self.fitted(Tally(terms=seen), replace(options, terms="open"))
 
     @functools.cached_property
     def grams(self) -> Grams:

@@ -12,19 +12,29 @@ from linsep.encoding.text.lexicon import Lexicon
 from linsep.matrix.jit.compiling import kernel
 
 
+def hashes_of(texts: list[str]) -> Integers:
+    return np.fromiter(map(hash, texts), np.int64, len(texts))
+
+
 @dataclass
 class TermCounts:
     lexicon: Lexicon
     counts: Integers
     n_rows: int
+    texts: Integers  # the hashes of those that were counted, within this process
     is_shared: bool = True  # whether others use this lexicon, which must then stay as it is
 
     @classmethod
-    def of(cls, corpus: Corpus, n_copies: Integers) -> Self:
+    def of(cls, corpus: Corpus, n_copies: Integers, texts: list[str]) -> Self:
         """`n_copies` says how many rows have each text."""
         counts = np.zeros((len(corpus.lexicon), 2), np.int32)
         _count_rows(*corpus.occurrences, corpus.places, n_copies, counts)
-        return cls(corpus.lexicon, counts[:, 0].astype(np.int64), int(n_copies.sum()))
+        return cls(
+            corpus.lexicon,
+            counts[:, 0].astype(np.int64),
+            int(n_copies.sum()),
+            hashes_of(texts)[n_copies > 0],
+        )
 
     def __iadd__(self, other: Self) -> Self:
         if self.is_shared:
@@ -32,7 +42,7 @@ class TermCounts:
         places = self.lexicon.numbers_of(other.lexicon, may_grow=True)
         self.counts = np.pad(self.counts, (0, len(self.lexicon) - len(self.counts)))
         self.counts[places] += other.counts
-        self.n_rows += other.n_rows
+        self.n_rows, self.texts = self.n_rows + other.n_rows, np.append(self.texts, other.texts)
         return self
 
 

@@ -14,6 +14,7 @@ from linsep.encoding.text.characters import SPACELESS
 from linsep.schema.tallies import Tally
 
 _SPACELESS_SHARE = 0.25
+_LONGEST_COUNTED = 5000  # so that a few huge texts do not decide for all
 
 
 class Recipe(NamedTuple):
@@ -60,8 +61,9 @@ def measure(texts: Sequence[str], n_copies: Any) -> Tally:
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     is_spaceless = [not text.isascii() and _is_spaceless(text[:100]) for text in texts]
     return Tally(
+        {"all rows": int(n_copies.sum())},
         rows=int((lengths > 0) @ n_copies),
-        characters=int(lengths @ n_copies),
+        characters=int(np.minimum(lengths, _LONGEST_COUNTED) @ n_copies),
         spaceless=int(np.dot(is_spaceless, n_copies)),
     )
 
@@ -70,8 +72,8 @@ def _is_spaceless(text: str) -> bool:
     return SPACELESS.subn("", text)[1] > _SPACELESS_SHARE * len(text)
 
 
-def choose_recipe(measures: Tally, options: Options, n_shares: int) -> Recipe:
-    """`n_shares` counts the text columns, and all other columns as one more."""
+def choose_recipe(measures: Tally, options: Options, n_shares: float) -> Recipe:
+    """`n_shares` counts the text columns by the share of rows that they fill, and all other columns as one more."""
     length = measures["characters"] / max(measures["rows"], 1)
     recipe = next(each for most, each in _RECIPES.items() if length <= most)
     if measures["spaceless"] > _SPACELESS_SHARE * measures["rows"]:

@@ -38,7 +38,7 @@ def tokenise(texts: Sequence[str], grams: Grams, lexicon: Lexicon, may_grow: boo
     source = np.frombuffer(bytearray(b"\0").join([*parts, _SPARE]), np.uint8)
     lengths = list(map(len, parts))
     longest = max(lengths, default=0) + 2
-    ngrams, char_ngrams = min(grams.ngrams or 1, longest), min(grams.char_ngrams, longest)
+    ngrams, char_ngrams = min(grams.ngrams, longest), min(grams.char_ngrams, longest)
     numbers = np.empty(len(source) * (ngrams + char_ngrams), np.int32)
     starts, scratch = np.zeros(len(parts) + 1, np.int64), np.empty(2 * longest + PADDING, np.uint8)
     others = np.array(lengths), KINDS, ngrams, char_ngrams, grams.signs, scratch, numbers, starts

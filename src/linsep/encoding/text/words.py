@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from linsep.arrays import Floats, Integers
+from linsep.arrays import Integers
 from linsep.encoding.text.column import TextColumn, is_word, texts_of
 from linsep.encoding.text.corpus import corpus_of
 from linsep.encoding.text.tokeniser import Grams
@@ -33,10 +33,10 @@ class RowWords:
         self._runs = runs_in(self.words, column)
         self.features = column.lexicon.numbers_of(corpus.lexicon)  # each word's own, or -1
 
-    def shares(self, row: int, features: Integers) -> tuple[Integers, Floats]:
-        """A row's words, and the share that each has in each of these features."""
+    def shares(self, row: int, features: Integers) -> tuple[Integers, Any]:
+        """A row's words, and a sparse array of the share that each has in each of these features."""
         start, stop = self._found.starts[self._texts[row] : self._texts[row] + 2]
         words, counts = np.unique(self._found.numbers[start:stop], return_counts=True)
         words, counts = words[self._is_word[words]], counts[self._is_word[words]]
-        uses = (self._runs[words][:, features] != 0).toarray() * counts[:, None]
-        return words, uses / np.maximum(uses.sum(axis=0), 1)
+        uses = (self._runs[words][:, features] != 0).multiply(counts[:, None]).tocsr()
+        return words, uses.multiply(1 / np.maximum(uses.sum(axis=0), 1)).tocsr()

@@ -1,16 +1,20 @@
 """The dense layout. It reads the user's array where it lies, in its own type."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from linsep.arrays import Array, Floats, Integers
-from linsep.matrix.jit.aligned import LINE_BYTES, aligned_zeros
+from linsep.matrix.jit.aligned import LINE_BYTES, aligned_empty, aligned_zeros
 from linsep.matrix.jit.compiling import inline, kernel, reassociating_kernel, specialise
 from linsep.matrix.jit.vectors import Lanes, filled, load, multiply_add, prefetch, store, total
 from linsep.matrix.layouts.layout import Selection, entry, frozen, prefetch_row, row_span
+from linsep.matrix.stats import lapack
 
 _TILE_ROWS = 4  # the products below are unrolled for this many
+_WIDE = 20  # from so many scores on, BLAS repays the copy that it needs
+_PANEL_VALUES = 2**17
 
 
 class Dense(NamedTuple):
@@ -32,6 +36,11 @@ class Dense(NamedTuple):
             scores = np.empty((len(rows), 1), weights.dtype)
             _dot_rows(self, rows, weights.reshape(-1), scores)
             return scores
+        if weights.shape[1] >= _WIDE:
+            scores = aligned_empty((len(rows), weights.shape[1]), weights.dtype)
+            for own, values in self._panels(rows, weights.dtype):
+                np.matmul(values, weights, out=scores[own])
+            return scores
         tile, lanes = self._tile(weights.dtype)
         by_class = aligned_zeros((weights.shape[1], tile.shape[1]), weights.dtype)
         by_class[:, : len(weights)] = weights.T
@@ -46,6 +55,12 @@ class Dense(NamedTuple):
             sums = np.zeros(len(total))
             _add_rows(self, rows, factors, sums, squared)
             total[:, 0] += sums
+            return
+        if total.shape[1] >= _WIDE:
+            for own, values in self._panels(rows, total.dtype):
+                lapack.add_product(
+                    np.square(values, out=values) if squared else values, factors[own], total
+                )
             return
         tile, lanes = self._tile(total.dtype)
         by_class = aligned_zeros((_used_width(factors), tile.shape[1]), total.dtype)
@@ -68,6 +83,16 @@ class Dense(NamedTuple):
     def shifted(self, origin: Floats) -> "Dense":
         return Dense(self.values, frozen(self.origin + origin))
 
+    def _panels(self, rows: Integers, dtype: Any) -> Iterator[tuple[slice, Floats]]:
+        """The rows in pieces for BLAS, each row followed by a 1. The pieces share their memory."""
+        length = max(_PANEL_VALUES // (self.shape[1] + 1), 64)
+        panel = np.empty((min(length, len(rows)), self.shape[1] + 1), dtype)
+        panel[:, -1] = 1
+        for start in range(0, len(rows), length):
+            own = rows[start : start + length]
+            _fill(self, own, panel)
+            yield slice(start, start + length), panel[: len(own)]
+
     def _tile(self, dtype: np.dtype[Any]) -> tuple[Floats, Lanes]:
         """Room for a few decoded rows, each followed by a 1 and padded to whole cache lines."""
         length = LINE_BYTES // dtype.itemsize
@@ -75,6 +100,13 @@ class Dense(NamedTuple):
         tile = aligned_zeros((_TILE_ROWS, (n_columns // length + 1) * length), dtype)
         tile[:, n_columns] = 1
         return tile, (0,) * length
+
+
+@kernel
+def _fill(matrix: Dense, rows: Integers, panel: Floats) -> None:
+    for index, row in enumerate(rows):
+        for column in range(matrix.values.shape[1]):
+            panel[index, column] = _centred(matrix, row, column)
 
 
 @reassociating_kernel

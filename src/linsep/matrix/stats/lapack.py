@@ -39,6 +39,16 @@ def add_gram(rows: Floats, gram: Floats) -> None:
     )
 
 
+def add_product(rows: Floats, factors: Floats, total: Floats) -> None:
+    """Add `rows.T @ factors` to `total`."""
+    factors = np.ascontiguousarray(factors, total.dtype)
+    (height, width), one = map(_integer, total.shape), np.ones(1, total.dtype).ctypes
+    _call(
+        *(cython_blas, "gemm", total, b"N", b"T", width, height, _integer(len(rows))),
+        *(one, factors.ctypes, width, rows.ctypes, height, one, total.ctypes, width),
+    )
+
+
 def factorise(matrix: Floats) -> bool:
     """Overwrite the upper triangle with U, where U.T @ U is the matrix. False if there is none."""
     size, failure = _integer(len(matrix)), ctypes.c_int()

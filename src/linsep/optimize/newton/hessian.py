@@ -32,7 +32,7 @@ class Hessian:
 
     def times(self, vector: Floats) -> tuple[Floats, float]:
         """`H @ vector` and `vector @ H @ vector`."""
-        product = self._sum(_add_product, vector.shape, vector)
+        product = self.sum(_add_product, vector.shape, vector)
         return product, add_penalty(self.objective.penalty.l2, vector, product, self.threads)[1]
 
     def moments(self) -> tuple[Floats, Floats]:
@@ -40,11 +40,11 @@ class Hessian:
         likelihood = self.objective.likelihood
         n_rows, width = likelihood.shape
         # 0 and 1 are their own squares.
-        both = self._sum(_add_moments, ((2 - likelihood.is_binary) * n_rows, width), n_rows)
+        both = self.sum(_add_moments, ((2 - likelihood.is_binary) * n_rows, width), n_rows)
         return both[:n_rows], both[-n_rows:]
 
     def samples(
-        self, class_totals: Floats, size: int, columns: Integers
+        self, class_totals: Floats, size: Any, columns: Integers
     ) -> tuple[list[Sequence[Rows]], Integers, int]:
         """For each class, about `size` rows, drawn in proportion to their share of its Hessian.
 
@@ -52,7 +52,7 @@ class Hessian:
         returns where these rows have `columns`, and how many columns they have.
         """
         likelihood, n_columns = self.objective.likelihood, self.objective.likelihood.n_columns
-        is_exact = size >= likelihood.n_rows and len(class_totals) == 1
+        is_exact = len(class_totals) == 1 and np.all(size >= likelihood.n_rows)
         quanta = class_totals.astype(np.float64) * (0 if is_exact else 1 / size)
         args = self._residuals, quanta, Blocks(range(len(self._blocks)))
         if self._blocks.is_local:
@@ -67,7 +67,7 @@ class Hessian:
         shape = self.objective.likelihood.n_scores, len(columns) + 1
         return self._blocks.total(Block.hessian, self._residuals, columns).reshape(*shape, *shape)
 
-    def _sum(self, add: Callable[..., None], shape: tuple[int, int], *args: Any) -> Floats:
+    def sum(self, add: Callable[..., None], shape: tuple[int, int], *args: Any) -> Floats:
         return self._blocks.sum(add, shape, self.dtype, self._residuals, *args)[0]
 
 

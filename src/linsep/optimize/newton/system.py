@@ -6,7 +6,7 @@ a diagonal to a block Cholesky to the whole Hessian, and from float32 to float64
 
 import copy
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -65,6 +65,10 @@ class NewtonSystem:
         self._product_limit = _FIRST_PRODUCT_LIMIT
         self._value_at_diagonal = math.inf
 
+    @property
+    def dtype(self) -> type[np.floating[Any]]:
+        return np.float32 if self._is_float32 else np.float64
+
     def retarget(self, objective: Objective) -> None:
         """Go on with other free weights, and with what was learnt of the effort that it takes."""
         self.objective, self._whole_cost = objective, budget.whole_cost(objective)
@@ -88,8 +92,7 @@ class NewtonSystem:
         value: float = math.inf,
     ) -> NewtonStep:
         """`-inverse(Hessian) @ gradient`. The objective's `value` tells how far it has come."""
-        dtype = np.float32 if self._is_float32 else np.float64
-        hessian = Hessian(self.objective, scores, dtype, smoothing)
+        hessian = Hessian(self.objective, scores, dtype := self.dtype, smoothing)
         try:
             inverse, is_enough = self._inverse(hessian, scores, smoothing, value)
         except NeedsFloat64:

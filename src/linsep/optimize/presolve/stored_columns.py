@@ -46,15 +46,19 @@ class Presolved:
 
 
 def presolve(
-    likelihood: Likelihood, columns: ColumnMap | None, has_intercept: bool, keeps_columns: bool
+    likelihood: Likelihood,
+    columns: ColumnMap | None,
+    has_intercept: bool,
+    expands: bool,
+    merges: bool,
 ) -> Presolved:
-    """With `keeps_columns`, each feature is a stored column of its own."""
-    if columns is not None and (keeps_columns or not has_intercept):
+    """`expands` stores what `columns` would map, and `merges` stores multiples of a column once."""
+    if columns is not None and (expands or not has_intercept):
         expand = columns.expand
         likelihood, columns = likelihood.with_layouts(lambda block: expand(block.layout)), None
     columns, moments = columns or ColumnMap.identity(likelihood.n_columns), likelihood.moments
     is_wide = likelihood.n_columns * likelihood.n_scores >= _WEIGHTS_WORTH_MERGING
-    if likelihood.sparse_share == 1 and is_wide and not keeps_columns:
+    if likelihood.sparse_share == 1 and is_wide and merges:
         kept, merging = distinct_columns(likelihood.blocks, likelihood.n_columns)
         likelihood, columns = likelihood.with_columns(kept), columns.through(merging)
         moments = Moments(moments.mean[kept], moments.std[kept])

@@ -26,7 +26,8 @@ def exact_targets(
     objective, target = working.objective, working.weights.copy()
     hessian = Hessian(objective, scores, np.float64, smoothing)
     rows, labels = (each[::-1] for each in np.nonzero(working.moving))  # the intercepts first
-    matrix = hessian.whole(np.arange(len(target) - 1))[labels[:, None], rows[:, None], labels, rows]
+    at = (free_rows := objective.penalty.free_rows).searchsorted(rows)
+    matrix = hessian.whole(free_rows[:-1])[labels[:, None], at[:, None], labels, at]
     diagonal = matrix.diagonal() + objective.penalty.l2[rows]
     diagonal = np.maximum(diagonal, 1e-6 * working.least_curvature()[rows])
     np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal, 1))

@@ -10,50 +10,116 @@ from linsep.arrays import Floats
 from linsep.optimize.instance import Instance
 from linsep.optimize.line_search import whole_step_or_less
 from linsep.optimize.newton import budget
-from linsep.optimize.newton.hessian import smoothing_after
+from linsep.optimize.newton.hessian import Hessian, smoothing_after
 from linsep.optimize.objective import Line, Objective, Point
 from linsep.optimize.penalty import all_classes
 from linsep.optimize.proximal import exact
-from linsep.optimize.proximal.damped import damped_targets
-from linsep.optimize.proximal.working_set import WorkingSet
+from linsep.optimize.proximal.quadratic import descent_target
+from linsep.optimize.proximal.working_set import WorkingSet, working_rows
 from linsep.optimize.solvers import Iterate
 
 _LEAST_DAMPING, _MOST_DAMPING = 1e-12, 1e8
 _MOST_STALLS = 5
-_PRODUCTS_PER_STEP = 3  # of the damped steps so far, toward the cost of an exact one
 
 
 def proximal_iterates(instance: Instance, start: Floats | None) -> Iterator[Iterate]:
-    objective, point = instance.objective, instance.first_point(start)
-    aim = min(instance.tol, 1e-12) if instance.problem.is_small else instance.tol
-    slopes = objective.penalty.least_slopes(point.weights, point.gradient)
-    damping, gap, gain, stalls, n_steps = 1e-2, math.inf, 1.0, 0, 0
-    gain_before = gain
-    while stalls < _MOST_STALLS and damping < _MOST_DAMPING:
-        working, value, gap_before = WorkingSet.around(point, objective, slopes), point.value, gap
-        if _is_exact_due(working, n_steps):
-            is_creeping = gain_before / 10 < gain < 1e-4
-            targets = exact.exact_targets(working, point.scores, smoothing_after(gain), is_creeping)
-        else:
-            reduction = 0.05 if gap > 1e-2 * value and gain > 1e-6 else 0.003
-            targets = damped_targets(working, point.scores, damping, reduction)
-        gain_before = gain
+    """In rounds. Each works on a copy of the columns that matter, and ends with a look at all."""
+    whole, point = instance.objective, instance.first_point(start)
+    steps = _Steps(instance)
+    while not steps.are_stalled:
+        rows, is_cut = working_rows(point, whole.penalty, whole.threads)
+        if 2 * len(rows) > len(point.weights) and not instance.problem.is_small:
+            while not steps.are_stalled:
+                point = steps.take(whole, point)
+                yield steps.iterate(point.weights, point.value)
+            return
+        weights, likelihood = point.weights, whole.likelihood.with_columns(rows[:-1])
+        narrow, scores = Objective(likelihood, whole.penalty.of_rows(rows)), point.scores
+        point = Point(weights[rows], point.value, point.gradient[rows], point.loss, likelihood)
+        point.scores, first_gain = scores, None
+        while True:
+            point = steps.take(narrow, point)
+            weights[rows], first_gain = point.weights, first_gain or steps.gain
+            has_moved = first_gain > 1e-4 and steps.gain < first_gain / 10
+            if is_cut or has_moved or steps.is_near or steps.are_stalled:
+                break
+            yield steps.iterate(weights, point.value)
+        gradient = whole.likelihood.gradient_along(scores := point.scores, scores, 0.0)
+        point = whole.point(weights, point.loss, gradient)
+        point.scores = scores
+        if steps.is_near or steps.are_stalled:
+            steps.widen(_likely_gap(whole, point) / (point.value or 1))
+        yield steps.iterate(weights, point.value)
+
+
+class _Steps:
+    """Takes them, and judges from each how to take the next. Gains and gaps are relative."""
+
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
+        self._aim = min(instance.tol, 1e-12) if instance.problem.is_small else instance.tol
+        self.gain, self._gain_before, self._gap, self.is_near = 1.0, 1.0, math.inf, False
+        self._damping, self._stalls, self._spent, self._is_held = 1e-2, 0, 0.0, False
+
+    @property
+    def are_stalled(self) -> bool:
+        return self._stalls >= _MOST_STALLS or self._damping >= _MOST_DAMPING
+
+    def iterate(self, weights: Floats, value: float) -> Iterate:
+        expand = functools.partial(self._instance.expand, weights)
+        return Iterate(expand, value, self._gap * value, self.is_near)
+
+    def widen(self, gap: float) -> None:
+        """With the gap over all the columns."""
+        if gap > max(2 * self._gap, self._aim):
+            self._gap, self._stalls, self.is_near, self._is_held = gap, 0, False, False
+
+    def take(self, objective: Objective, point: Point) -> Point:
+        working, value, gap_before = WorkingSet.around(point, objective), point.value, self._gap
+        is_exact = self._is_exact_due(working)
+        targets = (self._exact_targets if is_exact else self._descent_targets)(working, point)
         point, step = _move(objective, point, working, targets)
-        damping = max(damping / 4, _LEAST_DAMPING) if step == 1 else damping * (3 if step else 100)
-        slopes = objective.penalty.least_slopes(point.weights, point.gradient)
-        gap, gain = _likely_gap(objective, point, slopes), 1 - point.value / (value or 1)
-        n_steps += 1
-        is_slow = gain <= instance.tol and not aim * point.value < gap < gap_before / 3
-        weights = functools.partial(instance.expand, point.weights)
-        yield Iterate(weights, point.value, gap, is_slow or gap <= aim * point.value)
-        stalls = 0 if gain > 1e-15 or gap < gap_before / 2 else stalls + 1
+        self._damping = max(
+            self._damping * (0.25 if step == 1 else 3 if step else 100), _LEAST_DAMPING
+        )
+        self._gain_before, self.gain = self.gain, max(1 - point.value / (value or 1), 0)
+        self._gap = gap = _likely_gap(objective, point) / (point.value or 1)
+        self._stalls = 0 if self.gain > 1e-15 or gap < gap_before / 2 else self._stalls + 1
+        if is_exact:
+            is_slow = self.gain <= self._instance.tol and not gap < gap_before / 3
+        elif self._is_held:
+            self._is_held = gap < gap_before / 20
+            is_slow = not self._is_held and gap > 10 * self._aim
+        else:
+            self._is_held, is_slow = self.gain < 3 * self._instance.tol, False
+        self.is_near = is_slow or gap <= self._aim
+        return point
 
+    def _is_exact_due(self, working: WorkingSet) -> bool:
+        """Once the other steps have cost as much."""
+        size, likelihood = int(np.count_nonzero(working.moving)), working.objective.likelihood
+        cost = budget.whole_cost(working.objective) + size**3 / 10
+        return (
+            size <= exact.MOST_WEIGHTS and cost < budget.cheap_whole_cost(likelihood) + self._spent
+        )
 
-def _is_exact_due(working: WorkingSet, n_steps: int) -> bool:
-    likelihood = working.objective.likelihood
-    spent = _PRODUCTS_PER_STEP * n_steps * budget.product_cost(likelihood)
-    is_repaid = budget.whole_cost(working.objective) < budget.cheap_whole_cost(likelihood) + spent
-    return is_repaid and working.moving.sum() <= exact.MOST_WEIGHTS
+    def _exact_targets(self, working: WorkingSet, point: Point) -> Iterable[Floats]:
+        is_creeping = self._gain_before / 10 < self.gain < 1e-4
+        return exact.exact_targets(working, point.scores, smoothing_after(self.gain), is_creeping)
+
+    def _descent_targets(self, working: WorkingSet, point: Point) -> Iterable[Floats]:
+        """Near the end, weights that nearly repeat each other creep along flat valleys toward 0.
+
+        That gains next to nothing, but keeps the rest from the balance that a proof needs. So such
+        steps hold each weight near its place.
+        """
+        dtype, gain = self._instance.system.dtype, self.gain
+        hessian = Hessian(working.objective, point.scores, dtype, smoothing_after(gain))
+        reach = 9 * max(gain, 1e-16) * point.value if self._is_held else math.inf
+        reduction = min(max(math.sqrt(gain), 1e-5), 1e-2)
+        target, n_products = descent_target(working, hessian, self._damping, reduction, reach)
+        self._spent += n_products * budget.product_cost(working.objective.likelihood)
+        return [target]
 
 
 def _move(
@@ -61,18 +127,19 @@ def _move(
 ) -> tuple[Point, float]:
     """Toward the first target that lies downhill. Gives the share of the way to the boldest."""
     for rank, target in enumerate(targets):
-        direction = np.zeros_like(point.weights)
-        direction[working.rows] = _with_least_penalty(target, working, objective) - working.weights
+        direction = _with_least_penalty(target, objective) - working.weights
         line = Line(objective, point, direction)
         if (trial := whole_step_or_less(line)) is not None:
             return line.end_at(trial), trial.step / 4**rank
     return point, 0.0
 
 
-def _with_least_penalty(weights: Floats, working: WorkingSet, objective: Objective) -> Floats:
+def _with_least_penalty(weights: Floats, objective: Objective) -> Floats:
     """Move each feature's classes alike. The loss is flat that way, so damped steps would creep."""
-    n_scores, penalty = objective.likelihood.n_scores, objective.penalty.of_rows(working.rows[:-1])
-    places = np.flatnonzero(all_classes(penalty.free[:, :n_scores]))
+    n_scores, penalty = objective.likelihood.n_scores, objective.penalty
+    is_crowded = 2 * np.count_nonzero(weights[:-1], axis=1) >= n_scores  # else the median is 0
+    places = np.flatnonzero(is_crowded)
+    places = places[all_classes(penalty.free[places, :n_scores])]
     own, l2 = weights[places, :n_scores], penalty.l2[places, None]
     # The best shift is the median of the weights and of the best shifts between each two of them.
     slopes = penalty.l1[places, None] * np.linspace(-1, 1, n_scores + 1).round(12)
@@ -81,9 +148,11 @@ def _with_least_penalty(weights: Floats, working: WorkingSet, objective: Objecti
     return weights
 
 
-def _likely_gap(objective: Objective, point: Point, slopes: Floats) -> float:
+def _likely_gap(objective: Objective, point: Point) -> float:
     """About what the certificate would find with no step of its own."""
-    penalty, errors = objective.penalty, np.zeros(len(slopes))
-    gradient = point.gradient - penalty.l2[:, None] * point.weights
+    penalty, errors = objective.penalty, np.zeros(len(point.weights))
+    gradient = point.gradient
+    if penalty.l2.any():
+        gradient = gradient - penalty.l2[:, None] * point.weights
     gap = penalty.conjugate_gap(point.weights, gradient, errors, point.value, objective.threads)
-    return gap + float(abs(slopes[-1]).sum())
+    return gap + float(abs(point.gradient[-1]) @ penalty.free[-1])
