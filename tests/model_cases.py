@@ -13,7 +13,7 @@ import pandas as pd
 import polars as pl
 import scipy.sparse
 
-from linsep import AveragedPerceptron, Encoder, MaxEnt, Perceptron, Pocket
+from linsep import AveragedPerceptron, Encoder, MaxEnt, MultiLabelMaxEnt, Perceptron, Pocket
 from linsep.encoding.indices import IndexedFromOne
 from linsep.persist.model_file import FORMAT_VERSION
 
@@ -50,6 +50,7 @@ ESTIMATORS = {
     "perceptron": (Perceptron(max_updates=20, tie="mistake", record=True), [False, True, True] * 4),
     "pocket": (Pocket(max_updates=20, random_state=0), np.array([-1, 1, 1, 7] * 3, np.int8)),
     "averaged": (AveragedPerceptron(scale="std", random_state=0), ["no", "yes", "垃圾"] * 4),
+    "multilabel": (MultiLabelMaxEnt(threshold="cv"), [["a"], ["a", "b"], []] * 4),
     "maxent": (MaxEnt(class_weight={1.0: 2}, threshold=0.4), [0.0, 1.0, 1.0] * 4),
 }
 
@@ -64,7 +65,8 @@ def fitted(estimator, kind):
 
 def outputs(model, kind):
     X = INPUTS[kind][0]
-    labels = [repr(label) for label in model.predict(X).tolist()]
+    found = model.predict(X)
+    labels = list(map(repr, found if isinstance(found, list) else found.tolist()))
     return {
         "scores": model.decision_function(X).tolist(),
         "labels": labels,

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from linsep import plot
     from linsep.encoding.parts import Parts
     from linsep.estimators.candidates import candidates
+    from linsep.evaluation.label_measures import MultiLabelEvaluation
     from linsep.evaluation.measures import Evaluation
     from linsep.evaluation.scoring import evaluate, evaluate_held_out
     from linsep.experiments.result import Trials
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
         Encoder,
         MaxEnt,
         MaxEntChoice,
+        MultiLabelMaxEnt,
         Perceptron,
         Pocket,
         load,
@@ -34,6 +36,8 @@ _HOMES = {
     "Evaluation": "evaluation.measures",
     "MaxEnt": "faces",
     "MaxEntChoice": "faces",
+    "MultiLabelEvaluation": "evaluation.label_measures",
+    "MultiLabelMaxEnt": "faces",
     "Parts": "encoding.parts",
     "Perceptron": "faces",
     "Pocket": "faces",
@@ -57,6 +61,8 @@ __all__ = [
     "Evaluation",
     "MaxEnt",
     "MaxEntChoice",
+    "MultiLabelEvaluation",
+    "MultiLabelMaxEnt",
     "Parts",
     "Perceptron",
     "Pocket",

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from linsep.encoding import encoder
-from linsep.estimators import averaged, choice, maxent, perceptron
+from linsep.estimators import averaged, choice, maxent, multilabel, perceptron
 from linsep.estimators.loading import estimator_of
 from linsep.persist.model_file import read_model
 
@@ -63,6 +63,14 @@ class MaxEntChoice(choice.MaxEntChoice, _Estimator):
     pass
 
 
+class MultiLabelMaxEnt(multilabel.MultiLabelMaxEnt, ClassifierMixin, _Estimator):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label, tags.classifier_tags.multi_class = True, False
+        tags.target_tags.multi_output, tags.target_tags.single_output = True, False
+        return tags
+
+
 def load(path: str | Path) -> Any:
     """Open a file that `model.save` wrote.
 
@@ -74,6 +82,6 @@ def load(path: str | Path) -> Any:
     ...     load(f"{folder}/model.linsep").predict([[1]]).tolist()
     ['yes']
     """
-    kinds = Perceptron, Pocket, AveragedPerceptron, MaxEnt, MaxEntChoice
+    kinds = Perceptron, Pocket, AveragedPerceptron, MaxEnt, MaxEntChoice, MultiLabelMaxEnt
     by_name = {kind.__name__: kind for kind in kinds}
     return read_model(path, lambda model: estimator_of(model, by_name[model.estimator]))

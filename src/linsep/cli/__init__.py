@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from linsep.cli import evaluate, explain, export, plot, predict, separable, train, trials
+from linsep.cli import compile, evaluate, explain, export, plot, predict, separable, train, trials
 from linsep.cli.commands import Command, as_command
 from linsep.cli.interrupts import ending_on_signals
 
@@ -21,8 +21,9 @@ for command in (
     trials.trials,
     separable.separable,
     plot.plot,
+    compile.compile,
 ):
-    app.command(cls=Command, no_args_is_help=True)(as_command(command))
+    app.command(cls=Command, no_args_is_help=command is not compile.compile)(as_command(command))
 
 
 def _show_version(is_asked: bool) -> None:

@@ -23,6 +23,7 @@ from linsep.messages import Option, worded
 _OTHER_NAMES = {
     "random_state": "--seed",
     "verbatim": "--categorical or --ignore",
+    "MultiLabelMaxEnt": "--model multilabel",
     "Pocket": "--model pocket",
     "separability(X, y)": "linsep separable",
 }

@@ -42,6 +42,7 @@ def evaluate(
     """Measure a saved model on labelled rows."""
     from linsep.evaluation.duplicates import KnownRows
     from linsep.io.datasets import read_in_parts
+    from linsep.model.multilabel import MultiLabel
 
     model = load_classifier(model_file, threshold)
     request, training = files.batches_like(model, memory), None
@@ -50,9 +51,11 @@ def evaluate(
         training = KnownRows(model.features, (part.X for part in parts))
     result, last = evaluate_files(model, data, request, training)
     reports.say_unseen(result.unseen_features)
-    tables = {"per_class": result.per_class(), "confusions": result.confusions()}
-    if len(model.classes) == 2:
-        tables["by_threshold"] = result.by_threshold()
+    tables = {"per_class": result.per_class()}
+    if not isinstance(model, MultiLabel):
+        tables["confusions"] = result.confusions()
+        if len(model.classes) == 2:
+            tables["by_threshold"] = result.by_threshold()
     if as_json:
         about = {"rows": result.rows, "skipped_rows": last.remarks.skipped.total()}
         rows = {name: table.to_dicts() for name, table in tables.items()}
@@ -91,8 +94,10 @@ def _tables(result: "Evaluation", tables: dict[str, Any]) -> list[str]:
     rows = [
         (label, f"{count:,}", *shares(*rest)) for label, count, *rest in tables["per_class"].rows()
     ]
-    lines = ["", *aligned([("Class", "Rows", "Precision", "Recall"), *rows])]
-    if confusions := tables["confusions"].head(_MOST_CONFUSIONS).rows():
+    lines = ["", *aligned([("Class", "Rows", "Precision", "Recall", "F1")[: len(rows[0])], *rows])]
+    if "confusions" in tables and (
+        confusions := tables["confusions"].head(_MOST_CONFUSIONS).rows()
+    ):
         lines += ["", *aligned([("True", "Predicted as", "Rows"), *confusions], left=2)]
     if "by_threshold" in tables:
         measure = "Probability of" if result.has_probabilities else "Score for"

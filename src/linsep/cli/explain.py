@@ -40,6 +40,7 @@ def explain(
     """Show each class's strongest features, or why rows get their predictions."""
     from linsep.model import explanation
     from linsep.model.linear import classifier_of
+    from linsep.model.multilabel import labeller_of
     from linsep.persist.model_file import read_model
 
     model = read_model(model_file)
@@ -55,7 +56,7 @@ def explain(
         table = explanation.explain(model, None, top)
         lines = _strongest(table)
     else:
-        table, lines = _rows(classifier_of(model), data, row, top, files)
+        table, lines = _rows(labeller_of(model), data, row, top, files)
     if as_json:
         show_json({"explanation": table.to_dicts()})
     else:
@@ -104,16 +105,19 @@ def _rows(
     first = row or 0
     table = explain(model, dataset.X[first : first + (_DEFAULT_ROWS if row is None else 1)], top)
     table, lines = table.with_columns(table["row"] + first), []
-    for (index, prediction, label), part in table.group_by(
-        "row", "prediction", "class", maintain_order=True
-    ):
+    for (index, label), part in table.group_by("row", "class", maintain_order=True):
+        verdict = (
+            f" is predicted as {part['prediction'][0]}"
+            if "prediction" in part.columns
+            else f", for {label}"
+        )
         where = "" if dataset.lines is None else f" (line {dataset.lines[index]})"
         rows = [
             (name, "" if value is None else f"{value:.6g}", f"{share:+.3f}")
             for *_, name, value, share in part.rows()
         ]
         total = (f"Score for {label}", "", f"{part['contribution'].sum():+.3f}")
-        lines += ["", printable(f"Row {index}{where} is predicted as {prediction}.")]
+        lines += ["", printable(f"Row {index}{where}{verdict}.")]
         lines += aligned([("Feature", "Value", "Contribution"), *rows, total])
     return table, lines[1:]
 

@@ -14,12 +14,13 @@ from linsep.optimize.solvers import SOLVERS
 if TYPE_CHECKING:
     from linsep.io.datasets import Dataset
 
-ModelName = Literal["maxent", "perceptron", "pocket", "averaged"]
+ModelName = Literal["maxent", "perceptron", "pocket", "averaged", "multilabel"]
 _ESTIMATORS = {
     "maxent": "maxent:MaxEnt",
     "perceptron": "perceptron:Perceptron",
     "pocket": "perceptron:Pocket",
     "averaged": "averaged:AveragedPerceptron",
+    "multilabel": "multilabel:MultiLabelMaxEnt",
 }
 
 
@@ -76,11 +77,12 @@ class ModelOptions:
         Literal["balanced"] | None, option("MaxEnt", "Give every class the same total weight.")
     ] = None
     threshold: Annotated[
-        float | None,
+        str | None,
         option(
             "MaxEnt",
-            "Predict the second of two classes above this probability. Default: 0.5.",
-            metavar="P",
+            "Predict the second of two classes, or each of several labels, above this "
+            "probability. For several, cv chooses it. Default: 0.5.",
+            metavar="P|cv",
         ),
     ] = None
     verbose: Annotated[
@@ -129,9 +131,9 @@ class ModelOptions:
             name = foreign[0].replace("_", "-")
             hint = " Use --bias 0." if name == "no-intercept" and "bias" in accepted else ""
             raise ValueError(f"--{name} does not apply to --model {model}.{hint}")
-        if self.alpha is not None:
+        for name in settings.keys() & {"alpha", "threshold"}:
             with contextlib.suppress(ValueError):  # the estimator says what else it takes
-                settings["alpha"] = float(self.alpha)
+                settings[name] = float(settings[name])
         if self.scale == "none":
             settings["scale"] = None
         return kind(encoder=encoder, **settings)

@@ -48,15 +48,18 @@ Threshold = Annotated[
 
 
 def load_classifier(path: Path, threshold: float | None = None) -> "Classifier":
-    from linsep.model.linear import check_threshold, classifier_of
+    from linsep.model.linear import check_threshold
+    from linsep.model.multilabel import MultiLabel, checked_thresholds, labeller_of
     from linsep.persist.model_file import read_model
 
-    model = classifier_of(read_model(path))
+    model = labeller_of(read_model(path))
     if threshold is None:
         return model
     if not model.has_probabilities:
         raise ValueError(f"--threshold needs MaxEnt. A {model.estimator} has no probabilities.")
-    check_threshold(threshold, len(model.classes))
+    (checked_thresholds if isinstance(model, MultiLabel) else check_threshold)(
+        threshold, len(model.classes)
+    )
     return model.with_parameters(threshold=threshold)
 
 
@@ -147,7 +150,7 @@ class FileOptions:
         from linsep.io.options import ReadOptions
         from linsep.io.template import Template
 
-        template = Template(model.features, model.classes, model.source)
+        template = Template.of(model)
         return ReadOptions(like=template, **given(self), **extra)
 
     def read_test(self, path: str, training: "Dataset", features: "FeatureOptions") -> "Dataset":
@@ -163,7 +166,10 @@ class FileOptions:
         with training.naming_lines(), alerts.collecting():
             outline = outline_of(features.encoder(), training.X)
         options = given(self.for_second_file(training))
-        template = Template(outline, np.unique(np.asarray(training.y)), training.source)
+        labels = training.y
+        if training.source.label_separator:
+            labels = list({label for row in labels for label in row})
+        template = Template(outline, np.unique(np.asarray(labels)), training.source)
         return read_dataset(path, ReadOptions(like=template, is_second_file=True, **options))
 
 
@@ -174,6 +180,9 @@ class TrainingDataOptions:
     ] = None
     positive: Annotated[
         str | None, option("Data", "This label against all the rest.", metavar="LABEL")
+    ] = None
+    label_separator: Annotated[
+        str | None, option("Data", "What stands between the labels in one cell.", metavar="TEXT")
     ] = None
     label_case: Annotated[
         Literal["merge", "keep"] | None, option("Data", "For labels such as Yes and yes.")

@@ -45,7 +45,7 @@ def predict(
     from linsep import progress
     from linsep.io.datasets import read_in_parts
     from linsep.io.predictions import PredictionWriter
-    from linsep.model.linear import probabilities
+    from linsep.model.predicting import in_blocks
 
     if output is not None:
         check_output(output, [model_file, *files.paths(data)])
@@ -75,14 +75,16 @@ def predict(
         for part in read_in_parts(data, request):
             with part.naming_lines():
                 encoded = model.encode(part.X)
-            scores = model.scores(encoded)
             if stream.isatty():
                 StatusDisplay.clear()
             if n_rows == 0:
                 shares = [f"p_{label}" for label in model.classes] if proba else []
                 writer.header([*(column.name for column in part.kept), "prediction", *shares])
-            labels = model.labels(scores).tolist()
-            writer.rows([*part.kept, labels], probabilities(scores).T.tolist() if proba else [])
+            labels = in_blocks(model, encoded, type(model).labels).tolist()
+            numbers = (
+                in_blocks(model, encoded, type(model).probabilities).T.tolist() if proba else []
+            )
+            writer.rows([*part.kept, list(map(model.spelled, labels))], numbers)
             n_rows, n_unseen = n_rows + len(labels), n_unseen + encoded.n_unseen
             progress.report("Reading", None, f"{n_rows:,} rows")
     reports.say_notes(part)

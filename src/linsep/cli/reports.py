@@ -27,6 +27,10 @@ def say_unseen(count: int) -> None:
 
 
 def accuracy(result: "Evaluation") -> str:
+    if hasattr(result, "micro_f1"):
+        several: Any = result
+        f1 = f"micro-F1 {several.micro_f1:.4f}, macro-F1 {several.macro_f1:.4f}"
+        return f"{f1}; all labels right in {result.accuracy:.2%} of {counted(result.rows, 'row')}"
     errors = f"{counted(result.errors, 'error')} in {counted(result.rows, 'row')}"
     return f"{result.accuracy:.2%} right, {errors} (majority baseline {result.baseline:.2%})"
 
@@ -47,6 +51,9 @@ def test_facts(result: "Evaluation") -> dict[str, Any]:
     facts = {
         f"test_{name}": getattr(result, name) for name in ("rows", "accuracy", "errors", "baseline")
     }
+    facts |= {
+        name: getattr(result, name) for name in ("micro_f1", "macro_f1") if hasattr(result, name)
+    }
     others = ("log_loss", "roc_auc", "unknown_labels", "unseen_features", "duplicates")
     return facts | {name: value for name in others if (value := getattr(result, name)) is not None}
 
@@ -59,6 +66,7 @@ def model_facts(model: "Classifier") -> dict[str, Any]:
     if isinstance(fit := model.fit, LikelihoodFit):
         facts |= {"weights": fit.n_weights, "iterations": fit.n_iter, "objective": fit.objective}
         facts |= {"gap": fit.gap, "alpha": fit.alpha}
+        facts |= {"threshold": model.thresholds} if hasattr(model, "thresholds") else {}
     else:
         facts["updates"] = fit.n_updates
     if model.coef.size <= MOST_WEIGHTS_SHOWN:
@@ -125,6 +133,8 @@ def fit_summary(model: "Classifier", seconds: float) -> list[tuple[str, str]]:
     parameters, roles = model.parameters, set(named_roles(model).values())
     summary = model_summary(model.estimator, parameters, model.fit)
     rows = [("Model", f"{summary}; {counted(model_facts(model)['weights'], 'weight')}")]
+    if (threshold := getattr(model, "tuned_threshold", None)) is not None:
+        rows.append(("", f"the threshold is {threshold:.3f}, for the best held-out micro-F1"))
     if parameters.get("l1_ratio"):
         rows.append(("", f"{(model.coef != 0).sum():,} of them are not 0"))
     if parameters.get("scale") and (not roles or {"number", "date"} & roles):
@@ -174,7 +184,9 @@ def _proof(model: "Classifier") -> list[tuple[str, str]]:
 
 
 def weight_table(model: "Classifier") -> list[str]:
-    heads = [f"for {model.classes[1]}"] if len(model.coef) == 1 else list(model.classes)
+    heads = (
+        [f"for {model.classes[1]}"] if len(model.coef) < len(model.classes) else list(model.classes)
+    )
     named = [
         ("intercept", model.intercept),
         *zip(model.features.names, model.coef.T, strict=True),

@@ -74,9 +74,10 @@ def train(
     """Fit a model, and report how well it does. The default model is maxent."""
     from linsep import evaluate
     from linsep.encoding.encoder import sharing_tokens
+    from linsep.estimators.multilabel import MultiLabelMaxEnt
     from linsep.estimators.perceptron import Perceptron
     from linsep.io.placing import connected, size_in_bytes
-    from linsep.model.linear import classifier_of
+    from linsep.model.multilabel import labeller_of
 
     if sum(each is not None for each in (test, holdout, cv)) > 1:
         raise ValueError("--test, --holdout and --cv contradict each other. Give one of them.")
@@ -95,6 +96,14 @@ def train(
             estimator.record = True
     with connected(scheduler) as client, contextlib.ExitStack() as stack:
         dataset = selection.read(data, files, features, size_in_bytes(memory), client)
+        if dataset.source.label_separator and model_options.model is None:
+            estimator = model_options.estimator(features.encoder(), "multilabel")
+        if isinstance(estimator, MultiLabelMaxEnt):
+            _check_placing(estimator, memory, scheduler, plot)
+            if not dataset.source.label_separator:
+                raise ValueError(
+                    "--model multilabel needs rows of several labels. Give --label-separator."
+                )
         model_options.scale_for(estimator, dataset)
         reports.say_notes(dataset)
         on_test = None if test is None else _test_on(test, dataset, files, features, memory, client)
@@ -104,7 +113,7 @@ def train(
         with dataset.naming_lines(), contextlib.redirect_stdout(sys.stderr):
             held_out = _held_out(estimator, dataset, holdout, cv, model_options.seed)
             started = time.perf_counter()
-            model = classifier_of(estimator.fit(dataset.X, dataset.y))
+            model = labeller_of(estimator.fit(dataset.X, dataset.y))
             seconds = time.perf_counter() - started
         if output is not None:
             estimator.save(output)
@@ -129,10 +138,13 @@ def _check_placing(
     estimator: object, memory: str | None, scheduler: str | None, plot: Path | None
 ) -> None:
     from linsep.estimators.maxent import MaxEnt
+    from linsep.estimators.multilabel import MultiLabelMaxEnt
     from linsep.estimators.perceptron import Perceptron
     from linsep.io.placing import check_placing
 
     check_placing(memory, scheduler)
+    if isinstance(estimator, MultiLabelMaxEnt) and (memory or scheduler or plot):
+        raise ValueError("--memory, --scheduler and --plot need one label a row.")
     if scheduler is not None and not isinstance(estimator, MaxEnt):
         raise ValueError(
             "--scheduler needs --model maxent. A perceptron visits one row after another."

@@ -205,7 +205,7 @@ class MaxEntChoice(LikelihoodEstimator):
                 )
                 layout = encode(own, take_rows(X, held), threads).expanded()
                 held_out = ChoiceTargets.of(codes[held], counts[held]).likelihood(layout, threads)
-                folds.append(Fold(training, held_out))
+                folds.append(self._fold(training, held_out))
         return folds
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import bad_value, flat
 from linsep.encoding.from_device import in_main_memory
-from linsep.messages import Message, at_row, listed
+from linsep.messages import Message, Option, at_row, listed
 
 
 def find_classes(y: Any, declared: Any = None) -> tuple[Array, Integers]:
@@ -81,6 +81,10 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
 
     # Hashing strings is several times quicker than sorting them.
     values = y.tolist()
+    if values and isinstance(values[0], list | set | tuple):
+        raise ValueError(
+            Message("The rows have several labels, which needs {}.", Option("MultiLabelMaxEnt"))
+        )
     distinct = set(values)
     if not all(isinstance(each, str) for each in distinct):
         if not all(isinstance(each, int | float | np.number | np.bool_) for each in distinct):

@@ -15,15 +15,18 @@ from linsep.encoding.parts import take_rows
 from linsep.estimators.base import LinearClassifier, draw_seed
 from linsep.estimators.labels import class_factors, find_classes, places_among, require_two_classes
 from linsep.estimators.likelihoods import ClassWeights, likelihood_of, training_data
-from linsep.estimators.solving import LikelihoodEstimator
+from linsep.estimators.solving import LikelihoodEstimator, check_magnitudes
 from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.estimators.tuning import Fold, splits_from
+from linsep.estimators.tuning import Fold, checked_alphas, splits_from
 from linsep.messages import Message, listed
 from linsep.model.linear import check_threshold, classifier_of, log_probabilities, probabilities
 from linsep.model.predicting import predict
 from linsep.model.source import weights_of
 from linsep.optimize.loop import Solution
+from linsep.optimize.path import Path, vanishing_alpha
 from linsep.optimize.problem import Problem
+from linsep.optimize.solvers import solver_named
+from linsep.parameters import unfitted
 from linsep.splits import Split, fold_splits, units
 
 if TYPE_CHECKING:
@@ -45,7 +48,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
     l1_ratio : float, default 0.0
         The share of L1, which gives exact zeros. It needs the default solver.
     alphas : list of floats, optional
-        For "cv": the values to try. By default, half decades until the loss turns upward.
+        For "cv": the values to try. By default, half decades, or whole ones at first, until the loss turns upward.
     folds : int, splitter or list of splits, optional
         For "cv": by default 5 stratified folds.
     threshold : float, default 0.5
@@ -152,37 +155,73 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         X can also be dicts, tokens or texts, a Dask array or frame, an array on a GPU, or `Parts`.
         `classes` declares labels that y may lack.
         """
-        self._check_solving()
-        check_choice("pairs", self.pairs, ("all", "observed"))
-        check_flag("fit_intercept", self.fit_intercept)
+        self._check_settings()
         with sharing_tokens(X := materialised(X), is_wanted=self.alpha == "cv"):
-            return self._fit(X, y, sample_weight, classes)
-
-    def _fit(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> Self:
-        training = training_data(X, y, classes, self._asked_encoder, self.n_jobs, sample_weight)
-        require_two_classes(training.classes)
-        check_threshold(self.threshold, len(training.classes))
-        # A class without rows has probability 0 at the optimum, so the solver never sees it.
-        present = (weights := self._class_weights(training)).present
-        if classes is None:
-            require_two_classes(training.classes[present])
-
-        problem = self._problem(training, weights)
-        is_warm = self.warm_start and np.array_equal(
-            getattr(self, "classes_", []), training.classes
-        )
-        if present.sum() > 1:
-            start = self._solver_weights(present) if is_warm else None
-            solution, fit = self._solve(
-                problem, training.encoder, start, lambda: self._folds(X, training, weights)
+            training, weights, problem = self._prepared(X, y, sample_weight, classes)
+            is_warm = self.warm_start and np.array_equal(
+                getattr(self, "classes_", []), training.classes
             )
-        else:  # its probability is 1, whatever the weights
-            solution = Solution(np.zeros(problem.shape), 0.0, 0.0, [], [])
-            fit = self._record(problem, solution, 1.0 if self.alpha == "cv" else float(self.alpha))
+            if (present := weights.present).sum() > 1:
+                start = self._solver_weights(present) if is_warm else None
+                solution, fit = self._solve(
+                    problem, training.encoder, start, lambda: self._folds(X, training, weights)
+                )
+            else:  # its probability is 1, whatever the weights
+                solution = Solution(np.zeros(problem.shape), 0.0, 0.0, [], [])
+                fit = self._record(
+                    problem, solution, 1.0 if self.alpha == "cv" else float(self.alpha)
+                )
         coef, intercept = _coef_and_intercept(solution.weights, present)
         self._keep_classifier(training, coef, intercept, problem.moments, fit)
         self._warn_unless_proven(solution)
         return self
+
+    def path(
+        self, X: Any, y: Any, alphas: Any = None, sample_weight: Any = None, classes: Any = None
+    ) -> list[Self]:
+        """A fitted, proven copy of this estimator for each of `alphas`, the strongest first.
+
+        X is prepared once, and each fit starts from those before. By default there are 13 alphas,
+        from where the weights vanish: over three decades with L1, and otherwise six.
+
+        Examples
+        --------
+        >>> models = MaxEnt(l1_ratio=1).path([[0], [1], [2], [3]], [0, 1, 0, 1])
+        >>> len(models), bool(models[0].coef_.any()), bool(models[1].coef_.any())
+        (13, False, True)
+        """
+        (template := unfitted(self, alpha=1.0, alphas=None, folds=None))._check_settings()
+        given = None if alphas is None else checked_alphas(alphas, may_be_zero=True)
+        training, weights, problem = template._prepared(materialised(X), y, sample_weight, classes)
+        require_two_classes(training.classes[weights.present])
+        check_magnitudes(problem, training.encoder, is_penalised=given is None or given[-1] > 0)
+        path, models = Path(problem, solver_named(self.solver), self.tol, self.max_iter), []
+        decades = 3 if self.l1_ratio else 6
+        for alpha in given or (vanishing_alpha(problem) * np.logspace(0, -decades, 13)).tolist():
+            solution, model = path.solve(alpha), unfitted(template, alpha=alpha)
+            coef, intercept = _coef_and_intercept(solution.weights, weights.present)
+            fit = model._record(problem, solution, alpha)
+            model._keep_classifier(training, coef, intercept, problem.moments, fit)
+            model._warn_unless_proven(solution)
+            models.append(model)
+        return models
+
+    def _check_settings(self) -> None:
+        self._check_solving()
+        check_choice("pairs", self.pairs, ("all", "observed"))
+        check_flag("fit_intercept", self.fit_intercept)
+
+    def _prepared(
+        self, X: Any, y: Any, sample_weight: Any, classes: Any
+    ) -> tuple[TrainingSet | PartedSet, ClassWeights, Problem]:
+        training = training_data(X, y, classes, self._asked_encoder, self.n_jobs, sample_weight)
+        require_two_classes(training.classes)
+        check_threshold(self.threshold, len(training.classes))
+        # A class without rows has probability 0 at the optimum, so the solver never sees it.
+        weights = self._class_weights(training)
+        if classes is None:
+            require_two_classes(training.classes[weights.present])
+        return training, weights, self._problem(training, weights)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, of shape (n_rows, n_classes)."""
@@ -302,7 +341,9 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
                     take_rows(X, kept), labels[kept], classes, encoder, self.n_jobs, weights[kept]
                 )
                 other = own.with_rows(take_rows(X, held), labels[held], held_weights)
-                folds.append(Fold(self._problem(own, even), likelihood_of(other, even, "auto")[0]))
+                folds.append(
+                    self._fold(self._problem(own, even), likelihood_of(other, even, "auto")[0])
+                )
         return folds
 
     def _stratified(

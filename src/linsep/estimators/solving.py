@@ -11,13 +11,14 @@ from linsep.checks import check_choice, check_count, check_flag, check_number
 from linsep.encoding.encoder import Encoder
 from linsep.encoding.features import unitless_features
 from linsep.estimators.base import LinearEstimator, OfFit
-from linsep.estimators.tuning import Fold, choose_alpha
+from linsep.estimators.tuning import Fold, choose_alpha, fold_tol
 from linsep.losses.likelihood import Likelihood
 from linsep.matrix.stats.profile import SCALES
 from linsep.messages import Message, Option, listed
 from linsep.model.fits import Curves, LikelihoodFit
 from linsep.optimize.instance import Instance
 from linsep.optimize.loop import Solution, minimise
+from linsep.optimize.path import Path
 from linsep.optimize.problem import Problem
 from linsep.optimize.solvers import SOLVERS, solver_named
 
@@ -56,10 +57,10 @@ class LikelihoodEstimator(LinearEstimator):
     n_iter_, n_weights_ = OfFit[int](), OfFit[int]()
     history_, cv_curve_ = OfFit[Curves](), OfFit[Curves]()
 
-    def _check_solving(self) -> None:
+    def _check_solving(self, needs_folds: bool = False) -> None:
         if not (isinstance(self.alpha, str) and self.alpha == "cv"):
             check_number("alpha", self.alpha, least=0)
-            if self.alphas is not None or self.folds is not None:
+            if self.alphas is not None or (self.folds is not None and not needs_folds):
                 raise ValueError(
                     Message(
                         "`alphas` and `folds` belong to `alpha='cv'`, but {}.",
@@ -96,6 +97,10 @@ class LikelihoodEstimator(LinearEstimator):
             likelihood, scale=self.scale, l1_ratio=l1_ratio, step_bound=self.step_bound, **options
         )
 
+    def _fold(self, training: Problem, held_out: Likelihood) -> Fold:
+        path = Path(training, solver_named(self.solver), fold_tol(self.tol), self.max_iter)
+        return Fold.of(path, held_out)
+
     def _solve(
         self,
         problem: Problem,
@@ -104,12 +109,10 @@ class LikelihoodEstimator(LinearEstimator):
         folds: Callable[[], list[Fold]],
     ) -> tuple[Solution, LikelihoodFit]:
         """`folds` is called if alpha has to be chosen."""
-        _check_magnitudes(problem, encoder, self.alpha != 0)
+        check_magnitudes(problem, encoder, self.alpha != 0)
         solver, curve = solver_named(self.solver), None
         if isinstance(alpha := self.alpha, str):
-            alpha, curve = choose_alpha(
-                problem, folds(), self.alphas, solver, self.tol, self.max_iter
-            )
+            alpha, curve = choose_alpha(problem, folds(), self.alphas)
         if start is not None and not (start.shape == problem.shape and np.isfinite(start).all()):
             start = None
         progress.report("Fitting", 0.0)
@@ -133,7 +136,7 @@ class LikelihoodEstimator(LinearEstimator):
             cv_curve=curve,
         )
 
-    def _warn_unless_proven(self, solution: Solution) -> None:
+    def _warn_unless_proven(self, solution: Solution, which: str = "") -> None:
         if solution.obstacle is None:
             return
         kind, features = solution.obstacle
@@ -145,10 +148,10 @@ class LikelihoodEstimator(LinearEstimator):
         message = Message(
             _MESSAGES[kind], names, distance, Option("max_iter", self.n_iter_), advice
         )
-        alerts.warn_unconverged(message, stacklevel=3)
+        alerts.warn_unconverged(Message("{}{}", which, message), stacklevel=3)
 
 
-def _check_magnitudes(problem: Problem, encoder: Encoder, is_penalised: bool) -> None:
+def check_magnitudes(problem: Problem, encoder: Encoder, is_penalised: bool) -> None:
     """The Hessian holds the squares of the values, which must neither overflow nor vanish."""
     with np.errstate(all="ignore"):
         is_bad = ~(np.hypot(*problem.moments) < 1e140)

@@ -13,23 +13,34 @@ from linsep.checks import check_number
 from linsep.losses.likelihood import Likelihood
 from linsep.messages import Message
 from linsep.model.fits import Curves
-from linsep.optimize.instance import Instance
-from linsep.optimize.loop import minimise
+from linsep.optimize.loop import Solution
+from linsep.optimize.path import Path, Slopes
 from linsep.optimize.problem import Problem
-from linsep.optimize.solvers import Solver
 from linsep.splits import Split
 
 DEFAULT_FOLDS = 5
 _MOST_STEPS = 80
-_PATIENCE = 3  # worse steps in a row, after which the default path ends
-_FOLD_TOL = 1e-4  # ample to rank penalties that are a factor of three apart
+_FOLD_TOL = 1e-3  # ample to rank penalties that are a factor of three apart
 
 
 class Fold(NamedTuple):
-    """Both parts have the features that the training part showed."""
+    """Both its parts have the features that the training part showed."""
 
-    training: Problem
-    held_out: Likelihood
+    solve: Callable[[float], tuple[Solution, float]]  # also gives the held-out loss
+    weight: float  # of the held-out rows
+    slopes: Callable[[], Slopes]  # in the training part, at the last solution
+
+    @classmethod
+    def of(cls, path: Path, held_out: Likelihood) -> "Fold":
+        def solve(alpha: float) -> tuple[Solution, float]:
+            solution = path.solve(alpha)
+            return solution, held_out.value(path.problem.unmapped(solution.weights))
+
+        return cls(solve, float(held_out.class_totals.sum()), path.slopes)
+
+
+def fold_tol(tol: float) -> float:
+    return tol and max(tol, _FOLD_TOL)
 
 
 def splits_from(
@@ -56,36 +67,24 @@ def _row_numbers(rows: Any) -> Integers:
     return np.flatnonzero(rows) if (rows := np.asarray(rows)).dtype == bool else np.sort(rows)
 
 
-def choose_alpha(
-    problem: Problem,
-    folds: list[Fold],
-    given: Any,
-    solver: Solver,
-    tol: float,
-    max_iter: int | None,
-) -> tuple[float, Curves]:
+def choose_alpha(problem: Problem, folds: list[Fold], given: Any) -> tuple[float, Curves]:
     """The best alpha, and the curve: `alpha`, `log_loss` and its `std_error` over the folds."""
     if not folds:
         raise ValueError(
             "No fold holds out a class that its training part has beside another. Shuffle or "
             "stratify them."
         )
-    tol, totals = (
-        tol and max(tol, _FOLD_TOL),
-        np.array([each.held_out.class_totals.sum() for each in folds]),
-    )
-    starts: list[Floats | None] = [None] * len(folds)
+    totals = np.array([fold.weight for fold in folds])
     alphas: list[float] = []
     losses: list[Floats] = []
     n_short = 0
-    for alpha in _path(given, problem, losses):
+    for alpha in _grid(problem, losses, folds[0]) if given is None else checked_alphas(given):
         progress.report("Tuning", None, f"alpha {alpha:.3g}")
         sums = np.empty(len(folds))
-        for at, (training, held_out) in enumerate(folds):
+        for at, fold in enumerate(folds):
             with progress.muted():
-                solution = minimise(Instance(training, alpha, tol), solver, starts[at], max_iter)
-            starts[at], n_short = solution.weights, n_short + (solution.obstacle is not None)
-            sums[at] = held_out.value(training.unmapped(solution.weights))
+                solution, sums[at] = fold.solve(alpha)
+            n_short += solution.obstacle is not None
         alphas.append(alpha)
         std_error = np.std(sums / totals) / max(len(sums) - 1, 1) ** 0.5
         losses.append(np.array([sums.sum() / totals.sum(), std_error]))
@@ -100,25 +99,44 @@ def choose_alpha(
     return float(curve.alpha[log_loss.argmin()]), curve
 
 
-def _path(given: Any, problem: Problem, losses: list[Floats]) -> Iterator[float]:
-    """From strong to weak. The default looks at the results so far, and goes on while they gain."""
-    if given is not None:
-        if not np.ndim(given) or not len(given):
-            raise ValueError(f"alphas must be a list of numbers; got {given!r}.")
-        for alpha in given:
-            check_number("alphas", alpha, least=0, open=True)
-        yield from sorted(set(map(float, given)), reverse=True)
-        return
+def checked_alphas(given: Any, may_be_zero: bool = False) -> list[float]:
+    """From strong to weak."""
+    if not np.ndim(given) or not len(given):
+        raise ValueError(f"alphas must be a list of numbers; got {given!r}.")
+    for alpha in given:
+        check_number("alphas", alpha, least=0, open=not may_be_zero)
+    return sorted(set(map(float, given)), reverse=True)
 
-    # A penalty matters to a column once it is below the loss's own curvature, or slope, there.
-    spreads = problem.moments[1] / problem.divisors
-    spreads = spreads[spreads > 0] if spreads.any() else np.ones(1)
-    sizes = problem.likelihood.class_totals.sum() * spreads ** (1 if problem.l1_ratio == 1 else 2)
-    first = math.ceil(2 * math.log10(sizes.max()))
-    for step in range(first, first - _MOST_STEPS, -1):
+
+def _grid(problem: Problem, losses: list[Floats], fold: Fold) -> Iterator[float]:
+    """From strong to weak, for as long as the results so far gain or may yet."""
+    step = math.ceil(2 * math.log10(_sizes(problem).max() or 1))
+    for _ in range(_MOST_STEPS):
         yield (alpha := 10 ** (step / 2))
-        gains = -np.diff([loss for loss, _ in losses[-_PATIENCE - 1 :]]) / max(losses[0][0], 1e-300)
-        if len(gains) == _PATIENCE and alpha < sizes.min() and (gains < 0).all():
+        gains = -np.diff([loss for loss, _ in losses[-4:]])
+        # Gains that shrink this quickly would be losses at the next step.
+        has_turned = len(gains) > 1 and gains[-1] < max(gains[-2], 0) / 20
+        is_flat = len(gains) == 3 and gains.max() < 1e-4 * losses[0][0]
+        if (has_turned or is_flat) and not _hides_a_signal(fold.slopes(), alpha):
             return
-        if len(gains) == _PATIENCE and alpha < sizes.min() / 1000 and gains.max() < 1e-4:
-            return
+        # Half decades, but for whole ones while the loss is high and plunging.
+        step -= 2 if len(gains) and gains[-1] > losses[-1][0] / 5 > losses[0][0] / 12 else 1
+
+
+def _sizes(problem: Problem) -> Floats:
+    """A penalty matters to a column once it is below the loss's own curvature, or slope, there."""
+    spreads = np.append(problem.moments.std / problem.divisors, 0)
+    return problem.likelihood.total_weight * spreads ** (1 if problem.l1_ratio == 1 else 2)
+
+
+def _hides_a_signal(found: Slopes, alpha: float) -> bool:
+    """Whether a column that is too small for this penalty would explain more than chance does.
+
+    That is a score test, in which the mean loss stands in for the variance of the residuals.
+    """
+    problem, loss, slopes = found
+    sizes, (mean, std) = _sizes(problem)[:-1], problem.moments
+    if not len(small := np.flatnonzero((sizes > 0) & (sizes < 10 * alpha))):
+        return False
+    slopes = (slopes[small] - mean[small, None] * slopes[-1]) / std[small, None]
+    return bool((slopes**2).sum(axis=1).max() > (10 + 3 * math.log(len(small))) * loss)

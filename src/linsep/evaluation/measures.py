@@ -146,7 +146,10 @@ class Evaluation:
             true[own] += count
             predicted[chosen] += count
             right[own] += count * (own == chosen)
-        shares = {"precision": _share(right, predicted)[:-1], "recall": _share(right, true)[:-1]}
+        shares = {
+            "precision": share_of(right, predicted)[:-1],
+            "recall": share_of(right, true)[:-1],
+        }
         return pl.DataFrame({"class": self.classes.tolist(), "rows": true[:-1], **shares})
 
     def confusions(self) -> pl.DataFrame:
@@ -177,7 +180,7 @@ class Evaluation:
             values = probabilities(run)[:, 1] if self.has_probabilities else run
             counts = (values > thresholds[:, None]).sum(axis=1)
             above, right = above + counts, right + counts * (place == 1)
-        shares = {"precision": _share(right, above), "recall": _share(right, self._rows_of(1))}
+        shares = {"precision": share_of(right, above), "recall": share_of(right, self._rows_of(1))}
         return pl.DataFrame({"threshold": thresholds, **shares})
 
     def _rows_of(self, place: int) -> int:
@@ -187,5 +190,5 @@ class Evaluation:
         return np.concatenate([run for place, run in self.scores if place in places])
 
 
-def _share(parts: Integers, wholes: Integers | int) -> pl.Series:
+def share_of(parts: Integers, wholes: Integers | int) -> pl.Series:
     return pl.Series(np.where(wholes > 0, parts / np.maximum(wholes, 1), np.nan), nan_to_null=True)

@@ -3,18 +3,25 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from linsep import alerts, progress
+from linsep.arrays import Integers
 from linsep.encoding.encoder import Encoder, sharing_tokens, with_same_schema
 from linsep.encoding.from_dask import from_dask, in_memory, is_dask
 from linsep.encoding.from_device import in_main_memory
 from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts, take_rows
+from linsep.estimators.label_sets import label_sets
 from linsep.estimators.labels import find_classes, places_among
 from linsep.estimators.maxent import MaxEnt
+from linsep.estimators.multilabel import MultiLabelMaxEnt
 from linsep.evaluation.duplicates import KnownRows
+from linsep.evaluation.label_measures import MultiLabelEvaluation
 from linsep.evaluation.measures import Evaluation
-from linsep.model.linear import Classifier, HasModel, classifier_of, past_pipeline
+from linsep.model.linear import Classifier, HasModel, past_pipeline
+from linsep.model.multilabel import MultiLabel, labeller_of
 from linsep.model.source import labelled, weights_of
 from linsep.parameters import unfitted
 from linsep.splits import fold_splits, holdout_split
@@ -22,8 +29,8 @@ from linsep.splits import fold_splits, holdout_split
 
 def evaluate(
     model: HasModel, X: Any, y: Any, *, training: Any = None, keep_scores: bool = True
-) -> Evaluation:
-    """Measure a fitted model on labelled rows.
+) -> Any:
+    """Measure a fitted model on labelled rows, as an `Evaluation` or a `MultiLabelEvaluation`.
 
     Give the training rows as `training` to count those of X that also occur there. With two
     classes, `roc_auc` and `by_threshold` need every row's score: `keep_scores=False` saves those
@@ -38,7 +45,7 @@ def evaluate(
     (1, 1)
     """
     (last, X), (_, training) = past_pipeline(model, X), past_pipeline(model, training)
-    model = classifier_of(last)
+    model = labeller_of(last)
     if is_dask(X):
         X, y = from_dask(X, y)
     if any(isinstance(each, Parts) and not each.is_local for each in (X, training)):
@@ -53,8 +60,15 @@ def evaluate(
 
 def _evaluate(
     X: Any, y: Any, model: Classifier, training: KnownRows | None, keep_scores: bool
-) -> Evaluation:
+) -> Any:
     scores = model.scores(encoded := model.encode_anywhere(X))
+    result: Any
+    if isinstance(model, MultiLabel):
+        sets = label_sets(y, model.classes, model.form)
+        if len(sets.has_label) != len(scores):
+            raise ValueError(f"X has {len(scores):,} rows, but y has {len(sets.has_label):,}.")
+        result = MultiLabelEvaluation.of(model, sets, scores, encoded.n_unseen)
+        return result if training is None else replace(result, duplicates=training.count_in(X))
     true = places_among(model.classes, y)
     if len(true) != len(scores):
         raise ValueError(f"X has {len(scores):,} rows, but y has {len(true):,} labels.")
@@ -104,7 +118,15 @@ def evaluate_held_out(
 def _held_out(
     estimator: Any, X: Any, y: Any, holdout: float | None, cv: int | None, random_state: int
 ) -> Evaluation:
-    (classes, labels), weights = find_classes(y), in_main_memory(weights_of(y))
+    labels: Integers
+    if has_several := isinstance(estimator, MultiLabelMaxEnt):
+        classes, has_label, *_ = label_sets(y)
+        labels, weights = (
+            np.zeros(len(has_label), np.int32),
+            None,
+        )  # so the splits are plainly random
+    else:
+        (classes, labels), weights = find_classes(y), in_main_memory(weights_of(y))
     with alerts.collecting():  # the fit on all rows tells of identifiers
         encoder = unfitted(estimator.encoder or Encoder()).fit(X)
     groups, encoder = groups_of(encoder.encoding_.schema, X, labels), with_same_schema(encoder)
@@ -119,6 +141,11 @@ def _held_out(
             "Fitting", len(parts) / len(splits), f"split {len(parts) + 1} of {len(splits)}"
         )
         training = take_rows(X, kept)
+        if has_several:
+            model = unfitted(estimator, encoder=encoder).fit(training, has_label[kept])
+            result = evaluate(model, take_rows(X, held), has_label[held], training=training)
+            parts.append(replace(result, classes=classes))
+            continue
         own = labelled(classes[labels[kept]], None, None if weights is None else weights[kept])
         model = unfitted(estimator, encoder=encoder).fit(training, own, classes=classes)
         parts.append(evaluate(model, take_rows(X, held), classes[labels[held]], training=training))

@@ -95,6 +95,24 @@ def is_empty(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
+def label_lists(labels: Cells, separator: str | None) -> Cells:
+    """With a separator, each cell is a tuple of labels, and an empty one has none."""
+    if separator is None:
+        return labels
+
+    def split(cell: Any) -> Any:
+        parts = (
+            cell.split(separator)
+            if isinstance(cell, str)
+            else cell
+            if isinstance(cell, tuple)
+            else [cell]
+        )
+        return tuple(part for part in parts if not is_empty(part))
+
+    return Cells(list(map(split, labels.values)), labels.codes)
+
+
 def cells_of(column: pl.Series) -> Cells:
     """A typed number stays one, so it is never parsed again."""
     if column.dtype != MIXED:

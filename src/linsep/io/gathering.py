@@ -3,6 +3,7 @@
 import copy
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ import scipy.sparse
 from linsep import progress
 from linsep.io.batch import Batch, Remarks
 from linsep.io.batches import read_batches, read_file
+from linsep.io.labels import single_labels
 from linsep.io.options import ReadOptions
 from linsep.io.paths import Location
 from linsep.limits import MOST_CLASSES
@@ -48,7 +50,11 @@ def gather(
 def _with_few_classes(batches: Iterator[Batch]) -> Iterator[Batch]:
     """It refuses at the first batch that shows too many, as the rest could take hours to read."""
     for batch in batches:
-        if batch.labels and (count := len(batch.labels.values)) > MOST_CLASSES:
+        if (
+            batch.labels
+            and len(batch.labels.values) > MOST_CLASSES
+            and (count := len(single_labels(Counter(batch.labels.values)))) > MOST_CLASSES
+        ):
             raise Place(batch.name).error(
                 "the labels have {:,} different values, and the limit is {:,} classes. If they are "
                 "measurements or identifiers, name the right column with `label=...`.",

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -41,8 +41,27 @@ class Classes(NamedTuple):
             {each: at for at, each in enumerate(meanings)}, np.array(list(meanings.values()), dtype)
         )
 
+    @classmethod
+    def of_lists(cls, cells: Iterable[Any], meanings: Mapping[Any, Any]) -> "Classes":
+        """Where rows can have several labels. `meanings` are those of the single ones."""
+        places = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+        lists = (list(dict.fromkeys(meanings[each] for each in _as_tuple(cell))) for cell in places)
+        return cls(places, np.fromiter(lists, object, len(places)))
+
     def of_rows(self, labels: Cells) -> Array:
         return labels.spread(self.values[[self.places[each] for each in labels.values]])
+
+
+def _as_tuple(cell: Any) -> tuple[Any, ...]:
+    return cell if isinstance(cell, tuple) else () if cell is None else (cell,)
+
+
+def single_labels(counts: Mapping[Any, int]) -> Counter[Any]:
+    """From the counts of cells, which may each have several."""
+    singles = Counter[Any]()
+    for cell, count in counts.items():
+        singles.update(dict.fromkeys(_as_tuple(cell), count))
+    return singles
 
 
 def training_classes(
@@ -54,6 +73,12 @@ def training_classes(
 ) -> tuple[Classes, Source]:
     """`counts` are of the spellings. `find` gives one's first place, or with None the files."""
     column = _described(source)
+    if any(isinstance(cell, tuple) for cell in counts):
+        if options.positive is not None:
+            raise find(None).error("`positive` needs one label a row, but these have several.")
+        meanings = _meanings(single_labels(counts), options.label_case, column, find)
+        source = replace(source, label_separator=options.label_separator or ",")
+        return Classes.of_lists(counts, meanings), source
     meanings = _meanings(counts, options.label_case, column, find)
     sizes = Counter[Any]()
     for spelling, count in counts.items():
@@ -92,10 +117,16 @@ def training_classes(
 def later_labels(labels: Cells, like: Template, remarks: Remarks) -> Array:
     """In the model's spelling. A label that it lacks stays as it is."""
     match = _Matcher(like.labels.tolist())
-    meanings = {each: match(_text(each)) for each in labels.values}
+    meanings = {
+        each: match(_text(each)) for cell in labels.values for each in _as_tuple(cell) or [None]
+    }
     for spelling, label in meanings.items():
         if isinstance(label, str) and label != _text(spelling) and parse_numeral(label) is None:
             remarks.note("The label {!r} is taken to be {!r}.", _text(spelling), label)
+    if like.source.label_separator:
+        return Classes.of_lists(labels.values, meanings).of_rows(labels)
+    if any(isinstance(cell, tuple) for cell in labels.values):
+        raise ValueError("Some rows have several labels, but the model takes one a row.")
     if (positive := like.source.positive) is not None:
         meanings = _against_the_rest(meanings, positive)
     return Classes.of(meanings).of_rows(labels)

@@ -29,6 +29,7 @@ class ReadOptions:
     sheet: str | None = None
     values: str | None = None
     label_case: str | None = None
+    label_separator: str | None = None
     verbatim: Sequence[str] | str = ()
 
     needs_labels: bool = True
@@ -48,12 +49,19 @@ class ReadOptions:
             check_count("rows", self.rows, least=1)
         if (mark := self.separator_mark) is not None and (len(mark) != 1 or mark in '"\r\n'):
             raise bad_value("separator", "one character, 'tab' or 'space'", self.separator)
+        if self.label_separator == "":
+            raise bad_value("label_separator", "some characters", "")
         if self.like is not None and self.positive is not None:
             raise ValueError(Message("`positive` cannot go with `like`, which remembers its own."))
 
     @property
     def separator_mark(self) -> str | None:
         return _SEPARATOR_NAMES.get(self.separator or "", self.separator)
+
+    @property
+    def between_labels(self) -> str | None:
+        """What separates a row's labels, if it is known to have several."""
+        return self.label_separator or (self.like.source.label_separator if self.like else None)
 
     @property
     def earlier(self) -> Source | None:

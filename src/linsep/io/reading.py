@@ -10,7 +10,8 @@ from linsep.io.paths import Paths
 from linsep.io.placing import check_placing, client_for, size_in_bytes
 from linsep.io.template import Template
 from linsep.messages import Message
-from linsep.model.linear import HasModel, classifier_of
+from linsep.model.linear import HasModel
+from linsep.model.multilabel import labeller_of
 
 
 def read(
@@ -28,6 +29,7 @@ def read(
     sheet: str | None = None,
     values: str | None = None,
     label_case: str | None = None,
+    label_separator: str | None = None,
     verbatim: Sequence[str] | str = (),
     memory: int | str | None = None,
     scheduler: Any = None,
@@ -63,6 +65,8 @@ def read(
         For events: what stands between a feature's name and its value.
     label_case : {"merge", "keep"}, optional
         For labels such as Yes and yes.
+    label_separator : str, optional
+        What stands between the labels in one cell. Where rows have several, y holds lists.
     verbatim : list of columns or "all", optional
         Columns in which numbers may mix with words, and letter case matters.
     memory : size such as "2GB", or bytes, optional
@@ -77,11 +81,11 @@ def read(
     ((150, 4), 'setosa')
     """
     check_placing(memory, scheduler)
-    model = None if like is None else classifier_of(like)
+    model = None if like is None else labeller_of(like)
     options = ReadOptions(
         label=None if label is None else str(label),
         format=format,
-        like=None if model is None else Template(model.features, model.classes, model.source),
+        like=None if model is None else Template.of(model),
         needs_labels=like is None,
         encoding=encoding,
         rows=rows,
@@ -92,6 +96,7 @@ def read(
         sheet=sheet,
         values=values,
         label_case=label_case,
+        label_separator=label_separator,
         verbatim=verbatim,
     )
     if forks.deputy is None:

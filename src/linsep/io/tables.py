@@ -7,7 +7,7 @@ import polars as pl
 
 from linsep.arrays import Array, Booleans
 from linsep.io import odd_rows
-from linsep.io.batch import Batch, as_text, is_empty
+from linsep.io.batch import Batch, as_text, is_empty, label_lists
 from linsep.io.heading import Heading
 from linsep.io.options import ReadOptions
 from linsep.io.text.streams import InputFile
@@ -56,7 +56,11 @@ def array_batch(table: Array, lines: Any, heading: Heading, options: ReadOptions
     X: Any = np.take(table, list(heading.features.values()), axis=1)
     if options.like.is_named if options.like else heading.source.has_header:
         X = as_frame(X, list(heading.features))
-    labels = None if heading.label is None else as_cells(table[:, heading.label])
+    labels = (
+        None
+        if heading.label is None
+        else label_lists(as_cells(table[:, heading.label]), options.between_labels)
+    )
     kept = [pl.Series(name, table[:, at]) for name, at in heading.kept.items()]
     return Batch(X, labels, heading.source, lines, kept=kept)
 
@@ -90,7 +94,9 @@ def _named(column: pl.Series, name: str) -> pl.Series:
 def _labels(column: pl.Series, file: InputFile, options: ReadOptions) -> Cells | None:
     kind = (column := as_text(column)).dtype
     if not (kind.is_nested() or kind in (pl.Binary, pl.Duration, pl.Object)):
-        return Cells.of_polars(column)
+        return label_lists(Cells.of_polars(column), options.between_labels)
+    if isinstance(kind, pl.List) and not kind.inner.is_nested():
+        return Cells.of([None if each is None else tuple(each) for each in column.to_list()])
     if not options.reads_labels:
         return None
     template = (

@@ -13,6 +13,8 @@ from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
+from linsep.model.linear import Classifier
+from linsep.model.multilabel import MultiLabel
 from linsep.model.source import Source
 from linsep.schema.columns import UNUSED_ROLES, Schema
 from linsep.schema.spelling import fold
@@ -23,11 +25,19 @@ class Template:
     features: Features
     classes: Array
     known_source: Source | None  # None if the model was not trained from a file
+    has_several: bool = False  # labels in a row
+
+    @classmethod
+    def of(cls, model: Classifier) -> "Template":
+        return cls(model.features, model.classes, model.source, isinstance(model, MultiLabel))
 
     @cached_property
     def source(self) -> Source:
         return self.known_source or Source(
-            columns=list(self.kinds), has_header=self.is_named, delimiter=None
+            label_separator="," if self.has_several else None,
+            columns=list(self.kinds),
+            has_header=self.is_named,
+            delimiter=None,
         )
 
     @property

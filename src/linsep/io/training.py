@@ -99,5 +99,7 @@ def _converted(batch: Batch, convert: numbers.Conversion, names: list[str], is_b
 
 
 def _place_of(batch: Batch, label: Any) -> Place | None:
-    first = batch.labels and batch.labels.first(each == label for each in batch.labels.values)
+    first = batch.labels and batch.labels.first(
+        each == label or (isinstance(each, tuple) and label in each) for each in batch.labels.values
+    )
     return batch.origin.place(first[0]) if first else None

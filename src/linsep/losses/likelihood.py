@@ -121,7 +121,7 @@ class Likelihood:
         return self.blocks.map(_scores, self._shortened(weights))
 
     def value(self, weights: Floats) -> float:
-        return sum(self.blocks.gather(_value, weights))
+        return sum(self.blocks.gather(_value, self._shortened(weights)))
 
     def evaluate(self, weights: Floats) -> tuple[float, Floats]:
         """The loss and its gradient."""
@@ -184,7 +184,7 @@ def _scores(block: Block, weights: Floats) -> Floats:
 
 
 def _value(block: Block, weights: Floats) -> float:
-    scores = block.multiply(weights)
+    scores = _scores(block, weights)
     return block.loss.evaluate(scores, scores, 0.0)[0]
 
 

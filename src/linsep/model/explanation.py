@@ -13,6 +13,7 @@ from linsep.matrix.layouts.sparse import Sparse
 from linsep.model.contributions import Gatherer
 from linsep.model.effects import effects_of
 from linsep.model.linear import Classifier, Model
+from linsep.model.multilabel import MultiLabel
 
 BASELINE, REMAINDER = "(baseline)", "(remainder)"
 _BARS, _SPARKLINE_LENGTH = "▁▂▃▄▅▆▇█", 12
@@ -23,6 +24,7 @@ def explain(model: Model, X: Any, top: int) -> pl.DataFrame:
     table = _of_model(model, top) if X is None else _of_rows(model, X, top)
     if isinstance(model, Classifier):
         labels = pl.Series(model.classes.tolist())
+        table = table.drop("prediction", strict=False) if isinstance(model, MultiLabel) else table
         named = (name for name in ("prediction", "class") if name in table.columns)
         return table.with_columns(labels.gather(table[name]).alias(name) for name in named)
     table = table.drop("prediction", "class", strict=False)  # candidates have no classes
@@ -38,7 +40,8 @@ def _largest(values: Floats, count: int) -> Integers:
 def _of_model(model: Model, top: int) -> pl.DataFrame:
     # With two classes, the one row's negative weights are those for the first.
     names, weights, std, strengths, shapes = effects_of(model)
-    rows = np.vstack([-strengths, strengths]) if len(strengths) == 1 else strengths
+    is_pair = len(strengths) == 1 and not isinstance(model, MultiLabel)
+    rows = np.vstack([-strengths, strengths]) if is_pair else strengths
     chosen = [_largest(row, top) for row in rows]
     labels, features = np.repeat(range(len(rows)), list(map(len, chosen))), np.concatenate(chosen)
     scores = labels % len(weights)
@@ -72,13 +75,16 @@ def _of_rows(model: Model, X: Any, top: int) -> pl.DataFrame:
     coef, mean, gather = model.coef, model.feature_mean, Gatherer(model, X)
     predicted: Integers = np.zeros(len(scores), int)
     baselines, last_class = coef @ mean + model.intercept, 0
-    if isinstance(model, Classifier):
+    rows = np.arange(len(scores))
+    if isinstance(model, MultiLabel):  # each label that a row gets, or else its likeliest
+        rows, predicted = np.nonzero(model.choose(scores) | (scores == scores.max(axis=1)[:, None]))
+    elif isinstance(model, Classifier):
         predicted, last_class = model.choose(scores), len(model.classes) - 1
     commonest: dict[int, Integers] = {}  # for each class, the features whose absence matters most
     records = []
-    for row, label in enumerate(predicted.tolist()):
+    for row, label in zip(rows.tolist(), predicted.tolist(), strict=True):
         if row % 1024 == 1023:
-            progress.report("Explaining", row / len(predicted), f"{row:,} rows")
+            progress.report("Explaining", row / len(scores), f"{row:,} rows")
         own, score = (label, scores[row, label]) if scores.ndim == 2 else (0, scores[row])
         weights = coef[own]
         values: Floats

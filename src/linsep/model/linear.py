@@ -14,6 +14,7 @@ from linsep.encoding.features import Features
 from linsep.encoding.from_device import encode_on_device
 from linsep.matrix.array_api import is_on_device
 from linsep.matrix.blocks.threads import thread_count
+from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.layouts.scoring import score_rows
 from linsep.messages import Message
 from linsep.model.fits import Fit, LikelihoodFit, PerceptronFit
@@ -54,14 +55,16 @@ class Model:
 
     def scores(self, encoded: Encoded) -> Floats:
         """One score for each row has no second axis."""
-        layout, coef, intercept = encoded.layout, self.coef, self.intercept
+        scores = score_rows(*self.to_score(encoded), self.threads)
+        return scores[:, 0] if len(self.intercept) == 1 else scores
+
+    def to_score(self, encoded: Encoded) -> tuple[Layout, Floats, Floats]:
+        """A layout, and the weights and intercepts for its columns."""
         if encoded.columns is not None and isinstance(self.fit, LikelihoodFit):
-            stored = encoded.columns.stored_weights(np.vstack([coef.T, intercept]))
-            coef, intercept = stored[:-1].T, stored[-1]
-        else:  # a perceptron's sums must have the order that they had in training
-            layout = encoded.expanded()
-        scores = score_rows(layout, coef, intercept, self.threads)
-        return scores[:, 0] if len(intercept) == 1 else scores
+            stored = encoded.columns.stored_weights(np.vstack([self.coef.T, self.intercept]))
+            return encoded.layout, stored[:-1].T, stored[-1]
+        # A perceptron's sums must have the order that they had in training.
+        return encoded.expanded(), self.coef, self.intercept
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +107,13 @@ class Classifier(Model):
     def labels(self, scores: Floats) -> Array:
         return self.classes[self.choose(scores)]
 
+    def probabilities(self, scores: Floats) -> Floats:
+        return probabilities(scores)
+
+    def spelled(self, label: Any) -> Any:
+        """One row's prediction as a cell."""
+        return label
+
     def _is_second(self, scores: Floats) -> Booleans:
         if self.threshold == 0.5:
             return scores >= 0 if self.wins_ties else scores > 0
@@ -138,7 +148,11 @@ def past_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
 
 
 def classifier_of(fitted: HasModel) -> Classifier:
-    if not isinstance(model := model_of(fitted), Classifier):
+    if (model := model_of(fitted)).estimator == "MultiLabelMaxEnt":
+        raise ValueError(
+            "This needs a model of one label a row, but a MultiLabelMaxEnt has several."
+        )
+    if not isinstance(model, Classifier):
         raise ValueError(
             f"A {model.estimator} takes groups of rows and has no classes, so only its own methods "
             "in Python can use it."

@@ -21,6 +21,7 @@ class Source:
     positive: str | None = None
     labels: list[str] | None = None  # the classes that `positive` was chosen from
     values: str | None = None
+    label_separator: str | None = None  # between a row's labels, if it can have several
     separator: str | None = None  # if it had to be named, and so for `sheet`
     sheet: str | None = None
     delimiter: str | None = ""  # the separator that was found. None if that is not known

@@ -77,11 +77,11 @@ class Instance:
         if self.problem.fit_intercept:
             logs = np.log(objective.likelihood.class_totals)
             weights[-1, :n_scores] = np.diff(logs) if n_scores == 1 else logs - logs.mean()
-        cold = objective.at(weights)
         if start is None:
-            return cold
+            return objective.at(weights)
         warm = objective.at(self.problem.presolved.to_centred(self.contract(self.admitted(start))))
-        return warm if warm.value <= cold.value else cold
+        is_nearer = warm.value <= objective.likelihood.value(weights)
+        return warm if is_nearer else objective.at(weights)
 
     def admitted(self, start: Floats) -> Floats:
         """A copy with 0 where this problem has no weight, and no part that all classes share."""

@@ -11,6 +11,7 @@ from linsep.arrays import Array
 from linsep.limits import check_model_size
 from linsep.model.fits import AveragedFit, Curves, Fit, LikelihoodFit, PerceptronFit
 from linsep.model.linear import Classifier, Model
+from linsep.model.multilabel import MultiLabel
 from linsep.model.source import Source
 from linsep.online.averaging import Averager
 from linsep.online.rule import count_scores
@@ -36,6 +37,8 @@ def describe(model: Model, arrays: dict[str, Array]) -> dict[str, Any]:
         size = model.classes.dtype.itemsize if kind in "iuf" else None
         state["classes"] = {"values": model.classes.tolist(), "type": kind, "bytes": size}
         state["fitted"]["source"] = model.source and dataclasses.asdict(model.source)
+        if isinstance(model, MultiLabel):
+            state["several"] = {"form": model.form, "tuned_threshold": model.tuned_threshold}
     else:
         arrays["coef"] = model.coef[0]
     others: dict[str, Array] = {}
@@ -81,10 +84,11 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Model:
     values, kind, size = (state["classes"][key] for key in ("values", "type", "bytes"))
     check_model_size(n_features, len(values))
     source = state["fitted"]["source"]
-    return Classifier(
-        **common,
-        coef=checked("coef", count_scores(len(values)), n_features),
-        intercept=checked("intercept", count_scores(len(values))),
+    n_scores = len(values) if "several" in state else count_scores(len(values))
+    return (MultiLabel if "several" in state else Classifier)(
+        **common | state.get("several", {}),
+        coef=checked("coef", n_scores, n_features),
+        intercept=checked("intercept", n_scores),
         classes=np.array(values, {"b": "?", "O": "O", "U": "U"}.get(kind) or f"{kind}{size}"),
         class_counts=checked("class_counts", len(values)),
         source=source and Source(**source),

@@ -6,7 +6,18 @@ Each function draws on `ax=`, or on a new figure, and returns the Matplotlib obj
 from linsep.plot.animation import animate
 from linsep.plot.curves import cv_curve, history, trials
 from linsep.plot.matrices import confusion
+from linsep.plot.paths import path
 from linsep.plot.points import boundary, data
 from linsep.plot.strengths import weights
 
-__all__ = ["animate", "boundary", "confusion", "cv_curve", "data", "history", "trials", "weights"]
+__all__ = [
+    "animate",
+    "boundary",
+    "confusion",
+    "cv_curve",
+    "data",
+    "history",
+    "path",
+    "trials",
+    "weights",
+]

@@ -36,8 +36,7 @@ def test_fasttext(write, line):
     ],
 )
 def test_several_labels_in_a_row(write, text):
-    with pytest.raises(ValueError, match="line 2: this row has several labels"):
-        read(write(text))
+    assert sorted(map(len, read(write(text))[1])) == [1, 2]
 
 
 def test_a_folder_for_each_class(tmp_path, linsep):

@@ -108,3 +108,26 @@ def test_a_weight_comes_back_from_where_its_rows_have_no_curvature():
     expected = model.coef_.copy()
     model.coef_[0, -1] = 2000
     assert_allclose(model.fit(X, y, np.full(len(y), 1e6)).coef_, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("job", "alpha", "minimum"),
+    [("comp", 0.1, 935.1499), ("newsgroups", 0.1, 3514.9746), ("banking77", 1, 6296.9155)],
+)
+def test_known_minima_on_text(data, job, alpha, minimum):
+    X, y = data.banking77() if job == "banking77" else data.newsgroups()
+    model = MaxEnt(alpha=alpha, l1_ratio=1).fit(
+        X, np.char.startswith(y, "comp.") if job == "comp" else y
+    )
+    assert model.objective_ == pytest.approx(minimum, rel=1e-6)
+
+
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+def test_columns_that_are_multiples_of_each_other(l1_ratio):
+    rng = np.random.default_rng(0)
+    X = scipy.sparse.random_array((600, 2500), density=0.004, rng=rng, format="csr") * 5
+    y = (X @ rng.normal(size=(2500, 3))).argmax(axis=1)
+    X = scipy.sparse.hstack([X, 2 * X, 2 * X], format="csr")
+    model = MaxEnt(l1_ratio=l1_ratio, tol=1e-9).fit(X, y)
+    assert_optimal(model, X, y, 1e-3)
+    assert l1_ratio < 1 or not model.coef_[:, :2500].any()

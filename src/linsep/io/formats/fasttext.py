@@ -27,11 +27,10 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
         lines, texts = zip(*numbered, strict=True)
         whole = pl.Series(texts, dtype=pl.String).str
         labels = whole.extract_all(pattern).list.eval(pl.element().str.strip_chars()).list.unique()
-        for row in (labels.list.len() > 1).arg_true()[: int(options.reads_labels)]:
-            raise file.several_labels(lines[row])
         columns = [whole.replace_all(pattern, "").str.strip_chars()]
         if options.needs_labels or (labels.list.len() > 0).any():
-            columns.append(labels.list.first().str.strip_prefix("__label__"))
+            own = labels.list.eval(pl.element().str.strip_prefix("__label__")).list.sort()
+            columns.append(own if (labels.list.len() > 1).any() else own.list.first())
         names = ["text", "label"][: len(columns)]
         heading = arrange(names, len(names), file, options, Declared(strings=[0]))
         yield table_batch(columns, np.array(lines), heading, file, options)

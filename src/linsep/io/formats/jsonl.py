@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from linsep.io.batch import Batch, as_text, typed_column
+from linsep.io.batch import Batch, as_text, label_lists, typed_column
 from linsep.io.heading import arrange, default_label
 from linsep.io.options import ReadOptions
 from linsep.io.tables import table_batch
@@ -112,9 +112,12 @@ def _as_records(
     label, labels = _label_key(keys, file, options), None
     values = [each.pop(label, None) for each in objects] if label is not None else []
     if values and options.reads_labels:
-        for row in [row for row, each in enumerate(values) if isinstance(each, list | dict)][:1]:
-            raise file.several_labels(lines[row])
-        labels = Cells.of(values)
+        for row, value in enumerate(values):
+            inner = value if isinstance(value, list) else [value]
+            if any(isinstance(each, list | dict) for each in inner):
+                raise file.error("the label must be a value or a list of values.", line=lines[row])
+        cells = Cells.of([tuple(each) if isinstance(each, list) else each for each in values])
+        labels = label_lists(cells, options.between_labels)
     X = [dict(_flattened(each | dict(file.partitions), "")) for each in objects]
     batch = Batch(X, labels, Source(label=label, has_header=True), lines, kept=kept)
     return batch.with_labels(file.remarks) if options.needs_labels else batch

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from linsep.encoding.indices import IndexedFromOne, IndexedFromZero
-from linsep.io.batch import Batch
+from linsep.io.batch import Batch, label_lists
 from linsep.io.options import ReadOptions
 from linsep.io.text.streams import InputFile, Lines
 from linsep.model.source import Source
@@ -39,9 +39,8 @@ def _parse(numbered: Lines, file: InputFile, options: ReadOptions) -> Batch:
     file.remarks.skip("empty or a comment", len(tokens) - len(rows))
     firsts = rows["tokens"].list.first()
     has_label = ~firsts.str.contains(":", literal=True)
-    for index in firsts.str.contains(",", literal=True).arg_true()[: int(options.reads_labels)]:
-        raise file.several_labels(rows["line"][index])
-    for index in (~has_label).arg_true()[: int(options.needs_labels)]:
+    has_several = options.between_labels or firsts.str.contains(",", literal=True).any()
+    for index in (~has_label).arg_true()[: int(options.needs_labels and not has_several)]:
         raise file.error("the label is missing.", line=rows["line"][index])
 
     entries = rows.with_columns(
@@ -85,6 +84,9 @@ def _parse(numbered: Lines, file: InputFile, options: ReadOptions) -> Batch:
     X = kind(
         (values.to_numpy(writable=True)[order], columns, starts), shape=(len(rows), int(width))
     )
+    labels = Cells.of_polars(firsts.set(~has_label, None)) if has_label.any() else None
+    if labels and has_several:
+        labels = label_lists(labels, ",")
     return Batch(
-        X, Cells.of_polars(firsts) if has_label.all() else None, Source(), rows["line"].to_numpy()
+        X, labels if has_several or has_label.all() else None, Source(), rows["line"].to_numpy()
     )

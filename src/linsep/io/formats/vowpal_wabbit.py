@@ -44,7 +44,10 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
                 else:
                     rows.append((_features(namespaces), label, weight, tag, line))
             except _SeveralLabels:
-                raise file.several_labels(line) from None
+                raise file.error(
+                    "this row has several labels, which this format's reader does not take.",
+                    line=line,
+                ) from None
             except ValueError as error:
                 raise file.error("{}.", error, line=line) from None
         if rows:

@@ -85,9 +85,6 @@ class InputFile:
     def error(self, template: str, *values: Any, line: Any = None) -> InputError:
         return Place(self.name, None if line is None else int(line)).error(template, *values)
 
-    def several_labels(self, line: Any) -> InputError:
-        return self.error("this row has several labels, but the models take one a row.", line=line)
-
     def chunks(self) -> Iterator[bytes]:
         chunk, size = self.head, 0
         while chunk:

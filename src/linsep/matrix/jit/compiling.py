@@ -9,6 +9,7 @@ import functools
 import hashlib
 import pickle
 import uuid
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -75,6 +76,10 @@ class _KernelCache(FunctionCache):
         )
 
 
+def _sealed(payload: bytes) -> bytes:
+    return zlib.crc32(payload).to_bytes(4) + payload
+
+
 class _CacheFiles:
     """One file for each signature. Numba's shared index loses entries to parallel processes."""
 
@@ -87,18 +92,20 @@ class _CacheFiles:
         return self._folder / f"{self._name}.{_sources_digest()}.{signature}.nbc"
 
     def load(self, key: object) -> object:
-        try:
-            return pickle.loads(self._path(key).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
-            progress.report_compiling()
-            return None
+        """Damaged machine code could crash the process, so it is checked before it is used."""
+        with contextlib.suppress(OSError):
+            content = self._path(key).read_bytes()
+            if content == _sealed(payload := content[4:]):
+                return pickle.loads(payload)
+        progress.report_compiling()
+        return None
 
     def save(self, key: object, compiled: object) -> None:
         partial = self._folder / f"{uuid.uuid4().hex}.tmp"
         # A full disk costs a later compile, and must not cost this fit.
         with contextlib.suppress(OSError):
             try:
-                partial.write_bytes(dumps(compiled))
+                partial.write_bytes(_sealed(dumps(compiled)))
                 partial.replace(self._path(key))
             finally:
                 partial.unlink(missing_ok=True)

@@ -22,6 +22,8 @@ def iterates(instance: Instance, start: Floats | None) -> Iterator[Iterate]:
     # A small problem gets every digit, as that costs next to nothing.
     aim, roughest = (0.0, 1e-3) if instance.problem.is_small else (instance.tol, 0.1)
     newton = Newton(instance.system, instance.first_point(start), aim, roughest)
+    if start is not None:
+        newton.start_warm()
     is_creeping = has_leapt = False
     while not newton.is_stalled:
         before, proposed = newton.last, newton.propose_leap() if is_creeping else newton.propose()

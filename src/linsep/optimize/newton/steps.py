@@ -40,6 +40,14 @@ class Newton:
         self.last = Step(point, 1.0, 1.0, point.value, math.inf)
         self._stalls, self._least_slope = 0, math.inf
 
+    def start_warm(self) -> None:
+        """The point is probably near the minimum, where accurate steps and a good factor repay."""
+        self.last = self.last._replace(
+            gain=1e-2,
+            decrement=1e-3 * self.last.point.value,
+        )
+        self._system.factorise_soon()
+
     def __iter__(self) -> Iterator[Step]:
         while not self.is_stalled:
             yield self.take(self.propose())

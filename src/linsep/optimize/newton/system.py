@@ -77,6 +77,9 @@ class NewtonSystem:
         self._products_since_blocks = _AMPLE_CREDIT
         self.use_float64()
 
+    def factorise_soon(self) -> None:
+        self._products_since_blocks = max(self._products_since_blocks, _AMPLE_CREDIT)
+
     def use_float64(self) -> bool:
         """Returns whether that is a change."""
         was_float32, self._is_float32 = self._is_float32, False

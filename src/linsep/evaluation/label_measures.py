@@ -1,0 +1,102 @@
+"""`MultiLabelEvaluation`: the measures where a row can have several labels."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy.special import log_expit
+
+from linsep.arrays import Array, Floats, Integers
+from linsep.estimators.label_sets import LabelSets
+from linsep.evaluation.measures import share_of
+from linsep.model.multilabel import MultiLabel
+
+
+@dataclass(frozen=True, repr=False)
+class MultiLabelEvaluation:
+    """What `evaluate` gives for a `MultiLabelMaxEnt`. Those on different rows add up with `+`.
+
+    Attributes
+    ----------
+    micro_f1, macro_f1 : float
+        Over all pairs of a row and a label, and the mean over the labels. A label that the model
+        lacks counts as missed in the first. One that is neither true nor predicted has 0 in the
+        second.
+    rows, errors, accuracy, baseline
+        A row is right if all its labels are. The baseline predicts no label.
+    log_loss : float
+        The mean over the rows, of the sum over the labels that training showed both ways.
+    unknown_labels, unseen_features, duplicates
+        As in `Evaluation`.
+    """
+
+    classes: Array
+    counts: Integers  # for each label: how often it is true, predicted, and both
+    rows: int
+    errors: int
+    n_bare: int  # rows without a label
+    n_missed: int  # labels that the model lacks
+    unknown_labels: int
+    loss: float
+    unseen_features: int
+    duplicates: int | None = None
+    roc_auc = None
+
+    @classmethod
+    def of(
+        cls, model: MultiLabel, true: LabelSets, scores: Floats, unseen_features: int
+    ) -> "MultiLabelEvaluation":
+        has, chosen, is_unknown = true.has_label, model.choose(scores), true.n_unknown > 0
+        logs = log_expit(np.where(has, scores, -scores))[:, np.isfinite(model.intercept)]
+        return cls(
+            model.classes,
+            np.array([each.sum(axis=0) for each in (has, chosen, has & chosen)]),
+            len(scores),
+            int(((has != chosen).any(axis=1) | is_unknown).sum()),
+            int((~has.any(axis=1) & ~is_unknown).sum()),
+            int(true.n_unknown.sum()),
+            int(is_unknown.sum()),
+            -float(logs.sum()),
+            unseen_features,
+        )
+
+    def __add__(self, other: "MultiLabelEvaluation") -> "MultiLabelEvaluation":
+        if not np.array_equal(self.classes, other.classes):
+            raise ValueError("Only evaluations with the same classes add up.")
+        pairs = {name: (value, getattr(other, name)) for name, value in vars(self).items()}
+        del pairs["classes"]
+        sums = {name: None if a is None or b is None else a + b for name, (a, b) in pairs.items()}
+        return replace(self, **sums)  # type: ignore[arg-type]
+
+    def __repr__(self) -> str:
+        f1 = f"micro_f1={self.micro_f1:.4f}, macro_f1={self.macro_f1:.4f}"
+        return f"MultiLabelEvaluation({f1}, rows={self.rows})"
+
+    @property
+    def accuracy(self) -> float:
+        return 1 - self.errors / self.rows
+
+    @property
+    def baseline(self) -> float:
+        return self.n_bare / self.rows
+
+    @property
+    def log_loss(self) -> float:
+        return self.loss / self.rows
+
+    @property
+    def micro_f1(self) -> float:
+        true, predicted, right = self.counts.sum(axis=1).tolist()
+        return 2 * right / max(true + self.n_missed + predicted, 1)
+
+    @property
+    def macro_f1(self) -> float:
+        true, predicted, right = self.counts
+        return float(np.mean(2 * right / np.maximum(true + predicted, 1)))
+
+    def per_class(self) -> pl.DataFrame:
+        """`class`, `rows`, `precision`, `recall` and `f1` for each label."""
+        true, predicted, right = self.counts
+        shares = {"precision": share_of(right, predicted), "recall": share_of(right, true)}
+        f1 = share_of(2 * right, true + predicted)
+        return pl.DataFrame({"class": self.classes.tolist(), "rows": true, **shares, "f1": f1})
