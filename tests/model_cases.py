@@ -59,7 +59,7 @@ def fitted(estimator, kind):
     (model, y), (X, encoder) = ESTIMATORS[estimator], INPUTS[kind]
     with warnings.catch_warnings(action="ignore"):
         return type(model)(**model.get_params(deep=False) | {"encoder": encoder}).fit(
-            X, np.resize(y, 24) if kind == "notes" else y
+            X, [*y, *y] if kind == "notes" else y
         )
 
 

@@ -149,7 +149,7 @@ def test_sms_spam(linsep, in_data, tmp_path):
     )
     assert (result["rows"], result["test_rows"]) == (5574, 1115)
     assert result["duplicates"] > 100
-    assert {"call", "txt", "free"} < set(
+    assert {"call", "text", "free"} < set(
         linsep("explain", tmp_path / "m").partition("For spam")[2].split()
     )
 

@@ -49,7 +49,7 @@ def test_folds_are_stratified_and_keep_a_rare_class_in_training():
 
 
 def test_held_out_rows_teach_the_encoder_nothing():
-    result = evaluate_held_out(Pocket(), [[f"own{row}"] for row in range(20)], [0, 1] * 10, cv=5)
+    result = evaluate_held_out(Pocket(), [{f"own{row}"} for row in range(20)], [0, 1] * 10, cv=5)
     assert (result.accuracy, result.unseen_features, result.log_loss) == (0.5, 20, None)
 
 

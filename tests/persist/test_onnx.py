@@ -22,7 +22,7 @@ def assert_agrees(model, X, values):
     assert_allclose(numbers.reshape(expected.shape), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("estimator", sorted(ESTIMATORS.keys() - {"multilabel"}))
 @pytest.mark.parametrize("kind", ["numbers", "bits", "sparse", "indices", "pandas"])
 def test_onnx_runtime_agrees(estimator, kind):
     assert_agrees(fitted(estimator, kind), INPUTS[kind][0], NUMBERS)

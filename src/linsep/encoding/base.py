@@ -68,7 +68,7 @@ class Options:
     degree: int = 1
     min_count: int = 1
     date_order: str | None = None
-    # No parameter of the encoder: whether a text's terms are "final", "open" to more rows, or "none".
+    # No parameter of the encoder: a text's terms are "final", "open" to more rows, or "none".
     terms: str = "final"
 
     @property

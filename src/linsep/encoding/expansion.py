@@ -34,7 +34,7 @@ _VALUES_AT_ONCE = 2**22
 
 
 class Product(tuple[Hashable, ...]):
-    """A name in pieces: for each factor what comes before its column, that, and what comes after."""
+    """A name in pieces: for each factor, its column between what comes before and after."""
 
 
 @dataclass(frozen=True)

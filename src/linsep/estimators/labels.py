@@ -11,6 +11,8 @@ from linsep.checks import bad_value, flat
 from linsep.encoding.from_device import in_main_memory
 from linsep.messages import Message, Option, at_row, listed
 
+_SEVERAL = Message("The rows have several labels, which needs {}.", Option("MultiLabelMaxEnt"))
+
 
 def find_classes(y: Any, declared: Any = None) -> tuple[Array, Integers]:
     """The sorted classes, and each row's place among them."""
@@ -63,8 +65,12 @@ def require_two_classes(classes: Array) -> None:
 def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    if isinstance(y, list | tuple | set) and len({isinstance(each, str) for each in y}) > 1:
-        y = np.array(list(y), object)  # NumPy would turn them all into strings
+    if isinstance(y, list | tuple | set):
+        kinds = set(map(type, y))
+        if kinds & {list, set, tuple} and not all(np.shape(each) == (1,) for each in y):
+            raise ValueError(_SEVERAL)
+        if len({issubclass(kind, str) for kind in kinds}) > 1:
+            y = np.array(list(y), object)  # NumPy would turn them all into strings
     y = np.asarray(list(y) if isinstance(y, set) else in_main_memory(y))
     y = flat(y, warn=True)
     if y.dtype.kind not in "OUT":
@@ -82,9 +88,7 @@ def _factorise(y: Any, name: str) -> tuple[Array, Integers]:
     # Hashing strings is several times quicker than sorting them.
     values = y.tolist()
     if values and isinstance(values[0], list | set | tuple):
-        raise ValueError(
-            Message("The rows have several labels, which needs {}.", Option("MultiLabelMaxEnt"))
-        )
+        raise ValueError(_SEVERAL)
     distinct = set(values)
     if not all(isinstance(each, str) for each in distinct):
         if not all(isinstance(each, int | float | np.number | np.bool_) for each in distinct):

@@ -48,7 +48,8 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
     l1_ratio : float, default 0.0
         The share of L1, which gives exact zeros. It needs the default solver.
     alphas : list of floats, optional
-        For "cv": the values to try. By default, half decades, or whole ones at first, until the loss turns upward.
+        For "cv": the values to try. By default, half decades, or whole ones at first, until the
+        loss turns upward.
     folds : int, splitter or list of splits, optional
         For "cv": by default 5 stratified folds.
     threshold : float, default 0.5

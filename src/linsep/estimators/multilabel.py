@@ -126,7 +126,7 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         encoder, _ = fresh_encoder(self._asked_encoder, self.n_jobs)
         alpha, curve, threshold = self.alpha, None, None
         with sharing_tokens(X, is_wanted=tunes_threshold or alpha == "cv"):
-            encoder, path = self._path(encoder, X, has_label, weights, self.tol)
+            encoder, path = self._path(encoder, X, has_label, weights, is_fold=False)
             check_magnitudes(path.problem, encoder, alpha != 0)
             is_tuned = tunes_threshold or alpha == "cv"
             folds = list(self._folds(encoder, X, has_label, weights)) if is_tuned else []
@@ -180,10 +180,8 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows whose labels are all right. `evaluate` gives F1."""
         model, (X, y) = self._labeller, in_memory(X, y)
-        chosen, true = (
-            predict(model, X, MultiLabel.choose),
-            label_sets(y, model.classes, model.form),
-        )
+        chosen = predict(model, X, MultiLabel.choose)
+        true = label_sets(y, model.classes, model.form)
         if len(chosen) != len(true.has_label):
             raise ValueError(f"X has {len(chosen):,} rows, but y has {len(true.has_label):,}.")
         is_right = (chosen == true.has_label).all(axis=1) & (true.n_unknown == 0)
@@ -194,7 +192,7 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         return cast(MultiLabel, model_of(self))
 
     def _path(
-        self, encoder: Encoder, X: Any, has_label: Booleans, weights: Floats, tol: float
+        self, encoder: Encoder, X: Any, has_label: Booleans, weights: Floats, is_fold: bool
     ) -> tuple[Encoder, LabelPath]:
         encoder, threads = fresh_encoder(encoder, self.n_jobs)
         layout = fit_and_encode(encoder, X, threads, weights).expanded()
@@ -207,9 +205,11 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         likelihood = with_labels(wide.likelihood(layout, threads), has_label[weights > 0, 0])
         likelihood = replace(likelihood, blocks=likelihood.blocks.using(threads))
         problem = self._prepare(likelihood, encoder, fit_intercept=bool(self.fit_intercept))
-        return encoder, LabelPath(
-            problem, has_label[weights > 0], solver_named(self.solver), tol, self.max_iter
+        solver, tol = (
+            solver_named(self.solver),
+            fold_tol(problem, self.tol) if is_fold else self.tol,
         )
+        return encoder, LabelPath(problem, has_label[weights > 0], solver, tol, self.max_iter)
 
     def _folds(
         self, encoder: Encoder, X: Any, has_label: Booleans, weights: Floats
@@ -223,7 +223,7 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         for kept, held in splits_from(self.folds, own, has_label, has_label):
             if weights[kept].any() and weights[held].any():
                 training = take_rows(X, kept), has_label[kept], weights[kept]
-                fitted, path = self._path(with_same_schema(encoder), *training, fold_tol(self.tol))
+                fitted, path = self._path(with_same_schema(encoder), *training, is_fold=True)
                 layout = encode(fitted, take_rows(X, held), threads=1).expanded()
                 yield _Fold(path, layout, has_label[held], weights[held])
 

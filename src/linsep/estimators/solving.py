@@ -98,8 +98,8 @@ class LikelihoodEstimator(LinearEstimator):
         )
 
     def _fold(self, training: Problem, held_out: Likelihood) -> Fold:
-        path = Path(training, solver_named(self.solver), fold_tol(self.tol), self.max_iter)
-        return Fold.of(path, held_out)
+        solver, tol = solver_named(self.solver), fold_tol(training, self.tol)
+        return Fold.of(Path(training, solver, tol, self.max_iter), held_out)
 
     def _solve(
         self,

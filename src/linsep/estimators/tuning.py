@@ -39,8 +39,8 @@ class Fold(NamedTuple):
         return cls(solve, float(held_out.class_totals.sum()), path.slopes)
 
 
-def fold_tol(tol: float) -> float:
-    return tol and max(tol, _FOLD_TOL)
+def fold_tol(problem: Problem, tol: float) -> float:
+    return tol if problem.is_small or not tol else max(tol, _FOLD_TOL)
 
 
 def splits_from(

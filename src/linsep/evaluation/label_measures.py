@@ -28,6 +28,13 @@ class MultiLabelEvaluation:
         The mean over the rows, of the sum over the labels that training showed both ways.
     unknown_labels, unseen_features, duplicates
         As in `Evaluation`.
+
+    Examples
+    --------
+    >>> from linsep import MultiLabelMaxEnt, evaluate
+    >>> X, y = [[0, 0], [9, 0], [0, 9], [9, 9]], [[], ["a"], ["b"], ["a", "b"]]
+    >>> evaluate(MultiLabelMaxEnt().fit(X, y), X, y).micro_f1
+    1.0
     """
 
     classes: Array

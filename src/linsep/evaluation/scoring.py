@@ -121,10 +121,7 @@ def _held_out(
     labels: Integers
     if has_several := isinstance(estimator, MultiLabelMaxEnt):
         classes, has_label, *_ = label_sets(y)
-        labels, weights = (
-            np.zeros(len(has_label), np.int32),
-            None,
-        )  # so the splits are plainly random
+        labels, weights = np.zeros(len(has_label), np.int32), None  # for plainly random splits
     else:
         (classes, labels), weights = find_classes(y), in_main_memory(weights_of(y))
     with alerts.collecting():  # the fit on all rows tells of identifiers

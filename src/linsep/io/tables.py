@@ -95,7 +95,7 @@ def _labels(column: pl.Series, file: InputFile, options: ReadOptions) -> Cells |
     kind = (column := as_text(column)).dtype
     if not (kind.is_nested() or kind in (pl.Binary, pl.Duration, pl.Object)):
         return label_lists(Cells.of_polars(column), options.between_labels)
-    if isinstance(kind, pl.List) and not kind.inner.is_nested():
+    if isinstance(kind, pl.List) and not (kind.inner.is_nested() or kind.inner.is_float()):
         return Cells.of([None if each is None else tuple(each) for each in column.to_list()])
     if not options.reads_labels:
         return None

@@ -56,13 +56,9 @@ def in_blocks(model: Classifier, encoded: Encoded, finish: Finish) -> Array:
     if isinstance(layout, Dense) and n_scores >= _MANY_SCORES and type(model) is Classifier:
         is_choice = finish in (Classifier.choose, Classifier.labels)
         score = QuickScorer(coef, intercept, np.float32 if is_choice else np.float64)
-    length = max(
-        min(
-            _SCORES_AT_ONCE // n_scores,
-            8 * _SCORES_AT_ONCE // (layout.shape[1] * isinstance(layout, Dense) + 1),
-        ),
-        128,
-    )
+    # Dense rows may be copied to another precision, so their length counts too.
+    row_size = max(n_scores, layout.shape[1] // 8 if isinstance(layout, Dense) else 0)
+    length = max(_SCORES_AT_ONCE // row_size, 128)
     like = finish(model, np.empty((0, n_scores)))
     result = np.empty((n_rows, *like.shape[1:]), like.dtype)
 

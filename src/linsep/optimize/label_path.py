@@ -54,6 +54,19 @@ def _with_loss(block: Block, has_label: Booleans) -> Block:
     return block._replace(loss=loss)
 
 
+def _longest(solutions: list[Solution]) -> list[float]:
+    return max((each.seconds for each in solutions), key=len, default=[])
+
+
+def _summed_objectives(solutions: list[Solution]) -> list[float]:
+    """After each iteration. A label that has finished keeps its last."""
+    total = np.zeros(len(_longest(solutions)))
+    for each in solutions:
+        total[: len(each.objectives)] += each.objectives
+        total[len(each.objectives) :] += each.objective
+    return total.tolist()
+
+
 class LabelPath:
     def __init__(
         self,
@@ -75,10 +88,9 @@ class LabelPath:
 
     def solve(self, alpha: float) -> tuple[Solution, int | None]:
         """For all labels together, and the first label that has no proof."""
-        history: tuple[list[float], list[float]] = [], []
         with single_threaded_blas(), np.errstate(all="ignore"):
-            if is_shared := alpha > 0 and not self.problem.l1_ratio and len(self._varies) > 1:
-                self._share_steps(alpha, history)
+            is_shared = alpha > 0 and not self.problem.l1_ratio and len(self._varies) > 1
+            objectives, seconds = self._share_steps(alpha) if is_shared else ([], [])
             finish = functools.partial(self._finished, alpha, is_shared)
             self.problem.presolved  # noqa: B018 (once, before the threads need it)
             with progress.muted():
@@ -88,38 +100,30 @@ class LabelPath:
         weights, self._starts = self._certain.copy(), [each.weights for each in solutions]
         for label, solution in zip(self._varies, solutions, strict=True):
             weights[:, label] = solution.weights[:, 0]
-        objective, gap = (
-            sum(each.objective for each in solutions),
-            max((each.gap for each in solutions), default=0.0),
-        )
-        longest = max((each.seconds for each in solutions), key=len, default=[])
-        objectives = [
-            *history[0],
-            *(
-                sum((each.objectives or [each.objective])[: at + 1][-1] for each in solutions)
-                for at in range(len(longest))
-            ),
-        ]
-        seconds = [*history[1], *(sum(history[1][-1:]) + each for each in longest)]
         stuck = next((at for at, each in enumerate(solutions) if each.obstacle), None)
-        if stuck is None:
-            return Solution(weights, objective, gap, objectives, seconds), None
-        return Solution(
-            weights, objective, gap, objectives, seconds, solutions[stuck].obstacle
-        ), int(self._varies[stuck])
+        together = Solution(
+            weights,
+            objective=sum(each.objective for each in solutions),
+            gap=max((each.gap for each in solutions), default=0.0),
+            objectives=[*objectives, *_summed_objectives(solutions)],
+            seconds=[*seconds, *(sum(seconds[-1:]) + each for each in _longest(solutions))],
+            obstacle=None if stuck is None else solutions[stuck].obstacle,
+        )
+        return together, None if stuck is None else int(self._varies[stuck])
 
     def slopes(self) -> Slopes:
         """At the last solution."""
         likelihood = with_labels(self.problem.likelihood, self._has_label)
         return Slopes(self.problem, *likelihood.evaluate(padded(np.hstack(self._starts))))
 
-    def _share_steps(self, alpha: float, history: tuple[list[float], list[float]]) -> None:
-        """Newton's method on the sum, until even the rarest label should have its proof."""
+    def _share_steps(self, alpha: float) -> tuple[list[float], list[float]]:
+        """Newton's method on the sum, until even the rarest label should have its proof.
+
+        Returns the objective and the seconds after each step.
+        """
         started, own = time.perf_counter(), Instance(self.problem, alpha, self._tol)
-        likelihood, single = (
-            with_labels(own.objective.likelihood, self._has_label),
-            own.objective.penalty,
-        )
+        likelihood = with_labels(own.objective.likelihood, self._has_label)
+        single = own.objective.penalty
         free = padded(single.free * np.ones(likelihood.n_scores)) > 0
         penalty = Penalty(single.l2, single.l1, free, single.sums_to_zero, likelihood.n_scores)
         objective, totals = Objective(likelihood, penalty), likelihood.class_totals
@@ -132,21 +136,20 @@ class LabelPath:
             each * np.log(each / likelihood.total_weight) for each in (totals, rests)
         )
         aim = self._tol * min(1, 3 * entropies.min() / entropies.sum())
-        system = NewtonSystem(
-            objective, needs_float64=own.system.dtype == np.float64 and self.problem.is_small
-        )
-        for step in itertools.islice(
-            Newton(system, objective.at(weights), aim),
-            min(self._max_iter or _MOST_SHARED_STEPS, _MOST_SHARED_STEPS),
-        ):
-            history[0].append(step.point.value)
-            history[1].append(time.perf_counter() - started)
-            progress.report("Fitting", None, f"iteration {len(history[0])}")
+        needs_float64 = own.system.dtype == np.float64 and self.problem.is_small
+        steps = Newton(NewtonSystem(objective, needs_float64), objective.at(weights), aim)
+        objectives, seconds = [], []
+        most_steps = min(self._max_iter or _MOST_SHARED_STEPS, _MOST_SHARED_STEPS)
+        for step in itertools.islice(steps, most_steps):
+            objectives.append(step.point.value)
+            seconds.append(time.perf_counter() - started)
+            progress.report("Fitting", None, f"iteration {len(objectives)}")
             if min(step.gap, 1000 * step.decrement) <= aim * step.point.value:
                 break
         self._shared = step.point.weights
         columns = np.ascontiguousarray(self._shared.T[: len(totals), :, None])
         self._starts = [own.expand(each) for each in columns]
+        return objectives, seconds
 
     def _finished(self, alpha: float, may_be_done: bool, label: int) -> Solution:
         instance, start = Instance(self._problem_of(label), alpha, self._tol), self._starts[label]

@@ -38,7 +38,7 @@ class Path:
         return Slopes(self.problem, loss, self.problem.feature_sums(gradient))
 
     def _guess(self, alpha: float) -> Floats | None:
-        """Weights are nearly polynomial in log(alpha), for about as far ahead as is known behind."""
+        """Weights are nearly polynomial in log(alpha), for as far ahead as is known behind."""
         if not self._solved:
             return None
         logs, last = np.array([log for log, _ in self._solved]), self._solved[-1][1]
@@ -52,12 +52,13 @@ class Path:
 
 
 def vanishing_alpha(problem: Problem) -> float:
-    """Under L1 the least alpha at which all weights are 0, and else one where they explain little."""
+    """Under L1 the least alpha that leaves no weight. Else one at which they explain little."""
     instance = Instance(problem, 1.0, 0.0)
     penalty, point = instance.objective.penalty, instance.first_point(None)
     slopes, rows = point.gradient * penalty.free, penalty.free_rows[:-1]
     if problem.l1_ratio:
-        return float((abs(slopes[rows]).max(axis=1) / penalty.l1[rows]).max(initial=0)) or 1.0
+        steepest = float((abs(slopes[rows]).max(axis=1) / penalty.l1[rows]).max(initial=0))
+        return steepest * (1 + 1e-9) or 1.0  # the margin is for rounding
     # No weights can lower the objective by more than this over alpha.
     gain = float((slopes[rows] ** 2).sum(axis=1) @ (1 / penalty.l2[rows])) / 2
     return 100 * gain / point.value if gain else 1.0

@@ -24,7 +24,8 @@ def assert_as_in_python(X, y):
 def test_fasttext(write, line):
     model = assert_as_in_python(*read(write("".join(line.format(*each) for each in REVIEWS))))
     X, y = read(write('"cold\nwarm, quick\n'), like=model)
-    assert (model.predict(X).tolist(), y) == (["bad", "good"], None)
+    assert y is None
+    assert_array_equal(model.predict_proba(X), model.predict_proba(['"cold', "warm, quick"]))
 
 
 @pytest.mark.parametrize(

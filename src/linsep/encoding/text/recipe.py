@@ -73,7 +73,7 @@ def _is_spaceless(text: str) -> bool:
 
 
 def choose_recipe(measures: Tally, options: Options, n_shares: float) -> Recipe:
-    """`n_shares` counts the text columns by the share of rows that they fill, and all other columns as one more."""
+    """`n_shares` counts text columns by how full they are, and all others as one more."""
     length = measures["characters"] / max(measures["rows"], 1)
     recipe = next(each for most, each in _RECIPES.items() if length <= most)
     if measures["spaceless"] > _SPACELESS_SHARE * measures["rows"]:

@@ -34,7 +34,7 @@ class RowWords:
         self.features = column.lexicon.numbers_of(corpus.lexicon)  # each word's own, or -1
 
     def shares(self, row: int, features: Integers) -> tuple[Integers, Any]:
-        """A row's words, and a sparse array of the share that each has in each of these features."""
+        """A row's words, and a sparse array of their shares in each of these features."""
         start, stop = self._found.starts[self._texts[row] : self._texts[row] + 2]
         words, counts = np.unique(self._found.numbers[start:stop], return_counts=True)
         words, counts = words[self._is_word[words]], counts[self._is_word[words]]

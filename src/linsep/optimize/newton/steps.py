@@ -42,10 +42,7 @@ class Newton:
 
     def start_warm(self) -> None:
         """The point is probably near the minimum, where accurate steps and a good factor repay."""
-        self.last = self.last._replace(
-            gain=1e-2,
-            decrement=1e-3 * self.last.point.value,
-        )
+        self.last = self.last._replace(gain=1e-2, decrement=1e-3 * self.last.point.value)
         self._system.factorise_soon()
 
     def __iter__(self) -> Iterator[Step]:

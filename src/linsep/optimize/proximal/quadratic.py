@@ -84,7 +84,7 @@ class _Memory:
         self._roots, self._l1, self.count = np.sqrt(diagonal), l1, 0
 
     def best_with(self, point: _Point) -> _Point:
-        """Its value is not worked out. The point's zeros are held by springs, not by their kinks."""
+        """Its value is not worked out. Springs hold the point's zeros, in place of kinks."""
         held = min(self.count, _MEMORY)
         steps, products = self._weights[:held] - point.weights, self._slopes[:held] - point.slopes
         self._weights[self.count % _MEMORY], self._slopes[self.count % _MEMORY] = point[:2]
