@@ -78,3 +78,11 @@ def large_sparse(n_classes=2):
     X.sum_duplicates()
     X = public_data.with_32_bit_indices(X)
     return X, _labels(X @ rng.normal(size=(200_000, n_classes)), rng, sharpness=3)
+
+
+def thousand_classes(n_rows=50_000):
+    """Unit vectors around a centre for each class, as embeddings are."""
+    rng = np.random.default_rng(0)
+    centres, y = rng.normal(size=(1000, 512)).astype(np.float32), rng.integers(0, 1000, n_rows)
+    X = 0.2 * centres[y] + rng.normal(size=(n_rows, 512)).astype(np.float32)
+    return X / np.linalg.norm(X, axis=1, keepdims=True), y

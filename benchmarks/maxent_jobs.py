@@ -44,15 +44,19 @@ OTHER_DATA = {
     "Banking77, alpha 1e3": (public_data.banking77, 1e3, None),
     "8 x 8 digits, raw": (lambda: load_digits(return_X_y=True), 1, None),
     "Iris": (lambda: load_iris(return_X_y=True), 1, None),
+    "Embeddings, alpha 0.01": (public_data.embeddings, 0.01, 999.2829),
+    "1,000 classes, alpha 0.1": (generated_data.thousand_classes, 0.1, None),
+    "L1, a9a": (public_data.a9a, 1, None, True),
+    "L1, 20 Newsgroups, alpha 0.1": (public_data.computer_posts, 0.1, 935.1499, True),
 }
 
 
-def _load(load, alpha, minimum):
+def _load(load, alpha, minimum, is_l1=False):
     X, y = load()
     if minimum is None:  # a peer that got lower would show a negative gap
-        tight = MaxEnt(alpha=alpha, tol=1e-11).fit(X, y)
-        minimum = objective(X, y, alpha, tight.coef_, tight.intercept_)
-    return X, y, alpha, minimum
+        tight = MaxEnt(alpha=alpha, l1_ratio=int(is_l1), tol=1e-9).fit(X, y)
+        minimum = objective(X, y, alpha, tight.coef_, tight.intercept_, is_l1)
+    return X, y, alpha, minimum, is_l1
 
 
 def search(table, word):
@@ -93,19 +97,19 @@ def other_data(is_wanted):
             )
 
 
-def _race(name, X, y, alpha, minimum):
-    own, model = best_time(lambda: MaxEnt(alpha=alpha).fit(X, y))
-    own_gap = objective(X, y, alpha, model.coef_, model.intercept_) / minimum - 1
+def _race(name, X, y, alpha, minimum, is_l1):
+    own, model = best_time(lambda: MaxEnt(alpha=alpha, l1_ratio=int(is_l1)).fit(X, y))
+    own_gap = objective(X, y, alpha, model.coef_, model.intercept_, is_l1) / minimum - 1
     setting = json.loads(SETTINGS.read_text())[name]
     fit = peers.PEERS[setting["peer"]]
     # A peer that takes many seconds gains nothing from a warming run.
-    theirs, weights = best_time(lambda: fit(X, y, alpha, setting["tol"]), is_warm=own > 0.1)
-    gap = objective(X, y, alpha, *weights) / minimum - 1
+    theirs, weights = best_time(lambda: fit(X, y, alpha, setting["tol"], is_l1), is_warm=own > 0.1)
+    gap = objective(X, y, alpha, *weights, is_l1) / minimum - 1
     peer = f"{setting['peer']}, tol {setting['tol']:g}"
     return seconds(own), f"{own_gap:.0e}", peer, seconds(theirs), f"{gap:.0e}", ratio(theirs, own)
 
 
-def _defaults(X, y, alpha, minimum):
+def _defaults(X, y, alpha, minimum, _):
     reached = []
     for name in ("lbfgs", "LIBLINEAR", "glum"):
         if name in peers.suitable(X, y):

@@ -12,33 +12,33 @@ GAP = 1e-6
 _LONGEST_FIT = 600
 
 
-def objective(X, y, alpha, coef, intercept):
+def objective(X, y, alpha, coef, intercept, is_l1=False):
+    coef = coef.astype(np.float64)
     scores = X @ coef.T + intercept
     scores = np.c_[np.zeros(len(scores)), scores] if len(coef) == 1 else scores
     labels = np.unique(y, return_inverse=True)[1]
-    return (
-        alpha / 2 * (coef**2).sum() - log_softmax(scores, axis=1)[np.arange(len(y)), labels].sum()
-    )
+    penalty = abs(coef).sum() if is_l1 else (coef**2).sum() / 2
+    return alpha * penalty - log_softmax(scores, axis=1)[np.arange(len(y)), labels].sum()
 
 
-def _serve(pipe, name, X, y, alpha):
+def _serve(pipe, name, X, y, alpha, is_l1):
     warnings.simplefilter("ignore")
     rows = np.concatenate([np.flatnonzero(y == label)[:3] for label in np.unique(y)])
-    peers.PEERS[name](X[rows][:, :50], y[rows], alpha, 0.1)
+    peers.PEERS[name](X[rows][:, :50], y[rows], alpha, 0.1, is_l1)
     pipe.send("ready")
     while True:
         tol = pipe.recv()
         started = time.perf_counter()
-        weights = peers.PEERS[name](X, y, alpha, tol)
+        weights = peers.PEERS[name](X, y, alpha, tol, is_l1)
         pipe.send(time.perf_counter() - started)
-        pipe.send(objective(X, y, alpha, *weights))
+        pipe.send(objective(X, y, alpha, *weights, is_l1))
 
 
-def loosest_tolerance(name, X, y, alpha, minimum, limit):
+def loosest_tolerance(name, X, y, alpha, minimum, is_l1, limit):
     """The tolerance, in half decades, and its time; or None if the peer needs over `limit`."""
     pipe, other_end = multiprocessing.Pipe()
     process = multiprocessing.get_context("spawn").Process(
-        target=_serve, args=(other_end, name, X, y, alpha)
+        target=_serve, args=(other_end, name, X, y, alpha, is_l1)
     )
     process.start()
     other_end.close()
@@ -66,10 +66,10 @@ def loosest_tolerance(name, X, y, alpha, minimum, limit):
         process.join()
 
 
-def fastest_peer(X, y, alpha, minimum):
+def fastest_peer(X, y, alpha, minimum, is_l1=False):
     best, limit = None, _LONGEST_FIT
-    for name in peers.suitable(X, y):
-        found = loosest_tolerance(name, X, y, alpha, minimum, 1.1 * limit + 0.05)
+    for name in peers.suitable(X, y, is_l1):
+        found = loosest_tolerance(name, X, y, alpha, minimum, is_l1, 1.1 * limit + 0.05)
         if found is not None and found[1] < limit:
             best, limit = {"peer": name, "tol": found[0]}, found[1]
     return best

@@ -90,6 +90,16 @@ def newsgroups():
     return with_32_bit_indices(TfidfVectorizer().fit_transform(texts)), groups
 
 
+def computer_posts():
+    X, groups = newsgroups()
+    return X, np.char.startswith(groups, "comp.")
+
+
+def embeddings():
+    vectors = np.load(DATA / "banking77" / "minilm-train.npy")
+    return vectors.astype(np.float32), banking77_texts("train")[1]
+
+
 def banking77_texts(part):
     with (DATA / "banking77" / f"{part}.csv").open(encoding="utf-8", newline="") as file:
         return _as_columns(list(csv.reader(file))[1:])

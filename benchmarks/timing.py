@@ -23,4 +23,4 @@ def seconds(value):
 
 
 def ratio(peer, own):
-    return f"{peer / own:,.0f}x" if peer >= 10 * own else f"{peer / own:.1f}x"
+    return f"{peer / own:,.0f}x" if peer >= 10 * own else f"{peer / own:.{1 + (peer < own)}f}x"

@@ -16,15 +16,16 @@ from linsep.matrix.jit.aligned import aligned_empty
 from linsep.matrix.jit.compiling import kernel
 from linsep.matrix.jit.vectors import Lanes, filled, lanes_for, load, multiply_add, store, total
 
+_EIGHT = (0,) * 8
+
 
 def over_rows(work: Callable[..., Any], like: Floats, threads: int, *args: Any) -> list[Any]:
-    """Run the kernel `work(start, stop, lanes, *args)` on each thread's share of the rows."""
-    lanes = lanes_for(like.shape[1])
+    """Run the kernel `work(start, stop, *args)` on each thread's share of the rows."""
     threads = useful_threads(like.size, threads)
     if threads == 1:
-        return [work(0, len(like), lanes, *args)]
+        return [work(0, len(like), *args)]
     shares = split_evenly(len(like), threads)
-    return run_each(lambda share: work(share.start, share.stop, lanes, *args), shares)
+    return run_each(lambda share: work(share.start, share.stop, *args), shares)
 
 
 def _summed(results: list[Any]) -> Any:
@@ -35,7 +36,8 @@ def add_penalty(
     penalty: Floats, weights: Floats, gradient: Floats, threads: int
 ) -> tuple[float, float]:
     """`gradient += penalty * weights`. Returns the weights' products with that term and the sum."""
-    return _summed(over_rows(_add_penalty, weights, threads, penalty, weights, gradient))
+    arrays = penalty, weights, gradient
+    return _summed(over_rows(_add_penalty, weights, threads, lanes_for(weights.shape[1]), *arrays))
 
 
 def line_products(
@@ -43,7 +45,9 @@ def line_products(
 ) -> tuple[float, float, float]:
     """The penalty's slope and curvature along `direction`, and the gradient's slope."""
     arrays = penalty, weights, gradient, direction
-    return _summed(over_rows(_line_products, weights, threads, *arrays))
+    return _summed(
+        over_rows(_line_products, weights, threads, lanes_for(weights.shape[1]), *arrays)
+    )
 
 
 def scale_and_add(target: Floats, factor: float, addend: Floats, threads: int) -> None:
@@ -59,7 +63,7 @@ def add_multiple(target: Floats, factor: float, addend: Floats, threads: int) ->
 def copy_scaled(target: Floats, factor: float, source: Floats, threads: int) -> None:
     """`target = factor * source`, in the target's precision."""
 
-    def copy(start: int, stop: int, _: Lanes) -> None:
+    def copy(start: int, stop: int) -> None:
         target[start:stop] = source[start:stop]
         if factor != 1:
             target[start:stop] *= factor
@@ -109,11 +113,15 @@ def _line_products(
 
 @kernel
 def _combine(
-    start: int, stop: int, lanes: Lanes, scaled: Floats, factor: float, other: Floats, out: Floats
+    start: int, stop: int, scaled: Floats, factor: float, other: Floats, out: Floats
 ) -> None:
-    for position in range(start * out.shape[1], stop * out.shape[1], len(lanes)):
-        first, second = load(scaled, position, lanes), load(other, position, lanes)
+    position, stop = start * out.shape[1], stop * out.shape[1]
+    while position + len(_EIGHT) <= stop:
+        first, second = load(scaled, position, _EIGHT), load(other, position, _EIGHT)
         store(out, position, multiply_add(first, factor, second))
+        position += len(_EIGHT)
+    for rest in range(position, stop):
+        store(out, rest, multiply_add(load(scaled, rest, (0,)), factor, load(other, rest, (0,))))
 
 
 def in_precision(array: Floats, dtype: Any, factor: float = 1.0, threads: int = 1) -> Floats:

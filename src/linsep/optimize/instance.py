@@ -6,7 +6,6 @@ import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.jit.compiling import kernel
-from linsep.matrix.jit.vectors import Lanes
 from linsep.optimize.arithmetic import over_rows
 from linsep.optimize.least_weights import least_weights
 from linsep.optimize.newton.system import NewtonSystem
@@ -149,7 +148,7 @@ def _gather(sources: Integers, gains: Floats, weights: Floats, stored: Floats) -
 
 @kernel
 def _share_out(
-    start: int, stop: int, _: Lanes, sources: Integers, shares: Floats, stored: Floats, out: Floats
+    start: int, stop: int, sources: Integers, shares: Floats, stored: Floats, out: Floats
 ) -> None:
     for feature in range(start, stop):
         share, own, total = shares[feature], out[feature], stored[sources[feature]]

@@ -8,7 +8,6 @@ import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
 from linsep.matrix.jit.compiling import kernel, reassociating_kernel
-from linsep.matrix.jit.vectors import Lanes
 from linsep.optimize.arithmetic import over_rows
 
 
@@ -102,7 +101,6 @@ def _remove_shared_part(weights: Floats, sums_to_zero: Booleans, n_scores: int) 
 def _gap(
     start: int,
     stop: int,
-    _: Lanes,
     l2: Floats,
     l1: Floats,
     free: Booleans,

@@ -43,3 +43,12 @@ def test_kernels_run_where_no_folder_is_writable(tmp_path):
     )
     assert sorted(run_copy(tmp_path, read_only).splitlines()[-1][1:-1].split()) == list("012345678")
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_a_damaged_cache_is_rebuilt(tmp_path):
+    first = run_copy(tmp_path)
+    (path,) = tmp_path.rglob("*.nbc")
+    content = path.read_bytes()
+    path.write_bytes(content[:500] + bytes(500) + content[1000:])
+    assert run_copy(tmp_path) == first
+    assert "compiled" not in run_copy(tmp_path)

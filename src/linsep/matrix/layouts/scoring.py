@@ -15,8 +15,6 @@ from linsep.matrix.jit.compiling import inline, kernel
 from linsep.matrix.jit.vectors import Lanes, load, store
 from linsep.matrix.layouts.layout import Layout, entry, frozen, row_span
 
-_FOUR_LANES, _SIXTEEN_LANES = (0,) * 4, (0,) * 16
-
 
 @inline
 def add_row_scores(
@@ -37,30 +35,25 @@ def score_rows(layout: Layout, coef: Floats, intercept: Floats, threads: int) ->
     if weights.shape != (layout.shape[1], len(intercept)):
         raise ValueError(f"coef_ has the shape {coef.shape}, which does not fit the features.")
     scores = np.empty((layout.shape[0], len(intercept)))
-    for_row_ranges(_score_rows, layout, threads, layout, weights, intercept, scores)
+    lanes = (0,) * (16 if len(intercept) >= 16 else 4 if len(intercept) >= 4 else 1)
+    for_row_ranges(_score_rows, layout, threads, layout, weights, intercept, scores, lanes)
     return scores
 
 
 @kernel
 def _score_rows(
-    start: int, stop: int, layout: Layout, weights: Floats, intercept: Floats, scores: Floats
+    start: int,
+    stop: int,
+    layout: Layout,
+    weights: Floats,
+    intercept: Floats,
+    scores: Floats,
+    lanes: Lanes,
 ) -> None:
     width = len(intercept)
     for row in range(start, stop):
-        if width >= 16:
-            _score_row(layout, row, weights, intercept, scores, _SIXTEEN_LANES)
-        elif width >= 4:
-            _score_row(layout, row, weights, intercept, scores, _FOUR_LANES)
-        else:
-            _score_row(layout, row, weights, intercept, scores, (0,))
-
-
-@inline
-def _score_row(
-    layout: Layout, row: int, weights: Floats, intercept: Floats, scores: Floats, lanes: Lanes
-) -> None:
-    width = len(intercept)
-    for first in range(0, width, len(lanes)):
-        offset = min(first, width - len(lanes))  # the last vector overlaps, as nothing is padded
-        sums = add_row_scores(layout, row, weights, offset, load(intercept, offset, lanes), lanes)
-        store(scores, row * width + offset, sums)
+        for first in range(0, width, len(lanes)):
+            offset = min(first, width - len(lanes))  # the last one overlaps, as nothing is padded
+            sums = load(intercept, offset, lanes)
+            sums = add_row_scores(layout, row, weights, offset, sums, lanes)
+            store(scores, row * width + offset, sums)

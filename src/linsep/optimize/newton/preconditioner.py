@@ -15,6 +15,7 @@ from linsep.matrix.jit.compiling import kernel
 from linsep.matrix.jit.vectors import (
     Lanes,
     filled,
+    lanes_for,
     load,
     maximum,
     multiply_add,
@@ -70,7 +71,8 @@ class Preconditioner:
         # How far each column's curvature exceeds its penalty's, which is what slows the solve.
         self.heaviness = np.empty(len(means))
         arrays = self.diagonal, sums, loss_diagonal, inverse_totals, penalty.l2
-        over_rows(_invert, means, self._threads, *arrays, penalty.free, n_scores, self.heaviness)
+        others = penalty.free, n_scores, self.heaviness
+        over_rows(_invert, means, self._threads, lanes_for(means.shape[1]), *arrays, *others)
         means[-1], self.diagonal.inverses[-1], self.heaviness[-1] = 0, inverse_totals, 0
         self._blocks: BlockCholesky | None = None
         self._slots = np.full(len(means), -1, np.int32)
@@ -90,10 +92,10 @@ class Preconditioner:
             columns = self._blocks.columns
             solved = self._blocks.solve(residual[columns] - means[columns] * residual[-1])
 
-        def work(start: int, stop: int, lanes: Lanes) -> tuple[float, float, Floats]:
+        def work(start: int, stop: int) -> tuple[float, float, Floats]:
             pulls = np.zeros(step.shape[1], self.dtype)
             arrays = self.diagonal, self._slots, solved, residual, step, pulls
-            return *_apply(start, stop, lanes, *arrays), pulls
+            return *_apply(start, stop, lanes_for(step.shape[1]), *arrays), pulls
 
         sizes, bounds, pulls = zip(*over_rows(work, step[:-1], self._threads), strict=True)
         intercept = inverses[-1] * residual[-1]

@@ -7,7 +7,6 @@ import numpy as np
 
 from linsep.arrays import Array, Booleans, Floats, Integers
 from linsep.matrix.jit.compiling import kernel
-from linsep.matrix.jit.vectors import Lanes
 from linsep.optimize.arithmetic import over_rows
 from linsep.optimize.objective import Objective, Point
 from linsep.optimize.penalty import Penalty
@@ -37,7 +36,6 @@ def _most_urgent(places: Integers, urges: Floats, room: int) -> Integers:
 def _row_urges(
     start: int,
     stop: int,
-    _: Lanes,
     l1: Floats,
     free: Booleans,
     weights: Floats,
