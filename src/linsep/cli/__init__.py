@@ -49,7 +49,7 @@ def main() -> None:
         encoding = None if stream.isatty() else "utf-8"
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     # Searching the libraries' objects for cycles would take a fifth of a short command's time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     try:
         with ending_on_signals():
             app(prog_name="linsep", windows_expand_args=False)  # the readers expand patterns

@@ -75,6 +75,10 @@ class _KernelCache(FunctionCache):
             Path(self.cache_path), f"{function.__module__}.{function.__name__}"
         )
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, which takes a fifth of a second."""
+        return self._load_overload(signature, context)
+
 
 def _sealed(payload: bytes) -> bytes:
     return zlib.crc32(payload).to_bytes(4) + payload
