@@ -14,6 +14,7 @@ import maxent_jobs
 import reading_jobs
 import resource_jobs
 import scaling_jobs
+import tagging_jobs
 import text_jobs
 import textbook_jobs
 import toolkit_jobs
@@ -24,6 +25,7 @@ TABLES = {
     "other-data": maxent_jobs.other_data,
     "texts": text_jobs.texts,
     "features": text_jobs.features,
+    "tagging": tagging_jobs.tagging_table,
     "textbook": textbook_jobs.textbook,
     "teaching": textbook_jobs.teaching,
     "toolkit": toolkit_jobs.toolkit,

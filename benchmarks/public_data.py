@@ -152,3 +152,30 @@ def conll_dicts(name="train.txt"):
 def conll():
     features, chunks = conll_dicts()
     return with_32_bit_indices(DictVectorizer().fit_transform(features)), chunks
+
+
+def conll_sentences(name):
+    """Each token is its word, its part of speech and its chunk label."""
+    sentences = (DATA / "conll2000" / name).read_text().strip().split("\n\n")
+    return [[line.split() for line in each.splitlines()] for each in sentences]
+
+
+def conll_templates(name):
+    """CRFsuite's 19 templates for chunking, and the chunk labels."""
+    runs = [range(at, at + length) for length in (1, 2, 3) for at in range(-2, 4 - length)]
+    templates = [(0, run) for run in [*runs[:5], *runs[6:8]]] + [(1, run) for run in runs]
+    named = {f"{'wp'[column]}{list(run)}": (column, run) for column, run in templates}
+
+    def features(sentence):
+        columns = list(zip(*sentence, strict=True))
+        return [
+            {
+                key: "|".join(columns[column][at + run.start : at + run.stop])
+                for key, (column, run) in named.items()
+                if at + run.start >= 0 and at + run.stop <= len(sentence)
+            }
+            for at in range(len(sentence))
+        ]
+
+    sentences = conll_sentences(name)
+    return list(map(features, sentences)), [[token[2] for token in own] for own in sentences]

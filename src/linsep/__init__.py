@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from linsep.evaluation.label_measures import MultiLabelEvaluation
     from linsep.evaluation.measures import Evaluation
     from linsep.evaluation.scoring import evaluate, evaluate_held_out
+    from linsep.evaluation.spans import TaggingEvaluation
     from linsep.experiments.result import Trials
     from linsep.experiments.target import RandomTarget
     from linsep.experiments.trials import trials
     from linsep.faces import (
+        CRF,
         AveragedPerceptron,
         Encoder,
         MaxEnt,
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
         MultiLabelMaxEnt,
         Perceptron,
         Pocket,
+        SequencePerceptron,
         load,
     )
     from linsep.io.reading import read
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `linsep --help` loads neither Numba nor scikit-learn.
 _HOMES = {
     "AveragedPerceptron": "faces",
+    "CRF": "faces",
     "Encoder": "faces",
     "Evaluation": "evaluation.measures",
     "MaxEnt": "faces",
@@ -43,6 +47,8 @@ _HOMES = {
     "Pocket": "faces",
     "RandomTarget": "experiments.target",
     "Separability": "separable.verdict",
+    "SequencePerceptron": "faces",
+    "TaggingEvaluation": "evaluation.spans",
     "Trials": "experiments.result",
     "candidates": "estimators.candidates",
     "evaluate": "evaluation.scoring",
@@ -56,6 +62,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "CRF",
     "AveragedPerceptron",
     "Encoder",
     "Evaluation",
@@ -68,6 +75,8 @@ __all__ = [
     "Pocket",
     "RandomTarget",
     "Separability",
+    "SequencePerceptron",
+    "TaggingEvaluation",
     "Trials",
     "candidates",
     "evaluate",

@@ -10,7 +10,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from linsep.encoding import encoder
-from linsep.estimators import averaged, choice, maxent, multilabel, perceptron
+from linsep.estimators import (
+    averaged,
+    choice,
+    crf,
+    maxent,
+    multilabel,
+    perceptron,
+    sequence_perceptron,
+)
 from linsep.estimators.loading import estimator_of
 from linsep.persist.model_file import read_model
 
@@ -71,6 +79,14 @@ class MultiLabelMaxEnt(multilabel.MultiLabelMaxEnt, ClassifierMixin, _Estimator)
         return tags
 
 
+class CRF(crf.CRF, _Estimator):
+    pass
+
+
+class SequencePerceptron(sequence_perceptron.SequencePerceptron, _Estimator):
+    pass
+
+
 def load(path: str | Path) -> Any:
     """Open a file that `model.save` wrote.
 
@@ -83,5 +99,5 @@ def load(path: str | Path) -> Any:
     ['yes']
     """
     kinds = Perceptron, Pocket, AveragedPerceptron, MaxEnt, MaxEntChoice, MultiLabelMaxEnt
-    by_name = {kind.__name__: kind for kind in kinds}
+    by_name = {kind.__name__: kind for kind in (*kinds, CRF, SequencePerceptron)}
     return read_model(path, lambda model: estimator_of(model, by_name[model.estimator]))

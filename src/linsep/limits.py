@@ -28,3 +28,12 @@ def check_model_size(n_features: int, n_classes: int) -> None:
             "features with `min_count=...`."
         )
         raise ValueError(Message(template, n_features, n_classes, n_weights, MOST_WEIGHTS))
+
+
+def check_tagger_size(n_weights: int) -> None:
+    if n_weights > MOST_WEIGHTS:
+        template = (
+            "The tagger needs {:,} weights, and the limit is {:,}. Use `pairs='observed'`, or drop "
+            "rare features with `min_count=...`."
+        )
+        raise ValueError(Message(template, n_weights, MOST_WEIGHTS))

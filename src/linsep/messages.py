@@ -65,11 +65,12 @@ class Place(NamedTuple):
     name: str  # of a file, or of an argument such as X
     line: int | None = None  # from 1
     row: int | None = None  # from 0
+    unit: str = "row"
 
     def __str__(self) -> str:
         if self.line is not None:
             return f"{self.name}, line {self.line}"
-        return self.name if self.row is None else f"{self.name}, row {self.row}"
+        return self.name if self.row is None else f"{self.name}, {self.unit} {self.row}"
 
     def say(self, template: str, *values: Any) -> Message:
         return Message("{}: {}", self, Message(template, *values))

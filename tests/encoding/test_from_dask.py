@@ -2,17 +2,19 @@ import os
 
 import dask
 import dask.array as da
+import dask.bag
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 import scaling_cases as cases
 import scipy.sparse
+from chains import tiny_sentences
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from typer.testing import CliRunner
 
-from linsep import AveragedPerceptron, Encoder, MaxEnt, Pocket, evaluate, load, progress, read
+from linsep import CRF, AveragedPerceptron, Encoder, MaxEnt, Pocket, evaluate, load, progress, read
 from linsep.cli import app
 
 pytestmark = pytest.mark.filterwarnings("ignore:Left out")
@@ -211,3 +213,22 @@ def test_a_sparse_block_among_dense_ones():
     pieces = [X[:1500], scipy.sparse.csr_array(X[1500:1501]), X[1501:]]
     blocks = [da.from_delayed(dask.delayed(each), each.shape, float) for each in pieces]
     cases.assert_same_model(MaxEnt().fit(da.concatenate(blocks), y), MaxEnt().fit(X, y))
+
+
+def test_sentences(client, write):
+    X, y = tiny_sentences(0, count=30)
+    bags, model = [dask.bag.from_sequence(each, npartitions=3) for each in (X, y)], CRF().fit(X, y)
+    assert CRF().fit(*bags).objective_ == pytest.approx(model.objective_)
+    assert model.predict(bags[0]) == model.predict(X)
+    paths = [write("a X\nb Y\n\nb X\n\n", name) for name in ("a.conll", "b.conll")]
+    expected = CRF().fit(*read(paths)).objective_
+    assert CRF().fit(*read(paths, scheduler=client)).objective_ == pytest.approx(expected)
+
+
+def test_a_bag_of_rows():
+    X, y = [{"a": at % 3} for at in range(9)], [0, 1, 1] * 3
+    bags = [dask.bag.from_sequence(each, npartitions=2) for each in (X, y)]
+    with dask.config.set(scheduler="synchronous"):
+        assert (
+            MaxEnt().fit(*bags).predict(bags[0]).compute() == MaxEnt().fit(X, y).predict(X).tolist()
+        )

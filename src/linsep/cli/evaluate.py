@@ -41,11 +41,15 @@ def evaluate(
 ) -> None:
     """Measure a saved model on labelled rows."""
     from linsep.evaluation.duplicates import KnownRows
+    from linsep.evaluation.spans import TaggingEvaluation
     from linsep.io.datasets import read_in_parts
     from linsep.model.multilabel import MultiLabel
+    from linsep.model.tagger import Tagger
 
     model = load_classifier(model_file, threshold)
     request, training = files.batches_like(model, memory), None
+    if train is not None and isinstance(model, Tagger):
+        raise ValueError("--train counts repeated rows, so it does not apply to a tagger.")
     if train is not None:
         parts = read_in_parts(train, files.batches_like(model, memory, is_second_file=True))
         training = KnownRows(model.features, (part.X for part in parts))
@@ -54,7 +58,9 @@ def evaluate(
     tables = {"per_class": result.per_class()}
     if not isinstance(model, MultiLabel):
         tables["confusions"] = result.confusions()
-        if len(model.classes) == 2:
+        if isinstance(result, TaggingEvaluation):
+            tables |= {} if result.f1 is None else {"per_span": result.per_span()}
+        elif len(model.classes) == 2:
             tables["by_threshold"] = result.by_threshold()
     if as_json:
         about = {"rows": result.rows, "skipped_rows": last.remarks.skipped.total()}
@@ -91,14 +97,17 @@ def _tables(result: "Evaluation", tables: dict[str, Any]) -> list[str]:
     def shares(*values: float | None) -> list[str]:
         return ["-" if value is None else f"{value:.1%}" for value in values]
 
-    rows = [
-        (label, f"{count:,}", *shares(*rest)) for label, count, *rest in tables["per_class"].rows()
-    ]
-    lines = ["", *aligned([("Class", "Rows", "Precision", "Recall", "F1")[: len(rows[0])], *rows])]
+    heads = ("Span", "Spans") if "per_span" in tables else ("Class", f"{result.unit.title()}s")
+    table = tables.get("per_span", tables["per_class"])
+    rows = [(label, f"{count:,}", *shares(*rest)) for label, count, *rest in table.rows()]
+    lines = ["", *aligned([(*heads, "Precision", "Recall", "F1")[: table.width], *rows])]
     if "confusions" in tables and (
         confusions := tables["confusions"].head(_MOST_CONFUSIONS).rows()
     ):
-        lines += ["", *aligned([("True", "Predicted as", "Rows"), *confusions], left=2)]
+        lines += [
+            "",
+            *aligned([("True", "Predicted as", f"{result.unit.title()}s"), *confusions], left=2),
+        ]
     if "by_threshold" in tables:
         measure = "Probability of" if result.has_probabilities else "Score for"
         title = f"{measure} {result.classes[1]} above"

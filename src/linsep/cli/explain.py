@@ -7,6 +7,7 @@ import typer
 from linsep.cli import reports
 from linsep.cli.display import aligned, printable, say, show, show_json
 from linsep.cli.options import AsJson, FileOptions, ModelFile, given
+from linsep.cli.tagging import explain_sentence, transition_lines
 
 if TYPE_CHECKING:
     from linsep.model.linear import Classifier
@@ -39,8 +40,9 @@ def explain(
 ) -> None:
     """Show each class's strongest features, or why rows get their predictions."""
     from linsep.model import explanation
-    from linsep.model.linear import classifier_of
-    from linsep.model.multilabel import labeller_of
+    from linsep.model.linear import classifier_of, labeller_of
+    from linsep.model.tag_explanation import TRANSITION
+    from linsep.model.tagger import Tagger
     from linsep.persist.model_file import read_model
 
     model = read_model(model_file)
@@ -54,7 +56,11 @@ def explain(
         table, lines = _statistics(classifier_of(model), data, reference, files)
     elif data is None:
         table = explanation.explain(model, None, top)
-        lines = _strongest(table)
+        if isinstance(model, Tagger):
+            is_transition = table["feature"].is_in([*map(TRANSITION.format, model.classes)])
+            lines = [*_strongest(table.filter(~is_transition)), *transition_lines(model, top)]
+        else:
+            lines = _strongest(table)
     else:
         table, lines = _rows(labeller_of(model), data, row, top, files)
     if as_json:
@@ -91,9 +97,12 @@ def _rows(
 ) -> tuple[Any, list[str]]:
     from linsep.io.datasets import read_dataset
     from linsep.model.explanation import explain
+    from linsep.model.tagger import Tagger
 
     dataset = read_dataset(data, files.request_like(model, needs_labels=False, reads_labels=False))
     reports.say_notes(dataset)
+    if isinstance(model, Tagger):
+        return explain_sentence(model, dataset, row, top)
     with dataset.naming_lines():
         n_rows = model.encode(dataset.X).layout.shape[0]
     if row is not None and row >= n_rows:

@@ -14,13 +14,17 @@ from linsep.optimize.solvers import SOLVERS
 if TYPE_CHECKING:
     from linsep.io.datasets import Dataset
 
-ModelName = Literal["maxent", "perceptron", "pocket", "averaged", "multilabel"]
+ModelName = Literal[
+    "maxent", "perceptron", "pocket", "averaged", "multilabel", "crf", "sequence-perceptron"
+]
 _ESTIMATORS = {
     "maxent": "maxent:MaxEnt",
     "perceptron": "perceptron:Perceptron",
     "pocket": "perceptron:Pocket",
     "averaged": "averaged:AveragedPerceptron",
     "multilabel": "multilabel:MultiLabelMaxEnt",
+    "crf": "crf:CRF",
+    "sequence-perceptron": "sequence_perceptron:SequencePerceptron",
 }
 
 
@@ -56,7 +60,10 @@ class ModelOptions:
     ] = None
     pairs: Annotated[
         Literal["all", "observed"] | None,
-        option("MaxEnt", "Which (feature, label) pairs have a weight. Default: all."),
+        option(
+            "MaxEnt",
+            "Which (feature, label) pairs have a weight. Default: all; observed for taggers.",
+        ),
     ] = None
     step_bound: Annotated[
         float | None, option("MaxEnt", "Iterative scaling: every row's feature total.", metavar="X")
@@ -114,7 +121,11 @@ class ModelOptions:
     ] = None
     epochs: Annotated[
         int | None,
-        option("Perceptrons", "Passes of the averaged perceptron. Default: 10.", metavar="N"),
+        option(
+            "Perceptrons",
+            "Passes of the averaged or sequence perceptron. Default: 10.",
+            metavar="N",
+        ),
     ] = None
 
     def estimator(self, encoder: Any, default_model: str) -> Any:
@@ -138,9 +149,32 @@ class ModelOptions:
             settings["scale"] = None
         return kind(encoder=encoder, **settings)
 
+    def estimator_for(self, encoder: Any, dataset: "Dataset") -> Any:
+        """A file of sentences, or of several labels a row, selects its kind of model."""
+        source, taggers = dataset.source, ("crf", "sequence-perceptron")
+        if source.has_sentences and self.model not in (None, *taggers):
+            raise ValueError(
+                f"{dataset.name} has sentences, so --model must be crf or sequence-perceptron. "
+                "--format table reads its lines as rows."
+            )
+        if self.model in taggers and not source.has_sentences:
+            raise ValueError(
+                f"--model {self.model} needs sentences, but {dataset.name} is read as "
+                f"{source.format}. Give --format conll, conllu or crfsuite."
+            )
+        if self.model == "multilabel" and not source.label_separator:
+            raise ValueError(
+                "--model multilabel needs rows of several labels. Give --label-separator."
+            )
+        default = (
+            "crf" if source.has_sentences else "multilabel" if source.label_separator else "maxent"
+        )
+        self.scale_for(estimator := self.estimator(encoder, default), dataset)
+        return estimator
+
     def scale_for(self, estimator: Any, dataset: "Dataset") -> None:
         """Files come in any units, so here scaling is the default."""
-        if self.scale is None and hasattr(estimator, "scale"):
+        if self.scale is None and "scale" in inspect.signature(type(estimator)).parameters:
             kind = getattr(dataset.X, "dtype", None) if dataset.source.format == "numpy" else None
             if dataset.source.columns or (
                 kind is not None and not hasattr(dataset.X, "nnz") and kind != "uint8"

@@ -48,13 +48,15 @@ Threshold = Annotated[
 
 
 def load_classifier(path: Path, threshold: float | None = None) -> "Classifier":
-    from linsep.model.linear import check_threshold
-    from linsep.model.multilabel import MultiLabel, checked_thresholds, labeller_of
+    from linsep.model.linear import check_threshold, labeller_of
+    from linsep.model.multilabel import MultiLabel, checked_thresholds
     from linsep.persist.model_file import read_model
 
     model = labeller_of(read_model(path))
     if threshold is None:
         return model
+    if hasattr(model, "transitions"):
+        raise ValueError("--threshold does not apply to a tagger.")
     if not model.has_probabilities:
         raise ValueError(f"--threshold needs MaxEnt. A {model.estimator} has no probabilities.")
     (checked_thresholds if isinstance(model, MultiLabel) else check_threshold)(
@@ -159,15 +161,20 @@ class FileOptions:
 
         from linsep import alerts
         from linsep.encoding.encoder import outline_of
+        from linsep.encoding.features import Features
+        from linsep.encoding.sentences import SentenceEncoding
         from linsep.io.datasets import read_dataset
         from linsep.io.options import ReadOptions
         from linsep.io.template import Template
 
-        with training.naming_lines(), alerts.collecting():
-            outline = outline_of(features.encoder(), training.X)
+        if training.source.has_sentences:
+            outline = Features(SentenceEncoding((), 0), {})
+        else:
+            with training.naming_lines(), alerts.collecting():
+                outline = outline_of(features.encoder(), training.X)
         options = given(self.for_second_file(training))
         labels = training.y
-        if training.source.label_separator:
+        if training.source.label_separator or training.source.has_sentences:
             labels = list({label for row in labels for label in row})
         template = Template(outline, np.unique(np.asarray(labels)), training.source)
         return read_dataset(path, ReadOptions(like=template, is_second_file=True, **options))
@@ -195,6 +202,7 @@ class TrainingDataOptions:
         features: "FeatureOptions",
         memory: int | None = None,
         client: Any = None,
+        takes_sentences: bool = False,
     ) -> "Dataset":
         from linsep.io.datasets import read_dataset
         from linsep.io.options import ReadOptions
@@ -204,7 +212,13 @@ class TrainingDataOptions:
         names = [*categorical, *split_names(features.text), *split_names(features.ignore)]
         verbatim = "all" if categorical == ["all"] else names
         request = ReadOptions(verbatim=verbatim, **given(files), **given(self))
-        return read_dataset(path, request, memory, client)
+        dataset = read_dataset(path, request, memory, client)
+        if dataset.source.has_sentences and not takes_sentences:
+            raise ValueError(
+                f"{dataset.name} has sentences, but this command takes rows. --format table reads "
+                "its lines as such."
+            )
+        return dataset
 
 
 @dataclass(frozen=True)

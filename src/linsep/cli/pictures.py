@@ -78,6 +78,11 @@ def save_data(
     from linsep import plot
     from linsep.plot.style import size_for
 
+    if model is not None and dataset.source.has_sentences:
+        side = min(4.5 + 0.2 * len(model.classes), 11)
+        with _figure(path, [["transitions"]], (side + 1, side)) as axes:
+            plot.transitions(model, ax=axes["transitions"])
+        return
     n_classes = len(set(dataset.y.tolist()))
     width, height = size_for(n_classes)
     panels, size = [["data"]], (width, height)
@@ -105,6 +110,13 @@ def save_training(
     if path.suffix.lower() == ".gif":
         with _drawing(path):
             plot.animate(cast("Perceptron", model), dataset.X, dataset.y, path)
+        return
+    if dataset.source.has_sentences:
+        side = min(4.5 + 0.2 * len(model.classes_), 11)
+        with _figure(path, [["transitions", "confusion"]], (2 * side + 2, side)) as axes:
+            plot.transitions(model, ax=axes["transitions"])
+            plot.confusion(result, ax=axes["confusion"])
+            axes["confusion"].set_title(f"{part}: {axes['confusion'].get_title()}")
         return
     layout: Any = [["history", "boundary"], ["weights", "confusion"]], (14, 10), [1, 1]
     if len(model.classes_) > _FEW_CLASSES:

@@ -18,6 +18,7 @@ from linsep.cli.options import (
     load_classifier,
     split_names,
 )
+from linsep.cli.tagging import write_tagged
 from linsep.output import check_output, replacing
 
 
@@ -41,11 +42,12 @@ def predict(
     memory: BatchMemory = None,
     files: FileOptions,
 ) -> None:
-    """Write CSV with a prediction for each row, in order."""
+    """Write CSV with a prediction for each row, in order. A tagger adds a column to its input."""
     from linsep import progress
     from linsep.io.datasets import read_in_parts
     from linsep.io.predictions import PredictionWriter
     from linsep.model.predicting import in_blocks
+    from linsep.model.tagger import Tagger
 
     if output is not None:
         check_output(output, [model_file, *files.paths(data)])
@@ -57,7 +59,9 @@ def predict(
         raise ValueError("--keep prediction would give two columns that name.")
     model = load_classifier(model_file, threshold)
     if proba and not model.has_probabilities:
-        raise ValueError(f"--proba needs MaxEnt. A {model.estimator} has no probabilities.")
+        raise ValueError(
+            f"--proba needs MaxEnt or a CRF. A {model.estimator} has no probabilities."
+        )
     request = files.batches_like(
         model,
         memory,
@@ -73,10 +77,13 @@ def predict(
             stream = stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
         writer = PredictionWriter(stream, printable if stream.isatty() else str, guards=not as_is)
         for part in read_in_parts(data, request):
-            with part.naming_lines():
-                encoded = model.encode(part.X)
             if stream.isatty():
                 StatusDisplay.clear()
+            if isinstance(model, Tagger):
+                n_rows += write_tagged(model, part, stream, proba)
+                continue
+            with part.naming_lines():
+                encoded = model.encode(part.X)
             if n_rows == 0:
                 shares = [f"p_{label}" for label in model.classes] if proba else []
                 writer.header([*(column.name for column in part.kept), "prediction", *shares])

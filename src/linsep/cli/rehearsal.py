@@ -10,8 +10,10 @@ import numpy as np
 
 from linsep import alerts
 from linsep.estimators.averaged import AveragedPerceptron
+from linsep.estimators.crf import CRF
 from linsep.estimators.maxent import MaxEnt
 from linsep.estimators.perceptron import Perceptron, Pocket
+from linsep.estimators.sequence_perceptron import SequencePerceptron
 from linsep.experiments.target import RandomTarget
 from linsep.experiments.trials import trials
 from linsep.io.reading import read
@@ -34,20 +36,16 @@ def rehearsals() -> list[tuple[str, Callable[[], object]]]:
     }
     jobs: list[tuple[str, Callable[[], object]]] = []
     for name, X in inputs.items():
-        models = [MaxEnt(scale="std"), AveragedPerceptron(epochs=1), Pocket(max_updates=5)]
-        for model, count in [
-            *zip(models * 2, [2] * 3 + [10] * 3, strict=True),
-            *((models[0], each) for each in _CLASS_COUNTS),
-        ]:
-            jobs.append((name, functools.partial(_fit, model, X, count)))
-        jobs.append((name, functools.partial(_fit, MaxEnt(l1_ratio=1), X, 2)))
+        fits: list[tuple[Any, int]] = [(MaxEnt(scale="std"), count) for count in _CLASS_COUNTS]
+        for model in MaxEnt(l1_ratio=1), AveragedPerceptron(epochs=1), Pocket(max_updates=5):
+            fits += [(model, 2), (model, 10)]
+        jobs += [(name, functools.partial(_fit, model, X, count)) for model, count in fits]
     for kind in (Perceptron, Pocket):
-        jobs.append(
-            (
-                "trials",
-                functools.partial(_try, kind(pick="random", max_updates=20), numbers[:20, :3]),
-            )
-        )
+        model = kind(pick="random", max_updates=20)
+        jobs.append(("trials", functools.partial(_try, model, numbers[:20, :3])))
+    for count in (7, 10, 20, 22, 44):
+        for tagger in CRF(max_iter=25), SequencePerceptron(epochs=1):
+            jobs.append(("sentences", functools.partial(_tag, tagger, words[:400].tolist(), count)))
     return jobs
 
 
@@ -64,6 +62,11 @@ def _table(numbers: Any, words: Any) -> Any:
 def _fit(model: Any, X: Any, n_classes: int) -> None:
     with alerts.collecting():
         model.fit(X, np.arange(len(X)) % n_classes).predict(X)
+
+
+def _tag(model: Any, X: Any, n_labels: int) -> None:
+    with alerts.collecting():
+        model.fit(X, [[int(word) % n_labels for word in own] for own in X]).predict(X)
 
 
 def _try(model: Any, X: Any) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from linsep.model.fits import Fit
     from linsep.model.linear import Classifier
 
-MOST_WEIGHTS_SHOWN = 50
+_MOST_WEIGHTS_SHOWN = 50
 _MOST_NAMES_SHOWN = 12
 
 
@@ -31,17 +31,24 @@ def accuracy(result: "Evaluation") -> str:
         several: Any = result
         f1 = f"micro-F1 {several.micro_f1:.4f}, macro-F1 {several.macro_f1:.4f}"
         return f"{f1}; all labels right in {result.accuracy:.2%} of {counted(result.rows, 'row')}"
-    errors = f"{counted(result.errors, 'error')} in {counted(result.rows, 'row')}"
+    errors = f"{counted(result.errors, 'error')} in {counted(result.rows, result.unit)}"
     return f"{result.accuracy:.2%} right, {errors} (majority baseline {result.baseline:.2%})"
 
 
-def test_summary(title: str, result: "Evaluation") -> list[tuple[str, str]]:
+def test_summary(title: str, result: Any) -> list[tuple[str, str]]:
     measures = {"log loss": result.log_loss, "ROC AUC": result.roc_auc}
     notes = [
         ", ".join(f"{name} {value:.4f}" for name, value in measures.items() if value is not None)
     ]
+    if hasattr(result, "spans") and result.f1 is not None:
+        notes.append(
+            f"spans: F1 {result.f1:.2%}, precision {result.precision:.2%}, "
+            f"recall {result.recall:.2%}"
+        )
     if result.unknown_labels:
-        notes.append(f"{counted(result.unknown_labels, 'row')} wrong, as training lacks the label")
+        notes.append(
+            f"{counted(result.unknown_labels, result.unit)} wrong, as training lacks the label"
+        )
     if result.duplicates is not None:
         notes.append(f"{result.duplicates:,} of these rows also occur in training")
     return [(title, accuracy(result)), *(("", note) for note in notes if note)]
@@ -52,10 +59,16 @@ def test_facts(result: "Evaluation") -> dict[str, Any]:
         f"test_{name}": getattr(result, name) for name in ("rows", "accuracy", "errors", "baseline")
     }
     facts |= {
-        name: getattr(result, name) for name in ("micro_f1", "macro_f1") if hasattr(result, name)
+        name: getattr(result, name)
+        for name in ("micro_f1", "macro_f1", "f1", "precision", "recall")
+        if getattr(result, name, None) is not None
     }
     others = ("log_loss", "roc_auc", "unknown_labels", "unseen_features", "duplicates")
     return facts | {name: value for name in others if (value := getattr(result, name)) is not None}
+
+
+def shows_weights(model: "Classifier") -> bool:
+    return model.coef.size <= _MOST_WEIGHTS_SHOWN and not hasattr(model, "transitions")
 
 
 def model_facts(model: "Classifier") -> dict[str, Any]:
@@ -68,8 +81,8 @@ def model_facts(model: "Classifier") -> dict[str, Any]:
         facts |= {"gap": fit.gap, "alpha": fit.alpha}
         facts |= {"threshold": model.thresholds} if hasattr(model, "thresholds") else {}
     else:
-        facts["updates"] = fit.n_updates
-    if model.coef.size <= MOST_WEIGHTS_SHOWN:
+        facts |= {"weights": getattr(fit, "n_weights", model.coef.size), "updates": fit.n_updates}
+    if shows_weights(model):
         facts |= {"coef": model.coef, "intercept": model.intercept}
     return facts
 
@@ -109,9 +122,13 @@ def _titled(title: str, lines: list[str]) -> list[tuple[str, str]]:
     return [("" if at else title, line) for at, line in enumerate(lines)]
 
 
-def data_summary(dataset: "Dataset", n_features: int, classes: Any) -> list[tuple[str, str]]:
-    source = dataset.source
-    size = f"{counted(len(dataset.y), 'row')}, {counted(n_features, 'feature')}"
+def data_summary(
+    dataset: "Dataset", n_features: int, classes: Any, n_tokens: int = 0
+) -> list[tuple[str, str]]:
+    source, size = dataset.source, counted(len(dataset.y), "row")
+    if source.has_sentences:
+        size = f"{counted(len(dataset.y), 'sentence')}, {counted(n_tokens, 'token')}"
+    size += f", {counted(n_features, 'feature')}"
     shown = ", ".join(map(str, classes[:_MOST_NAMES_SHOWN]))
     shown += ", ..." if len(classes) > _MOST_NAMES_SHOWN else ""
     column = ""
@@ -136,7 +153,10 @@ def fit_summary(model: "Classifier", seconds: float) -> list[tuple[str, str]]:
     if (threshold := getattr(model, "tuned_threshold", None)) is not None:
         rows.append(("", f"the threshold is {threshold:.3f}, for the best held-out micro-F1"))
     if parameters.get("l1_ratio"):
-        rows.append(("", f"{(model.coef != 0).sum():,} of them are not 0"))
+        n_used = (model.coef != 0).sum() + (
+            getattr(model, "transitions", model.intercept[:0]) != 0
+        ).sum()
+        rows.append(("", f"{n_used:,} of them are not 0"))
     if parameters.get("scale") and (not roles or {"number", "date"} & roles):
         effect = f"columns count as if divided by their {parameters['scale']}"
         rows.append(("Scale", f"{effect} (--scale none undoes this)"))

@@ -71,13 +71,12 @@ def train(
     selection: TrainingDataOptions,
     features: FeatureOptions,
 ) -> None:
-    """Fit a model, and report how well it does. The default model is maxent."""
+    """Fit a model, and report how well it does. By default it is maxent, or crf for sentences."""
     from linsep import evaluate
     from linsep.encoding.encoder import sharing_tokens
-    from linsep.estimators.multilabel import MultiLabelMaxEnt
     from linsep.estimators.perceptron import Perceptron
     from linsep.io.placing import connected, size_in_bytes
-    from linsep.model.multilabel import labeller_of
+    from linsep.model.linear import labeller_of
 
     if sum(each is not None for each in (test, holdout, cv)) > 1:
         raise ValueError("--test, --holdout and --cv contradict each other. Give one of them.")
@@ -92,19 +91,14 @@ def train(
         pictures.check_picture_path(
             plot, [*inputs, output], pictures.STILLS + (".gif",) * can_record
         )
-        if can_record:
-            estimator.record = True
     with connected(scheduler) as client, contextlib.ExitStack() as stack:
-        dataset = selection.read(data, files, features, size_in_bytes(memory), client)
-        if dataset.source.label_separator and model_options.model is None:
-            estimator = model_options.estimator(features.encoder(), "multilabel")
-        if isinstance(estimator, MultiLabelMaxEnt):
-            _check_placing(estimator, memory, scheduler, plot)
-            if not dataset.source.label_separator:
-                raise ValueError(
-                    "--model multilabel needs rows of several labels. Give --label-separator."
-                )
-        model_options.scale_for(estimator, dataset)
+        dataset = selection.read(
+            data, files, features, size_in_bytes(memory), client, takes_sentences=True
+        )
+        estimator = model_options.estimator_for(features.encoder(), dataset)
+        _check_placing(estimator, memory, scheduler, plot)
+        if plot is not None and isinstance(estimator, Perceptron):
+            estimator.record = True
         reports.say_notes(dataset)
         on_test = None if test is None else _test_on(test, dataset, files, features, memory, client)
 
@@ -118,7 +112,7 @@ def train(
         if output is not None:
             estimator.save(output)
             say(f"Saved the model to {output}.")
-        if not model.fit.converged:
+        if not (model.fit.converged or dataset.source.has_sentences):
             say_verdict_if_quick(estimator, dataset)
         own = evaluate(model, dataset.X, dataset.y, keep_scores=False)
         tested, last = held_out if on_test is None else on_test(model)
@@ -137,17 +131,17 @@ def train(
 def _check_placing(
     estimator: object, memory: str | None, scheduler: str | None, plot: Path | None
 ) -> None:
-    from linsep.estimators.maxent import MaxEnt
     from linsep.estimators.multilabel import MultiLabelMaxEnt
     from linsep.estimators.perceptron import Perceptron
+    from linsep.estimators.solving import LikelihoodEstimator
     from linsep.io.placing import check_placing
 
     check_placing(memory, scheduler)
     if isinstance(estimator, MultiLabelMaxEnt) and (memory or scheduler or plot):
         raise ValueError("--memory, --scheduler and --plot need one label a row.")
-    if scheduler is not None and not isinstance(estimator, MaxEnt):
+    if scheduler is not None and not isinstance(estimator, LikelihoodEstimator):
         raise ValueError(
-            "--scheduler needs --model maxent. A perceptron visits one row after another."
+            "--scheduler needs --model maxent or crf. A perceptron visits one row after another."
         )
     if memory is not None and isinstance(estimator, Perceptron):
         raise ValueError("--memory needs --model maxent or averaged. This one jumps between rows.")
@@ -177,7 +171,7 @@ def _held_out(
     result = evaluate_held_out(
         estimator, dataset.X, dataset.y, holdout=holdout, cv=cv, random_state=seed
     )
-    if cv is not None and (n_kept := len(dataset.y) - result.rows):
+    if cv is not None and (n_kept := len(dataset.y) - result.rows) > 0:
         say(f"Rows that stay in every training fold, as their classes are too small: {n_kept:,}.")
     return result, None
 
@@ -197,7 +191,8 @@ def _test_on(
 
     def batch_by_batch(model: "Classifier") -> tuple[Any, Any]:
         request = files.for_second_file(training).batches_like(model, memory, is_second_file=True)
-        known = KnownRows(model.features, [training.X]) if client is None else None
+        is_known = client is None and not training.source.has_sentences
+        known = KnownRows(model.features, [training.X]) if is_known else None
         return evaluate_files(model, path, request, known)[0], None
 
     if memory is not None or client is not None:
@@ -250,7 +245,7 @@ def _report(
     test: tuple[str, Any, Any],
 ) -> list[str]:
     title, tested, last = test
-    rows = reports.data_summary(dataset, model.coef.shape[1], model.classes)
+    rows = reports.data_summary(dataset, model.coef.shape[1], model.classes, own.rows)
     rows += (
         reports.role_summary(model)
         + reports.text_summary(model)
@@ -261,5 +256,5 @@ def _report(
         rows += reports.test_summary(title, tested)
     if last is not None:
         rows.append(("Last weights", reports.accuracy(last)))
-    is_small = model.coef.size <= reports.MOST_WEIGHTS_SHOWN
+    is_small = reports.shows_weights(model)
     return [*aligned(rows, left=2), *(["", *reports.weight_table(model)] if is_small else [])]

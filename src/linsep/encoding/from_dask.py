@@ -1,4 +1,4 @@
-"""Dask's arrays and frames as `Parts`, and results as Dask collections."""
+"""Dask's arrays, frames and bags as `Parts`, and results as Dask collections."""
 
 import contextlib
 import itertools
@@ -19,7 +19,11 @@ from linsep.matrix.blocks.threads import split_evenly
 
 
 def is_dask(X: Any) -> bool:
-    return type(X).__module__.startswith("dask") and hasattr(type(X), "ndim")
+    return type(X).__module__.startswith("dask") and (hasattr(type(X), "ndim") or _is_bag(X))
+
+
+def _is_bag(X: Any) -> bool:
+    return type(X).__module__.startswith("dask.bag") and hasattr(X, "npartitions")
 
 
 def from_dask(X: Any, *columns: Any) -> list[Any]:
@@ -50,7 +54,9 @@ def in_memory(X: Any, *columns: Any) -> list[Any]:
         return [X, *columns]
     parts, *others = from_dask(X, *columns)
     pieces = parts.gather(lambda part: part)
-    if _is_frame(X):
+    if _is_bag(X):
+        X = list(itertools.chain.from_iterable(pieces))
+    elif _is_frame(X):
         X = sys.modules["pandas"].concat(pieces)
     else:
         X = (
@@ -83,6 +89,8 @@ def map_partitions(X: Any, compute: Callable[[Any], Any], empty: Any, names: Any
             )
         return pd.DataFrame(on_array(partition), partition.index, names)
 
+    if _is_bag(X):
+        return X.map_partitions(lambda rows: on_array(list(rows)).tolist())
     if _is_frame(X):
         return X.map_partitions(on_frame, meta=on_frame(X._meta))
     job = dask.delayed(on_array)
@@ -94,7 +102,7 @@ def map_partitions(X: Any, compute: Callable[[Any], Any], empty: Any, names: Any
 
 
 def _is_frame(collection: Any) -> bool:
-    """Or a series. The class is asked, as a frame's columns are attributes too."""
+    """Or a series, or a bag. The class is asked, as a frame's columns are attributes too."""
     return hasattr(type(collection), "map_partitions")
 
 
@@ -151,7 +159,8 @@ def _zipped_partitions(collections: list[Any]) -> list[Any]:
     import dask
 
     first, *others = collections
-    if all(map(_is_frame, collections)):  # in one expression, which Dask then optimises as one
+    # Frames go in one expression, which Dask then optimises as one.
+    if all(_is_frame(each) and not _is_bag(each) for each in collections):
         settings = {"enforce_metadata": False, "align_dataframes": False}
         return _partitions(first.map_partitions(_packed, *others, meta=(None, object), **settings))
     return [

@@ -43,7 +43,8 @@ class Origin(NamedTuple):
         except InputError as error:
             if (place := error.place).row is None or place.name not in ("X", "y"):
                 raise
-            raise InputError(self.place(place.row, place.name), error.cause) from None
+            own = self.place(place.row, place.name)._replace(unit=place.unit)
+            raise InputError(own, error.cause) from None
 
 
 class Parts:

@@ -29,12 +29,12 @@ _MESSAGES = {
         "out."
     ),
     "drowning": (
-        "MaxEnt stopped with the objective {1}. Some values of {0} are so huge that "
+        "{4} stopped with the objective {1}. Some values of {0} are so huge that "
         "they drown the others in rounding. If they are codes for a missing value, replace them."
     ),
-    "cap": "MaxEnt reached {2} with the objective {1}. Raise `max_iter`.{3}",
+    "cap": "{4} reached {2} with the objective {1}. Raise `max_iter`.{3}",
     "rounding": (
-        "MaxEnt can lower the objective no further, and it is {1}. Rounding is in the way: "
+        "{4} can lower the objective no further, and it is {1}. Rounding is in the way: "
         "raise `tol` or `alpha`, or leave out columns that nearly repeat others."
     ),
 }
@@ -146,7 +146,12 @@ class LikelihoodEstimator(LinearEstimator):
             distance = f"up to {solution.gap:.1e} (relative) above its minimum"
         advice = " The default solver is far quicker." * (self.solver not in ("auto", "newton"))
         message = Message(
-            _MESSAGES[kind], names, distance, Option("max_iter", self.n_iter_), advice
+            _MESSAGES[kind],
+            names,
+            distance,
+            Option("max_iter", self.n_iter_),
+            advice,
+            self._model.estimator,
         )
         alerts.warn_unconverged(Message("{}{}", which, message), stacklevel=3)
 

@@ -47,7 +47,7 @@ class MultiLabelEvaluation:
     loss: float
     unseen_features: int
     duplicates: int | None = None
-    roc_auc = None
+    roc_auc, unit = None, "row"
 
     @classmethod
     def of(

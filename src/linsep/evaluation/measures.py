@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -52,6 +53,7 @@ class Evaluation:
     majority: int
     unseen_features: int
     duplicates: int | None = None
+    unit: ClassVar[str] = "row"
 
     @classmethod
     def of(
@@ -66,11 +68,7 @@ class Evaluation:
         majority: int,
         unseen_features: int,
     ) -> "Evaluation":
-        codes, counts = np.unique(
-            true.astype(np.int64) * len(classes) + predicted, return_counts=True
-        )
-        pairs = (divmod(code, len(classes)) for code in codes.tolist())
-        outcomes, loss = Counter(dict(zip(pairs, counts.tolist(), strict=True))), None
+        outcomes, loss = count_outcomes(true, predicted, len(classes)), None
         if has_probabilities:
             known = np.flatnonzero(true != UNKNOWN)
             loss = -float(log_probabilities(scores)[known, true[known]].sum())
@@ -188,6 +186,12 @@ class Evaluation:
 
     def _scores_of(self, *places: int) -> Floats:
         return np.concatenate([run for place, run in self.scores if place in places])
+
+
+def count_outcomes(true: Integers, predicted: Integers, n_classes: int) -> Counter[tuple[int, int]]:
+    codes, counts = np.unique(true.astype(np.int64) * n_classes + predicted, return_counts=True)
+    pairs = (divmod(code, n_classes) for code in codes.tolist())
+    return Counter(dict(zip(pairs, counts.tolist(), strict=True)))
 
 
 def share_of(parts: Integers, wholes: Integers | int) -> pl.Series:

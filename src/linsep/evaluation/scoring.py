@@ -1,5 +1,6 @@
 """`evaluate` and `evaluate_held_out`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,20 +18,27 @@ from linsep.estimators.label_sets import label_sets
 from linsep.estimators.labels import find_classes, places_among
 from linsep.estimators.maxent import MaxEnt
 from linsep.estimators.multilabel import MultiLabelMaxEnt
+from linsep.estimators.tagged import label_counts, with_labels
+from linsep.estimators.taggers import SequenceEstimator
 from linsep.evaluation.duplicates import KnownRows
 from linsep.evaluation.label_measures import MultiLabelEvaluation
 from linsep.evaluation.measures import Evaluation
-from linsep.model.linear import Classifier, HasModel, past_pipeline
-from linsep.model.multilabel import MultiLabel, labeller_of
+from linsep.evaluation.spans import TaggingEvaluation
+from linsep.model.linear import Classifier, HasModel, labeller_of, past_pipeline
+from linsep.model.multilabel import MultiLabel
 from linsep.model.source import labelled, weights_of
+from linsep.model.tagger import Tagger
 from linsep.parameters import unfitted
-from linsep.splits import fold_splits, holdout_split
+from linsep.splits import Split, fold_splits, holdout_split
 
 
 def evaluate(
     model: HasModel, X: Any, y: Any, *, training: Any = None, keep_scores: bool = True
 ) -> Any:
-    """Measure a fitted model on labelled rows, as an `Evaluation` or a `MultiLabelEvaluation`.
+    """Measure a fitted model on labelled rows, as an `Evaluation`.
+
+    For several labels a row that is a `MultiLabelEvaluation`, and for a tagger a
+    `TaggingEvaluation`.
 
     Give the training rows as `training` to count those of X that also occur there. With two
     classes, `roc_auc` and `by_threshold` need every row's score: `keep_scores=False` saves those
@@ -46,6 +54,8 @@ def evaluate(
     """
     (last, X), (_, training) = past_pipeline(model, X), past_pipeline(model, training)
     model = labeller_of(last)
+    if isinstance(model, Tagger):
+        return _evaluate_tagger(model, *with_labels(X, y))
     if is_dask(X):
         X, y = from_dask(X, y)
     if any(isinstance(each, Parts) and not each.is_local for each in (X, training)):
@@ -56,6 +66,17 @@ def evaluate(
         progress.report("Evaluating", None, f"{len(X):,} rows")
         return X.total(_evaluate, X.align(y, "y"), model, training, keep_scores)
     return _evaluate(X, y, model, training, keep_scores)
+
+
+def _evaluate_tagger(model: Tagger, X: Any, y: Any) -> TaggingEvaluation:
+    def of_part(X: Any, y: Any, model: Tagger) -> TaggingEvaluation:
+        return TaggingEvaluation.of_sentences(model, *with_labels(X, y))
+
+    if not (
+        result := X.total(of_part, y, model) if isinstance(X, Parts) else of_part(X, y, model)
+    ).rows:
+        raise ValueError("X has no tokens.")
+    return result
 
 
 def _evaluate(
@@ -109,10 +130,36 @@ def evaluate_held_out(
     """
     if (holdout is None) == (cv is None):
         raise ValueError("Give either holdout or cv.")
+    if isinstance(estimator, SequenceEstimator):
+        return _sentences_held_out(estimator, *with_labels(X, y), holdout, cv, random_state)
     if is_dask(X):
         X, y = from_dask(X, y) if isinstance(estimator, MaxEnt) else in_memory(X, y)
     with sharing_tokens(X := materialised(X)):
         return _held_out(estimator, X, y, holdout, cv, random_state)
+
+
+def _splits(
+    labels: Integers, groups: Integers | None, holdout: float | None, cv: int | None, seed: int
+) -> Iterator[Split]:
+    splits = (
+        fold_splits(labels, cv or 0, seed, groups)
+        if holdout is None
+        else [holdout_split(labels, holdout, seed, groups)]
+    )
+    for at, split in enumerate(splits):
+        progress.report("Fitting", at / len(splits), f"split {at + 1} of {len(splits)}")
+        yield split
+
+
+def _sentences_held_out(
+    estimator: Any, X: Any, y: Any, holdout: float | None, cv: int | None, seed: int
+) -> Evaluation:
+    """A fold can lack a rare label, so each result is restated in the labels of all."""
+    parts, classes = [], label_counts(X, y)[0]
+    for kept, held in _splits(np.zeros(len(y), np.int32), None, holdout, cv, seed):
+        model = unfitted(estimator).fit(take_rows(X, kept), take_rows(y, kept))
+        parts.append(evaluate(model, take_rows(X, held), take_rows(y, held)).in_classes(classes))
+    return sum(parts[1:], parts[0])
 
 
 def _held_out(
@@ -127,16 +174,8 @@ def _held_out(
     with alerts.collecting():  # the fit on all rows tells of identifiers
         encoder = unfitted(estimator.encoder or Encoder()).fit(X)
     groups, encoder = groups_of(encoder.encoding_.schema, X, labels), with_same_schema(encoder)
-    splits = (
-        [holdout_split(labels, holdout, random_state, groups)]
-        if holdout is not None
-        else fold_splits(labels, cv or 0, random_state, groups)
-    )
     parts: list[Evaluation] = []
-    for kept, held in splits:
-        progress.report(
-            "Fitting", len(parts) / len(splits), f"split {len(parts) + 1} of {len(splits)}"
-        )
+    for kept, held in _splits(labels, groups, holdout, cv, random_state):
         training = take_rows(X, kept)
         if has_several:
             model = unfitted(estimator, encoder=encoder).fit(training, has_label[kept])

@@ -27,6 +27,7 @@ from linsep.messages import Message, Place
 from linsep.model.source import Source
 
 _COPIES = 3  # of data in memory: as read, joined, and encoded
+_PER_TOKEN = 600  # bytes, with its scores
 _ENCODED_PER_CHARACTER = 6  # bytes: a word and a word pair for every few
 
 
@@ -41,7 +42,7 @@ def gather(
     held, size = [], 0
     for batch in batches:
         held.append(batch)
-        if memory is not None and (size := size + _COPIES * _encoded_size(batch.X)) > memory:
+        if memory is not None and (size := size + _COPIES * _encoded_size(batch)) > memory:
             source, drained = held[0].source, (held.pop(0) for _ in range(len(held)))
             return DiskBlocks.of(itertools.chain(drained, batches)), source, remarks
     return Blocks(held), held[0].source, remarks
@@ -63,13 +64,14 @@ def _with_few_classes(batches: Iterator[Batch]) -> Iterator[Batch]:
         yield batch
 
 
-def _encoded_size(X: Any) -> int:
+def _encoded_size(batch: Batch) -> int:
     """Roughly, in bytes."""
+    X = batch.X
     if isinstance(X, pl.DataFrame):
         n_characters = sum(int(each.str.len_bytes().sum()) for each in X if each.dtype == pl.String)
         return 8 * X.height * X.width + _ENCODED_PER_CHARACTER * n_characters
     if isinstance(X, list):
-        return 40 * sum(map(len, X))
+        return (_PER_TOKEN if batch.source.has_sentences else 40) * sum(map(len, X))
     return 12 * X.nnz if scipy.sparse.issparse(X) else X.nbytes
 
 

@@ -48,6 +48,11 @@ class Classes(NamedTuple):
         lists = (list(dict.fromkeys(meanings[each] for each in _as_tuple(cell))) for cell in places)
         return cls(places, np.fromiter(lists, object, len(places)))
 
+    @classmethod
+    def of_tuples(cls, cells: Iterable[Any]) -> "Classes":
+        places = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+        return cls(places, np.fromiter(map(list, places), object, len(places)))
+
     def of_rows(self, labels: Cells) -> Array:
         return labels.spread(self.values[[self.places[each] for each in labels.values]])
 
@@ -72,6 +77,8 @@ def training_classes(
     find: Callable[[Any], Place],
 ) -> tuple[Classes, Source]:
     """`counts` are of the spellings. `find` gives one's first place, or with None the files."""
+    if source.has_sentences:
+        return _of_sentences(counts, options, find), source
     column = _described(source)
     if any(isinstance(cell, tuple) for cell in counts):
         if options.positive is not None:
@@ -114,8 +121,23 @@ def training_classes(
     return Classes.of(meanings), source
 
 
+def _of_sentences(
+    cells: Iterable[Any], options: ReadOptions, find: Callable[[Any], Place]
+) -> Classes:
+    """Tags stay as they are spelled: "." and "," can be two."""
+    if (options.positive, options.label_separator, options.label_case) != (None, None, None):
+        raise find(None).error(
+            "`positive`, `label_separator` and `label_case` are not for sentences."
+        )
+    return Classes.of_tuples(cells)
+
+
 def later_labels(labels: Cells, like: Template, remarks: Remarks) -> Array:
     """In the model's spelling. A label that it lacks stays as it is."""
+    if like.source.has_sentences:
+        spelled = {str(label): label for label in like.classes.tolist()}
+        own = [tuple(map(spelled.get, cell, cell)) for cell in labels.values]
+        return Classes.of_tuples(own).of_rows(Cells(own, labels.codes))
     match = _Matcher(like.labels.tolist())
     meanings = {
         each: match(_text(each)) for cell in labels.values for each in _as_tuple(cell) or [None]

@@ -10,8 +10,7 @@ from linsep.io.paths import Paths
 from linsep.io.placing import check_placing, client_for, size_in_bytes
 from linsep.io.template import Template
 from linsep.messages import Message
-from linsep.model.linear import HasModel
-from linsep.model.multilabel import labeller_of
+from linsep.model.linear import HasModel, labeller_of
 
 
 def read(
@@ -37,9 +36,9 @@ def read(
     """Read files as `X, y`. Rows that had to be skipped give a warning.
 
     X is a Polars frame for a table, a NumPy array for images or bare numbers, a SciPy array for
-    svmlight, and a list for named features. y is an array of the shape (n_rows,). It tells a model
-    how the file was read, and any weights that the file gives its rows. Data past `memory`, or on
-    a cluster, comes as two `Parts`.
+    svmlight, and a list for named features or sentences. y is an array of the shape (n_rows,). It
+    tells a model how the file was read, and any weights that the file gives its rows. Data past
+    `memory`, or on a cluster, comes as two `Parts`.
 
     Parameters
     ----------
@@ -50,8 +49,9 @@ def read(
         A column's name, "first" or "last". By default, the one called label, class, target or y,
         else the last.
     format : str, optional
-        "arff", "events", "fasttext", "idx", "jsonl", "numpy", "svmlight", "table", "texts" or
-        "vw". By default it is recognised. Workbooks and Parquet files are tables.
+        "arff", "conll", "conllu", "crfsuite", "events", "fasttext", "idx", "jsonl", "numpy",
+        "svmlight", "table", "texts" or "vw". By default it is recognised. Workbooks and Parquet
+        files are tables.
     like : fitted model, optional
         Read the file as that model's training file was read. Without labels, y is None.
     encoding : str, default "utf-8"

@@ -13,6 +13,7 @@ from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
+from linsep.encoding.sentences import SentenceEncoding
 from linsep.model.linear import Classifier
 from linsep.model.multilabel import MultiLabel
 from linsep.model.source import Source
@@ -33,12 +34,21 @@ class Template:
 
     @cached_property
     def source(self) -> Source:
+        if self.known_source is None and isinstance(own := self._encoding, SentenceEncoding):
+            others = (f"column{at}" for at in range(2, own.n_columns + 1))
+            return Source("conll" if own.n_columns else "crfsuite", ["word", *others, "label"])
         return self.known_source or Source(
             label_separator="," if self.has_several else None,
             columns=list(self.kinds),
             has_header=self.is_named,
             delimiter=None,
         )
+
+    @property
+    def sentence_formats(self) -> list[str]:
+        """A tagger of plain words takes them from either kind of CoNLL."""
+        has_words = self.source.format != "crfsuite" and "column2" not in self.source.columns
+        return ["conll", "conllu"] if has_words else [self.source.format]
 
     @property
     def schema(self) -> Schema:

@@ -30,7 +30,9 @@ def read_training(
     batches, source, remarks = gather(locations, options, memory, client)
     progress.report("Reading", None, "comparing the parts")
     total = batches.total(_survey, options)
-    is_bare = bool(source.columns) and not (source.has_header or any(dict(locations).values()))
+    is_bare = bool(source.columns) and not (
+        source.has_header or source.has_sentences or any(dict(locations).values())
+    )
     names = list(total["names"]) or [each for each in source.columns if each != source.label]
 
     if total["names"]:

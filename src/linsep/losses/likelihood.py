@@ -4,19 +4,22 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Floats, Integers
 from linsep.losses.loss import Loss
+from linsep.matrix.arithmetic import in_precision
 from linsep.matrix.array_api import tiled
 from linsep.matrix.blocks.memory import Blocks
+from linsep.matrix.blocks.rows import Rows
 from linsep.matrix.jit.vectors import padded_width
 from linsep.matrix.layouts.dense import Dense
 from linsep.matrix.layouts.layout import Layout, Selection
 from linsep.matrix.layouts.sparse import Sparse
+from linsep.matrix.stats import sampling
 from linsep.matrix.stats.moments import Moments, column_moments
 
 _LIGHT = 10_000  # scores
@@ -38,9 +41,28 @@ class Block(NamedTuple):
     def add_transposed(self, factors: Floats, total: Floats, squared: bool = False) -> None:
         self.layout.add_transposed(self.rows, factors, total, squared)
 
-    def hessian(self, residuals: Floats, columns: Integers) -> Floats:
+    def even_scores(self, intercept: Floats) -> Floats:
+        """Those of the intercept alone."""
+        return tiled(self.layout.values, intercept, len(self.rows))
+
+    def curvature(self, scores: Floats, dtype: Any, smoothing: float) -> Any:
+        """What the loss's curvature follows from: the residuals, that much nearer to 0."""
+        residuals = self.loss.residuals(scores, scores, 0.0)
+        return in_precision(residuals, dtype, 1 - smoothing)
+
+    def add_moments(self, curvature: Any, sums: Floats, squares: Floats | None) -> None:
+        """Of each column, weighted by the variances."""
+        self.add_transposed(variances := self.loss.variances(curvature), sums)
+        if squares is not None:
+            self.add_transposed(variances, squares, squared=True)
+
+    def draw(self, curvature: Any, quanta: Floats, owed: Floats) -> list[Rows]:
+        """For each score, rows whose Gram matrix is about its block of the Hessian."""
+        return sampling.draw(self.layout, self.rows, self.loss.variances(curvature), quanta, owed)
+
+    def hessian(self, curvature: Any, columns: Integers) -> Floats:
         """The loss's, in the weights of some ascending columns and the intercept."""
-        return self.loss.hessian(self._narrowed(columns), self.rows, residuals)
+        return self.loss.hessian(self._narrowed(columns), self.rows, curvature)
 
     def values(self, columns: Integers) -> Any:
         """A float64 copy of some ascending columns and then a column of ones, in NumPy or SciPy."""
@@ -78,6 +100,8 @@ class Likelihood:
     total_weight: float  # of the blocks' rows
     sparse_share: float  # of the blocks
     is_binary: bool  # every value is 0 or 1
+    # Whether the layouts' rows can be read one by one. Otherwise they offer only their products.
+    has_rows: ClassVar[bool] = True
 
     @classmethod
     def of(cls, blocks: Blocks[Block], class_totals: Floats, n_scores: int) -> "Likelihood":
@@ -111,7 +135,7 @@ class Likelihood:
     def with_layouts(self, change: Callable[..., Layout], *args: Any) -> "Likelihood":
         """The same labels, on each block's `change(block, *args)`."""
         blocks = self.blocks.map(_with_layout, change, *args)
-        return Likelihood.of(blocks, self.class_totals, self.n_scores)
+        return self.of(blocks, self.class_totals, self.n_scores)
 
     def with_columns(self, columns: Integers) -> "Likelihood":
         chosen = Selection.of(columns, self.n_columns)
@@ -179,7 +203,7 @@ def _with_layout(block: Block, change: Callable[..., Layout], *args: Any) -> Blo
 def _scores(block: Block, weights: Floats) -> Floats:
     """`weights` can be the intercept alone."""
     if len(weights) == 1:
-        return tiled(block.layout.values, weights, len(block.rows))
+        return block.even_scores(weights)
     return block.log_odds(weights)
 
 

@@ -14,6 +14,8 @@ from linsep.model.contributions import Gatherer
 from linsep.model.effects import effects_of
 from linsep.model.linear import Classifier, Model
 from linsep.model.multilabel import MultiLabel
+from linsep.model.tag_explanation import of_tagger, of_tokens
+from linsep.model.tagger import Tagger
 
 BASELINE, REMAINDER = "(baseline)", "(remainder)"
 _BARS, _SPARKLINE_LENGTH = "▁▂▃▄▅▆▇█", 12
@@ -21,6 +23,8 @@ _BARS, _SPARKLINE_LENGTH = "▁▂▃▄▅▆▇█", 12
 
 def explain(model: Model, X: Any, top: int) -> pl.DataFrame:
     check_count("top", top, least=1)
+    if isinstance(model, Tagger):
+        return of_tagger(model, top) if X is None else of_tokens(model, X, top, REMAINDER)
     table = _of_model(model, top) if X is None else _of_rows(model, X, top)
     if isinstance(model, Classifier):
         labels = pl.Series(model.classes.tolist())

@@ -48,4 +48,12 @@ class AveragedFit:
     averager: Averager
 
 
-Fit = LikelihoodFit | PerceptronFit | AveragedFit
+@dataclass(frozen=True, kw_only=True)
+class EpochsFit:
+    converged: bool
+    n_updates: int
+    n_weights: int
+    history: Curves
+
+
+Fit = LikelihoodFit | PerceptronFit | AveragedFit | EpochsFit

@@ -1,7 +1,7 @@
 """`Model`, which gives each row its scores, and `Classifier`, which also chooses a label."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax, logit, softmax
@@ -72,6 +72,7 @@ class Classifier(Model):
     classes: Array
     class_counts: Integers
     source: Source | None  # how the training file was read
+    gives: ClassVar[str] = "one label a row"
 
     @property
     def has_probabilities(self) -> bool:
@@ -147,10 +148,15 @@ def past_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
     return fitted, X
 
 
+def labeller_of(fitted: HasModel) -> Classifier:
+    """For code that also takes models of several labels a row, and taggers."""
+    return model if isinstance(model := model_of(fitted), Classifier) else classifier_of(model)
+
+
 def classifier_of(fitted: HasModel) -> Classifier:
-    if (model := model_of(fitted)).estimator == "MultiLabelMaxEnt":
+    if isinstance(model := model_of(fitted), Classifier) and model.gives != Classifier.gives:
         raise ValueError(
-            "This needs a model of one label a row, but a MultiLabelMaxEnt has several."
+            f"This needs a model of {Classifier.gives}, but a {model.estimator} has {model.gives}."
         )
     if not isinstance(model, Classifier):
         raise ValueError(

@@ -9,7 +9,7 @@ from scipy.special import expit
 from linsep.arrays import Array, Floats
 from linsep.checks import bad_value
 from linsep.encoding.base import Encoded
-from linsep.model.linear import Classifier, HasModel, classifier_of, model_of
+from linsep.model.linear import Classifier
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +18,7 @@ class MultiLabel(Classifier):
 
     form: str  # of y in training: "lists", or a "dense" or "sparse" matrix
     tuned_threshold: float | None = None
+    gives = "several"
 
     @property
     def thresholds(self) -> Floats:
@@ -58,8 +59,3 @@ def checked_thresholds(given: Any, n_labels: int) -> Floats:
             "threshold", f"a probability, {n_labels:,} of them, or 'cv' at the fit", given
         )
     return np.broadcast_to(thresholds, n_labels).astype(np.float64)
-
-
-def labeller_of(fitted: HasModel) -> Classifier:
-    """For code that takes one label a row as well as several."""
-    return model if isinstance(model := model_of(fitted), MultiLabel) else classifier_of(model)

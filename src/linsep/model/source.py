@@ -9,6 +9,8 @@ import numpy as np
 from linsep.arrays import Array, Floats
 from linsep.encoding.parts import Parts
 
+SENTENCE_FORMATS = "conll", "conllu", "crfsuite"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -27,6 +29,10 @@ class Source:
     delimiter: str | None = ""  # the separator that was found. None if that is not known
     decimal: str | None = None  # the mark of most columns
     other_decimals: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def has_sentences(self) -> bool:
+        return self.format in SENTENCE_FORMATS
 
     def decimal_of(self, column: str) -> str | None:
         return self.other_decimals.get(column, self.decimal)

@@ -75,7 +75,11 @@ class Averager:
         return self.updates - updates_before
 
     def mean(self) -> Floats:
-        return self.weights - self.timed_updates / self.visits
+        return mean_weights(self.weights, self.timed_updates, self.visits)
+
+
+def mean_weights(weights: Floats, timed_updates: Floats, visits: int) -> Floats:
+    return weights - timed_updates / visits
 
 
 @kernel

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
+from linsep.matrix.arithmetic import over_rows
 from linsep.matrix.jit.compiling import kernel
-from linsep.optimize.arithmetic import over_rows
 from linsep.optimize.least_weights import least_weights
 from linsep.optimize.newton.system import NewtonSystem
 from linsep.optimize.objective import Objective, Point

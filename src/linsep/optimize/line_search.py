@@ -15,6 +15,7 @@ def search_line(line: Line, longest: float) -> Trial | None:
         return None
     ceiling = line.start.value * (1 + _ROUNDING)
     low, high, step = 0.0, math.inf, 1.0
+    known = 0.0, line.slope  # the last step with a slope, for a loss that gives no curvature
     for _ in range(_MOST_TRIALS):
         trial = line.trial(step)
         is_lower = trial.value <= ceiling
@@ -26,7 +27,9 @@ def search_line(line: Line, longest: float) -> Trial | None:
             low = step
         else:
             high = step
-        guess = step - trial.slope / trial.curvature if trial.curvature > 0 else math.nan
+        if math.isnan(curvature := trial.curvature) and trial.value < math.inf and step != known[0]:
+            curvature, known = (trial.slope - known[1]) / (step - known[0]), (step, trial.slope)
+        guess = step - trial.slope / curvature if curvature > 0 else math.nan
         if math.isinf(high):
             # The slope flattens as it goes, so Newton's guess falls short.
             step = min(step + 1.5 * (guess - step), longest) if guess > step else longest

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from linsep.arrays import Floats
 from linsep.losses.likelihood import Block, Likelihood
+from linsep.matrix import arithmetic
 from linsep.matrix.blocks.memory import Blocks
-from linsep.optimize import arithmetic
 from linsep.optimize.penalty import Penalty
 
 

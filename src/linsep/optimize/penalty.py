@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from linsep.arrays import Booleans, Floats, Integers
+from linsep.matrix.arithmetic import over_rows
 from linsep.matrix.jit.compiling import kernel, reassociating_kernel
-from linsep.optimize.arithmetic import over_rows
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.records import RecordEncoding
+from linsep.encoding.sentences import SentenceEncoding
 from linsep.encoding.table import TableEncoding
 from linsep.encoding.tabular import Columns
 from linsep.encoding.text.column import TextColumn
@@ -40,6 +41,13 @@ def describe(features: Features, arrays: dict[str, Array]) -> dict[str, Any]:
             "mean_dates": list(encoding.mean_dates.items()),
             "parts": [{"key": part.column.name} | _fields(part) for part in encoding.text_parts],
             "order": encoding.order,
+        }
+    if isinstance(encoding, SentenceEncoding):
+        vocabulary = [(key, list(table)) for key, table in encoding.tables.items()]
+        return state | {
+            "kind": "sentences",
+            "n_columns": encoding.n_columns,
+            "vocabulary": vocabulary,
         }
     if isinstance(encoding, IndexEncoding):
         arrays["encoder/indices"] = encoding.indices
@@ -110,6 +118,9 @@ def _encoding(
             [_part(schema[_hashable(part.pop("key"))], part) for part in state["parts"]],
             state["order"],
         )
+    if state["kind"] == "sentences":
+        vocabulary = ((_hashable(key), map(_hashable, own)) for key, own in state["vocabulary"])
+        return SentenceEncoding(vocabulary, int(state["n_columns"]))
     if state["kind"] == "indices":
         return IndexEncoding(array("encoder/indices"), state["first_index"], options.binarize)
     columns = Columns(state["n_columns"], _with_tuples_inside(state["columns"]))

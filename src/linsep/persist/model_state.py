@@ -6,13 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from linsep.arrays import Array
 from linsep.limits import check_model_size
-from linsep.model.fits import AveragedFit, Curves, Fit, LikelihoodFit, PerceptronFit
+from linsep.model.fits import AveragedFit, Curves, EpochsFit, Fit, LikelihoodFit, PerceptronFit
 from linsep.model.linear import Classifier, Model
 from linsep.model.multilabel import MultiLabel
 from linsep.model.source import Source
+from linsep.model.tagger import Tagger
 from linsep.online.averaging import Averager
 from linsep.online.rule import count_scores
 from linsep.persist import features_state
@@ -39,6 +41,11 @@ def describe(model: Model, arrays: dict[str, Array]) -> dict[str, Any]:
         state["fitted"]["source"] = model.source and dataclasses.asdict(model.source)
         if isinstance(model, MultiLabel):
             state["several"] = {"form": model.form, "tuned_threshold": model.tuned_threshold}
+        if isinstance(model, Tagger):
+            arrays["transitions"] = model.transitions
+        if scipy.sparse.issparse(model.coef):
+            coef = scipy.sparse.csc_array(model.coef)
+            arrays |= {"coef": coef.data, "coef_labels": coef.indices, "coef_starts": coef.indptr}
     else:
         arrays["coef"] = model.coef[0]
     others: dict[str, Array] = {}
@@ -82,12 +89,24 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Model:
         coef = checked("coef", n_features)[None]
         return Model(**common, coef=coef, intercept=np.zeros(1), fit=_fit(state, array))
     values, kind, size = (state["classes"][key] for key in ("values", "type", "bytes"))
-    check_model_size(n_features, len(values))
-    source = state["fitted"]["source"]
-    n_scores = len(values) if "several" in state else count_scores(len(values))
-    return (MultiLabel if "several" in state else Classifier)(
-        **common | state.get("several", {}),
-        coef=checked("coef", n_scores, n_features),
+    is_sparse, source = "coef_labels" in state["arrays"], state["fitted"]["source"]
+    check_model_size(0 if is_sparse else n_features, len(values))
+    model_kind: type[Classifier]
+    model_kind, n_scores = Classifier, count_scores(len(values))
+    if "several" in state:
+        model_kind, n_scores, common = MultiLabel, len(values), common | state["several"]
+    elif "transitions" in state["arrays"]:
+        model_kind, n_scores = Tagger, len(values)
+        common["transitions"] = checked("transitions", n_scores, n_scores)
+    if is_sparse:
+        labels = array("coef_labels")
+        parts = checked("coef", len(labels)), labels, array("coef_starts")
+        (coef := scipy.sparse.csc_array(parts, (n_scores, n_features))).check_format()
+    else:
+        coef = checked("coef", n_scores, n_features)
+    return model_kind(
+        **common,
+        coef=coef,
         intercept=checked("intercept", n_scores),
         classes=np.array(values, {"b": "?", "O": "O", "U": "U"}.get(kind) or f"{kind}{size}"),
         class_counts=checked("class_counts", len(values)),
@@ -101,6 +120,8 @@ def _fit(state: dict[str, Any], array: Callable[[str], Array]) -> Fit:
     values: dict[str, Any] = dict(state["fitted"])
     if values.get("gap", 0) is None:
         values["gap"] = math.inf
+    if "transitions" in state["arrays"] and kind is PerceptronFit:
+        kind = EpochsFit
     if "averager" in state:
         kind, values["averager"] = AveragedFit, _averager(state, array)
     names = {field.name for field in dataclasses.fields(kind)}

@@ -4,6 +4,7 @@ Each function draws on `ax=`, or on a new figure, and returns the Matplotlib obj
 """
 
 from linsep.plot.animation import animate
+from linsep.plot.chains import transitions
 from linsep.plot.curves import cv_curve, history, trials
 from linsep.plot.matrices import confusion
 from linsep.plot.paths import path
@@ -18,6 +19,7 @@ __all__ = [
     "data",
     "history",
     "path",
+    "transitions",
     "trials",
     "weights",
 ]

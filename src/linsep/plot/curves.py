@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from linsep.checks import check_choice
 from linsep.experiments.result import MEASURES, Trials
-from linsep.model.fits import AveragedFit, LikelihoodFit, PerceptronFit
+from linsep.model.fits import AveragedFit, EpochsFit, LikelihoodFit, PerceptronFit
 from linsep.model.linear import HasModel, model_of
 from linsep.plot import style
 
@@ -31,7 +31,7 @@ def history(model: HasModel, *, ax: Axes | None = None) -> Axes:
     model = model_of(model)
     if isinstance(fit := model.fit, LikelihoodFit):
         values, names = fit.history.objective, ("Iteration", "Objective")
-    elif isinstance(fit, AveragedFit):
+    elif isinstance(fit, AveragedFit | EpochsFit):
         values, names = fit.history.mistakes, ("Epoch", "Mistakes during the epoch")
     elif fit.history is not None:
         values, names = fit.history.train_errors, ("Update", "Training errors")

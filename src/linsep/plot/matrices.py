@@ -34,8 +34,7 @@ def confusion(
         counts[places] = count  # labels that the model lacks go in an extra last row
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
-    side = float(np.clip(3.5 + 0.3 * len(classes), 4.5, 12.5))
-    ax = style.axes(ax, (side + 1, side))
+    ax = matrix_axes(ax, len(classes))
     # The root makes rare confusions visible beside the diagonal.
     image = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="nearest")
     bar_axes = ax.inset_axes((1.03, 0.2, 0.025, 0.6))
@@ -59,11 +58,20 @@ def confusion(
                 color=colour,
                 size=size,
             )
-    names = [style.short(name) for name in classes]
-    text = {"size": 10 if len(classes) <= 20 else 7, **style.as_text()}
-    ax.set_xticks(range(len(names)), names, rotation=90 * (sum(map(len, names)) > 36), **text)
-    ax.set_yticks(range(len(counts)), [*names, "(other)"][: len(counts)], **text)
-    ax.spines[:].set_visible(False)
-    title = f"{result.accuracy:.2%} of {result.rows:,} rows right"
+    name_cells(ax, classes.tolist(), [*classes.tolist(), "(other)"][: len(counts)])
+    title = f"{result.accuracy:.2%} of {result.rows:,} {result.unit}s right"
     ax.set(xlabel="Predicted", ylabel="True", title=title)
     return ax
+
+
+def matrix_axes(ax: Axes | None, n_columns: int) -> Axes:
+    side = float(np.clip(3.5 + 0.3 * n_columns, 4.5, 12.5))
+    return style.axes(ax, (side + 1, side))
+
+
+def name_cells(ax: Axes, columns: list[Any], rows: list[Any]) -> None:
+    names = list(map(style.short, columns))
+    text = {"size": 10 if len(names) <= 25 else 7, **style.as_text()}
+    ax.set_xticks(range(len(names)), names, rotation=90 * (sum(map(len, names)) > 36), **text)
+    ax.set_yticks(range(len(rows)), list(map(style.short, rows)), **text)
+    ax.spines[:].set_visible(False)

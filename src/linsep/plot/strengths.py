@@ -11,6 +11,7 @@ from linsep.arrays import Floats
 from linsep.checks import check_count
 from linsep.model.effects import effects_of
 from linsep.model.linear import Classifier, HasModel, Model, classifier_of, model_of
+from linsep.model.tagger import Tagger
 from linsep.plot import style
 from linsep.plot.shapes import MOST_SHAPES, draw_shapes
 
@@ -43,7 +44,8 @@ def weights(
     'The 3 strongest weights'
     """
     check_count("top", top, least=1)
-    model = model_of(model)
+    if isinstance(model := model_of(model), Tagger):
+        raise ValueError("For a tagger, use plot.transitions, and its explain() for the features.")
     image_shape = guess_image_shape(model) if image_shape is None else image_shape
     if not image_shape:
         return _draw_bars(model, top, ax)

@@ -12,7 +12,7 @@ class Format(NamedTuple):
     module: str
     name: str
     options: str = ""  # those that apply to it, beyond the ones that apply to all
-    gives: tuple[str, ...] = ("columns",)  # or named features, as "keys"
+    gives: tuple[str, ...] = ("columns",)  # or named features, as "keys"; or "sentences"
     is_plain: bool = False  # whether, without labels, it has nothing to be recognised by
 
     def load(self) -> Any:
@@ -30,17 +30,28 @@ _FORMATS = [
     Format("jsonl", "jsonl", "label keep decimal", ("columns", "keys")),
     Format("arff", "arff", "label keep", ("columns", "keys")),
     Format("fasttext", "fasttext", "keep", is_plain=True),
+    Format("conllu", "conllu", "label", ("sentences",)),
     Format("vowpal_wabbit", "vw", "keep", ("keys",), is_plain=True),
     Format("svmlight", "svmlight"),
+    Format("crfsuite", "crfsuite", "", ("sentences",)),
+    Format("conll", "conll", "label", ("sentences",)),
     Format("events", "events", "values", ("keys",), is_plain=True),
     Format("delimited", "table", "label keep header decimal separator"),
 ]
+_OF_TABLES = "header", "separator", "decimal"
 FORMAT_NAMES = sorted({each.name for each in _FORMATS})
 
 
 def format_of(file: "InputFile", options: "ReadOptions") -> Format:
     wanted = options.format or ("events" if options.values else None)
     candidates = [each for each in _FORMATS if wanted in (None, each.name)]
+    if wanted is None and options.earlier:
+        has_sentences = options.earlier.has_sentences
+        candidates = [each for each in candidates if ("sentences" in each.gives) == has_sentences]
+        if has_sentences and options.earlier.format != "conll":
+            candidates = [each for each in candidates if each.name == options.earlier.format]
+    elif wanted is None and any(getattr(options, name) is not None for name in _OF_TABLES):
+        candidates = [each for each in candidates if "sentences" not in each.gives]
     if wanted is None and options.earlier and file.suffix not in (".csv", ".tsv"):
         for at, each in enumerate(candidates):
             if each.is_plain and each.name == options.earlier.format:
@@ -61,7 +72,15 @@ def _check(found: Format, file: "InputFile", options: "ReadOptions") -> None:
         if getattr(options, name) not in (None, ()):
             template = "{} does not apply to this file, which is read as {}."
             raise file.error(template, Option(name), found.module.replace("_", " "))
-    if (like := options.like) is not None:
+    if (like := options.like) is not None and (
+        like.source.has_sentences or "sentences" in found.gives
+    ):
+        if not like.source.has_sentences:
+            raise file.error("the file has sentences, but the model takes rows.")
+        if found.name not in like.sentence_formats:
+            template = "the file is read as {}, but the model takes {}."
+            raise file.error(template, found.name, " or ".join(like.sentence_formats))
+    elif like is not None:
         if like.schema.has_keys and "keys" not in found.gives:
             raise file.error("the model takes named features, so give it events or JSON Lines.")
         if not like.schema.has_keys and "columns" not in found.gives:

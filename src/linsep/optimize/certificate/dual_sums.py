@@ -59,6 +59,29 @@ class PlainSums:
         return float((abs(sums) / self.likelihood.class_totals).max())
 
 
+class MeasuredSums(PlainSums):
+    """In float64, with a bound on the terms from the residuals themselves, by Cauchy and Schwarz.
+
+    That is far lower where most are small. The marginals of a chain also carry some rounding of
+    their own, however small their residuals.
+    """
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        super().__init__(likelihood, likelihood.moments)
+        lengths = self.row_sizes / math.sqrt(likelihood.total_weight)
+        self.row_sizes = lengths * 32 * _EPSILON / self.rounding
+
+    def add(self, residuals_of: Callable[..., Floats], *args: Any) -> None:
+        super().add(residuals_of, *args)
+        blocks, shape = self.likelihood.blocks, self.likelihood.shape
+        squares, sizes = blocks.sum(_add_sizes, shape, np.float64, residuals_of, *args)
+        self.row_sizes = self.row_sizes + np.sqrt(squares.sum(axis=1) * sum(sizes))
+
+
+def finest_sums(likelihood: Likelihood) -> DualSums:
+    return CompensatedSums(likelihood) if likelihood.has_rows else MeasuredSums(likelihood)
+
+
 class CompensatedSums:
     """In twice that precision, beside the terms' own absolute values."""
 
@@ -102,6 +125,11 @@ def _largest_share(parts: Floats, wholes: Floats) -> float:
 
 def _add_plain(block: Block, total: Floats, residuals_of: Any, *args: Any) -> None:
     block.add_transposed(residuals_of(block, *args), total)
+
+
+def _add_sizes(block: Block, total: Floats, residuals_of: Any, *args: Any) -> float:
+    block.add_transposed(sizes := abs(residuals_of(block, *args)), total, squared=True)
+    return float(sizes.sum())
 
 
 def _add_compensated(block: Block, total: Floats, residuals_of: Any, *args: Any) -> None:

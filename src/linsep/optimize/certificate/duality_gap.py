@@ -18,7 +18,7 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.optimize.certificate.dual_point import DualPoint
-from linsep.optimize.certificate.dual_sums import CompensatedSums, DualSums, PlainSums
+from linsep.optimize.certificate.dual_sums import CompensatedSums, DualSums, PlainSums, finest_sums
 from linsep.optimize.instance import Instance
 
 _MOST_STEPS = 12
@@ -53,7 +53,7 @@ def certify(instance: Instance, weights: Floats, may_tighten: bool = True) -> Ce
 
 
 def _bounds(instance: Instance, weights: Floats, penalty: float) -> Iterator[_Bound]:
-    """In float64 if its rounding leaves room for a proof, and else in twice that precision."""
+    """In float64 if its rounding leaves room for a proof, and else with the finest sums."""
     presolved, has_intercept = instance.problem.presolved, instance.problem.fit_intercept
     if instance.is_penalised:
         dual = DualPoint(PlainSums(presolved.likelihood, presolved.moments), weights, has_intercept)
@@ -66,7 +66,7 @@ def _bounds(instance: Instance, weights: Floats, penalty: float) -> Iterator[_Bo
             yield from bounds
             return
     instance.system.use_float64()
-    dual = DualPoint(CompensatedSums(presolved.likelihood), weights, has_intercept)
+    dual = DualPoint(finest_sums(presolved.likelihood), weights, has_intercept)
     yield from _tightened(instance, weights, dual, dual.loss + penalty)
 
 
@@ -76,6 +76,8 @@ def _tightened(
     sums, enough = dual.sums, instance.tol * objective
     rest = _rest(instance, weights, objective, sums, sums.gradient)
     yield _Bound(objective, dual.divergence, rest)
+    if not sums.likelihood.has_rows:  # no limit on a move keeps every path's probability above 0
+        return
     steps = _NewtonSteps(instance, weights, enough)
     for number in range(_MOST_STEPS):
         reduction = min(max((enough / (30 * rest or 1)) ** 2, 1e-20), sums.rounding**0.4)

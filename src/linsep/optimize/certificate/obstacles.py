@@ -29,7 +29,10 @@ def find_separation(instance: Instance, weights: Floats) -> Obstacle | None:
 
 def find_obstacle(problem: Problem, is_capped: bool) -> Obstacle:
     """For a problem that has a minimum."""
-    if len(drowned := find_huge_values(problem.presolved, _DROWNING).columns):
+    drowned: Integers = np.arange(0)
+    if problem.likelihood.has_rows:
+        drowned = find_huge_values(problem.presolved, _DROWNING).columns
+    if len(drowned):
         return Obstacle("drowning", _features_of(problem, drowned))
     return Obstacle("cap" if is_capped else "rounding", drowned)
 

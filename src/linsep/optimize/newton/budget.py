@@ -44,6 +44,8 @@ def whole_cost(objective: Objective) -> float:
     size = n_rows * likelihood.n_scores
     if size > _MOST_WHOLE:
         return np.inf
+    if not likelihood.has_rows:
+        return size * product_cost(likelihood)
     non_zeros = likelihood.n_values / likelihood.n_rows * n_rows / (likelihood.n_columns + 1)
     gram = 20_000 + likelihood.n_rows * gram_row_cost(n_rows, non_zeros)
     return gram * likelihood.n_scores * (likelihood.n_scores + 1) / 2 + size**3 / 50

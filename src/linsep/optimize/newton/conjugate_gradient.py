@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats
+from linsep.matrix.arithmetic import add_multiple, in_precision, scale_and_add
 from linsep.matrix.jit.aligned import aligned_zeros
-from linsep.optimize.arithmetic import add_multiple, in_precision, scale_and_add
 from linsep.optimize.newton.hessian import Hessian
 from linsep.optimize.newton.preconditioner import Inverse
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.losses.likelihood import Block
+from linsep.matrix.arithmetic import add_penalty
 from linsep.matrix.blocks.memory import Blocks
 from linsep.matrix.blocks.rows import GOLDEN_RATIO, Rows
 from linsep.matrix.layouts.layout import Selection
 from linsep.matrix.stats import sampling
-from linsep.optimize.arithmetic import add_penalty, in_precision
 from linsep.optimize.objective import Objective
 
 
@@ -28,7 +28,7 @@ class Hessian:
         self.dtype = np.dtype(dtype)
         self.threads = objective.threads
         self._blocks, light = objective.likelihood.blocks, objective.likelihood.light_blocks
-        self._residuals = light.map(_residuals, scores, self.dtype, 1 - smoothing)
+        self._curvature = light.map(_curvature, scores, self.dtype, smoothing)
 
     def times(self, vector: Floats) -> tuple[Floats, float]:
         """`H @ vector` and `vector @ H @ vector`."""
@@ -54,7 +54,7 @@ class Hessian:
         likelihood, n_columns = self.objective.likelihood, self.objective.likelihood.n_columns
         is_exact = len(class_totals) == 1 and np.all(size >= likelihood.n_rows)
         quanta = class_totals.astype(np.float64) * (0 if is_exact else 1 / size)
-        args = self._residuals, quanta, Blocks(range(len(self._blocks)))
+        args = self._curvature, quanta, Blocks(range(len(self._blocks)))
         if self._blocks.is_local:
             by_block = self._blocks.gather(_draw, *args)
         else:
@@ -65,10 +65,10 @@ class Hessian:
     def whole(self, columns: Integers) -> Floats:
         """The loss's, in these columns and the intercept: by class, column, class and column."""
         shape = self.objective.likelihood.n_scores, len(columns) + 1
-        return self._blocks.total(Block.hessian, self._residuals, columns).reshape(*shape, *shape)
+        return self._blocks.total(_whole, self._curvature, columns).reshape(*shape, *shape)
 
     def sum(self, add: Callable[..., None], shape: tuple[int, int], *args: Any) -> Floats:
-        return self._blocks.sum(add, shape, self.dtype, self._residuals, *args)[0]
+        return self._blocks.sum(add, shape, self.dtype, self._curvature, *args)[0]
 
 
 def smoothing_after(gain: float) -> float:
@@ -76,30 +76,31 @@ def smoothing_after(gain: float) -> float:
     return min(0.1, gain / 3) if gain > 1e-4 else 0.0
 
 
-def _residuals(block: Block, scores: Floats, dtype: Any, factor: float) -> Floats:
-    return in_precision(block.loss.residuals(scores, scores, 0.0), dtype, factor)
+def _curvature(block: Block, scores: Floats, dtype: Any, smoothing: float) -> Any:
+    return block.curvature(scores, dtype, smoothing)
 
 
-def _add_product(block: Block, total: Floats, residuals: Floats, vector: Floats) -> None:
+def _whole(block: Block, curvature: Any, columns: Integers) -> Floats:
+    return block.hessian(curvature, columns)
+
+
+def _add_product(block: Block, total: Floats, curvature: Any, vector: Floats) -> None:
     change = block.multiply(vector)
-    block.loss.apply_curvature(residuals, change)
+    block.loss.apply_curvature(curvature, change)
     block.add_transposed(change, total)
 
 
-def _add_moments(block: Block, total: Floats, residuals: Floats, n_rows: int) -> None:
-    variances = block.loss.variances(residuals)
-    block.add_transposed(variances, total[:n_rows])
-    if len(total) > n_rows:
-        block.add_transposed(variances, total[n_rows:], squared=True)
+def _add_moments(block: Block, total: Floats, curvature: Any, n_rows: int) -> None:
+    block.add_moments(curvature, total[:n_rows], total[n_rows:] if len(total) > n_rows else None)
 
 
-def _draw(block: Block, residuals: Floats, quanta: Floats, number: int) -> list[Rows]:
+def _draw(block: Block, curvature: Any, quanta: Floats, number: int) -> list[Rows]:
     # Blocks start at different parts of a quantum, as each may hold less than one.
     owed = quanta * ((0.5 + number * GOLDEN_RATIO) % 1)
-    return sampling.draw(block.layout, block.rows, block.loss.variances(residuals), quanta, owed)
+    return block.draw(curvature, quanta, owed)
 
 
 def _draw_copies(
-    block: Block, residuals: Floats, quanta: Floats, number: int, chosen: Selection
+    block: Block, curvature: Any, quanta: Floats, number: int, chosen: Selection
 ) -> list[Rows]:
-    return sampling.copied(_draw(block, residuals, quanta, number), chosen)
+    return sampling.copied(_draw(block, curvature, quanta, number), chosen)

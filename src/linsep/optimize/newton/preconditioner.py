@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from linsep.arrays import Floats, Integers
+from linsep.matrix.arithmetic import over_rows
 from linsep.matrix.jit.aligned import aligned_empty
 from linsep.matrix.jit.compiling import kernel
 from linsep.matrix.jit.vectors import (
@@ -23,7 +24,6 @@ from linsep.matrix.jit.vectors import (
     total,
     where_greater,
 )
-from linsep.optimize.arithmetic import over_rows
 from linsep.optimize.newton import budget
 from linsep.optimize.newton.block_cholesky import BlockCholesky, NeedsFloat64
 from linsep.optimize.newton.hessian import Hessian
@@ -83,6 +83,14 @@ class Preconditioner:
         self._slots.fill(-1)
         self._slots[blocks.columns] = np.arange(len(blocks.columns))
         self.is_complete = bool(self.heaviness[self._slots < 0].max() <= 10 * budget.LIGHT)
+
+    def favour_blocks(self) -> None:
+        """The light columns can undo much of what the heavy ones do, which the blocks cannot see.
+
+        So the loss is flatter in those than their factors say.
+        """
+        if self._blocks is not None:
+            self.diagonal.inverses[:-1] /= 6
 
     def apply(self, residual: Floats, step: Floats | None = None) -> Preconditioned:
         means, inverses, sharing, _ = self.diagonal

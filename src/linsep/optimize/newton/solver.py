@@ -7,6 +7,7 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.optimize.instance import Instance
+from linsep.optimize.lbfgs import quasi_newton
 from linsep.optimize.newton.steps import Newton, Step, precise_steps
 from linsep.optimize.newton.system import NewtonStep
 from linsep.optimize.proximal.steps import proximal_iterates
@@ -21,8 +22,13 @@ def iterates(instance: Instance, start: Floats | None) -> Iterator[Iterate]:
         return
     # A small problem gets every digit, as that costs next to nothing.
     aim, roughest = (0.0, 1e-3) if instance.problem.is_small else (instance.tol, 0.1)
-    newton = Newton(instance.system, instance.first_point(start), aim, roughest)
-    if start is not None:
+    point, is_warm = instance.first_point(start), start is not None
+    if not (instance.problem.likelihood.has_rows or instance.problem.is_small):
+        # A chain's product with the Hessian costs as much as its gradient, which tells more.
+        point, is_warm = (yield from quasi_newton(instance, point, is_warm, 300)), True
+    newton = Newton(instance.system, point, aim, roughest)
+    del point  # the steps free each one's memory
+    if is_warm:
         newton.start_warm()
     is_creeping = has_leapt = False
     while not newton.is_stalled:
@@ -66,7 +72,10 @@ def _has_slowed(instance: Instance, before: Step, after: Step) -> bool:
 
 
 def _default_max_iter(instance: Instance) -> int:
-    return 1000 if instance.alpha * instance.problem.l1_ratio else 200
+    takes_many = (
+        instance.alpha * instance.problem.l1_ratio or not instance.problem.likelihood.has_rows
+    )
+    return 1000 if takes_many else 200
 
 
 SOLVER = Solver(iterates, _default_max_iter, takes_l1=True)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from linsep.arrays import Floats
 from linsep.losses.likelihood import Block
+from linsep.matrix.arithmetic import add_multiple, in_precision
 from linsep.matrix.array_api import namespace
-from linsep.optimize.arithmetic import add_multiple, in_precision
-from linsep.optimize.certificate.dual_sums import CompensatedSums
+from linsep.optimize.certificate.dual_sums import finest_sums
 from linsep.optimize.line_search import search_line, whole_step_or_less
 from linsep.optimize.newton.hessian import smoothing_after
 from linsep.optimize.newton.system import NewtonStep, NewtonSystem
@@ -110,7 +110,7 @@ class Newton:
 
 
 def precise_steps(system: NewtonSystem, point: Point) -> Iterator[Step]:
-    """For where rounding has stalled those: from compensated sums, and solved to the last digit."""
+    """For where rounding has stalled those: from the finest sums, and solved to the last digit."""
     least_gain, stalls = math.inf, 0
     while stalls < _MOST_STALLS:
         newton = Newton(system, point := _precise_point(system.objective, point.weights))
@@ -120,7 +120,7 @@ def precise_steps(system: NewtonSystem, point: Point) -> Iterator[Step]:
 
 
 def _precise_point(objective: Objective, weights: Floats) -> Point:
-    sums, blocks = CompensatedSums(objective.likelihood), objective.likelihood.blocks
+    sums, blocks = finest_sums(objective.likelihood), objective.likelihood.blocks
     scores = blocks.map(sums.scores, weights)
     sums.add(_residuals, scores)
     point = objective.point(weights, sum(blocks.gather(_loss, scores)), sums.gradient)

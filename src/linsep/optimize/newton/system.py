@@ -12,8 +12,8 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.losses.likelihood import Likelihood
+from linsep.matrix.arithmetic import in_precision
 from linsep.matrix.blocks.memory import Blocks
-from linsep.optimize.arithmetic import in_precision
 from linsep.optimize.newton import budget
 from linsep.optimize.newton.block_cholesky import BlockCholesky, NeedsFloat64
 from linsep.optimize.newton.conjugate_gradient import Solved, conjugate_gradient
@@ -116,6 +116,23 @@ class NewtonSystem:
             self._is_float32 &= limit < _FLOAT32_PRODUCT_LIMIT and not self._is_whole
         step = in_precision(step, np.float64, threads=hessian.threads)
         return NewtonStep(step, inverse, gap, is_final)
+
+    def preconditioner(
+        self, scores: Blocks[Floats], smoothing: float, may_factorise: bool
+    ) -> Inverse:
+        """A new one, for a method that makes no products."""
+        self._preconditioner = None
+        self._products_since_blocks = _LAST_PRODUCT_LIMIT * (1 if may_factorise else -1)
+        try:
+            hessian = Hessian(self.objective, scores, self.dtype, smoothing)
+            inverse = self._inverse(hessian, scores, smoothing, math.inf)[0]
+        except NeedsFloat64:
+            self.use_float64()
+            return self.preconditioner(scores, smoothing, may_factorise)
+        if isinstance(inverse, Preconditioner):
+            inverse.favour_blocks()
+        self._preconditioner, self._products_since_blocks = None, _AMPLE_CREDIT
+        return inverse
 
     def _inverse(
         self, hessian: Hessian, scores: Blocks[Floats], smoothing: float, value: float

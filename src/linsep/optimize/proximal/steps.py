@@ -98,6 +98,8 @@ class _Steps:
     def _is_exact_due(self, working: WorkingSet) -> bool:
         """Once the other steps have cost as much."""
         size, likelihood = int(np.count_nonzero(working.moving)), working.objective.likelihood
+        if not (likelihood.has_rows or self._instance.problem.is_small):
+            return False  # it would take a product for each weight, in every step
         cost = budget.whole_cost(working.objective) + size**3 / 10
         return (
             size <= exact.MOST_WEIGHTS and cost < budget.cheap_whole_cost(likelihood) + self._spent

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.arrays import Array, Booleans, Floats, Integers
+from linsep.matrix.arithmetic import over_rows
 from linsep.matrix.jit.compiling import kernel
-from linsep.optimize.arithmetic import over_rows
 from linsep.optimize.objective import Objective, Point
 from linsep.optimize.penalty import Penalty
 

@@ -1,0 +1,107 @@
+"""CoNLL's columns: a token on each line, its word first, and a blank line after each sentence."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from linsep.io.batch import Batch
+from linsep.io.options import ReadOptions
+from linsep.io.text.sentence_lines import Sentence, batch_of, first_sentences, sentence_batches
+from linsep.io.text.streams import InputFile
+from linsep.model.source import Source
+from linsep.schema.numerals import parse_numeral
+
+_SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
+_COMMENT = re.compile(r"#\s*[\w.]+ = |#\s+\S+(\s+\S+){4}")  # but # can be a word
+_DOCUMENT = "-DOCSTART-"
+_WORD, _LABEL, _UNUSED = "word", "label", ""
+
+
+def recognises(file: InputFile) -> bool:
+    """A table can have blank lines too, but seldom between so many runs of other lengths."""
+    if file.suffix in _SUFFIXES:
+        return True
+    sentences = [list(map(_fields, each)) for each in first_sentences(file, _is_remark)]
+    rows = [row for each in sentences for row in each]
+    if (
+        file.suffix == ".csv"
+        or len(set(map(len, sentences))) < 2
+        or len(rows) > 100 * len(sentences)
+    ):
+        return False
+    at = int(_are_numbered(sentences))
+    is_even = sum(len(row) == len(rows[0]) > at + 1 for row in rows) > 0.9 * len(rows)
+    return is_even and all(
+        2 * sum(len(row) > at and parse_numeral(row[column]) is None for row in rows) > len(rows)
+        for column in (at, -1)
+    )
+
+
+def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
+    columns = None
+    if earlier := options.earlier:
+        columns = earlier.columns if earlier.format == "conll" else [_WORD, _LABEL]
+    n_fields = None
+    for sentences in sentence_batches(file, options, _is_remark):
+        rows = [list(map(_fields, each.tokens)) for each in sentences]
+        n_fields = n_fields or _usual_length(rows)
+        _check_lengths(rows, sentences, n_fields, file)
+        columns = columns or _columns(rows, n_fields, file, options)
+        used = [at for at, name in enumerate(columns) if name not in (_LABEL, _UNUSED)]
+        label = columns.index(_LABEL)
+        if n_fields <= (label if options.needs_labels else used[-1]):
+            template = "the lines have {} columns, but training's had the label in column {}."
+            raise file.error(template, n_fields, label + 1, line=sentences[0].lines[0])
+        X: list[Any] = [
+            [row[used[0]] for row in own]
+            if len(used) == 1
+            else [tuple(row[used[0] : used[-1] + 1]) for row in own]
+            for own in rows
+        ]
+        y = [[row[label] for row in own] for own in rows] if label < n_fields else None
+        name = "last" if label == len(columns) - 1 else str(label + 1)
+        gap = "\t" if "\t" in sentences[0].tokens[0] else " "
+        yield batch_of(sentences, X, y, Source(columns=columns, label=name), gap)
+
+
+def _fields(line: str) -> list[str]:
+    """Only between tabs can a word hold blanks. Other kinds of space are always a word's own."""
+    if "\t" in line:
+        return [each.strip(" ") for each in line.strip(" \t").split("\t") if each]
+    return line.split() if line.isascii() else [each for each in line.split(" ") if each]
+
+
+def _is_remark(line: str) -> bool:
+    return line.startswith(_DOCUMENT) or (line[0] == "#" and bool(_COMMENT.match(line)))
+
+
+def _are_numbered(sentences: list[list[list[str]]]) -> bool:
+    return all(row[0] == str(at) for own in sentences[:20] for at, row in enumerate(own, 1))
+
+
+def _usual_length(sentences: list[list[list[str]]]) -> int:
+    lengths = [len(row) for own in sentences[:20] for row in own]
+    return max(dict.fromkeys(lengths), key=lengths.count)
+
+
+def _check_lengths(
+    rows: list[Any], sentences: list[Sentence], n_fields: int, file: InputFile
+) -> None:
+    for own, sentence in zip(rows, sentences, strict=True):
+        if set(map(len, own)) != {n_fields}:
+            at = next(at for at, row in enumerate(own) if len(row) != n_fields)
+            template = "the line has {} columns, but the others have {}."
+            raise file.error(template, len(own[at]), n_fields, line=sentence.lines[at])
+
+
+def _columns(rows: list[Any], n_fields: int, file: InputFile, options: ReadOptions) -> list[str]:
+    """A column after the label was usually made from it, so it is no feature."""
+    word, asked = int(n_fields > 2 and _are_numbered(rows)), options.label or "last"
+    label = n_fields - 1 if asked == "last" else int(asked) - 1 if asked.isdecimal() else -1
+    if n_fields < 2:
+        raise file.error("each line needs a word and then its label, with a blank or tab between.")
+    if not word < label < n_fields:
+        template = "`label` must be 'last' or a column from {} to {}; got {!r}."
+        raise file.error(template, word + 2, n_fields, asked)
+    others = (f"column{number}" for number in range(2, label - word + 1))
+    return [*[_UNUSED] * word, _WORD, *others, _LABEL, *[_UNUSED] * (n_fields - label - 1)]

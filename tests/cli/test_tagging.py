@@ -1,0 +1,121 @@
+from pathlib import Path
+
+import pytest
+
+from linsep import CRF, SequencePerceptron, load, read
+
+SENTENCES = [
+    [("Ada", "N", "B-PER"), ("Byron", "N", "I-PER"), ("won", "V", "O")],
+    [("#", "#", "O"), ("1", "C", "O")],
+    [("See", "V", "O"), ("café", "N", "B-LOC"), (",", ",", "O"), ('"', "Q", "O")],
+] * 4
+X = [[token[:2] for token in own] for own in SENTENCES]
+Y = [[token[2] for token in own] for own in SENTENCES]
+
+
+def text_of(line=" ".join, start="", between="\n"):
+    return between.join(start + "".join(f"{line(each)}\n" for each in own) for own in SENTENCES)
+
+
+def written(name, text):
+    Path(name).write_bytes(text.encode())
+    return name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        text_of(),
+        "\ufeff" + text_of("\t".join).replace("\n", "\r\n") + "\r\n\r\n",
+        "-DOCSTART- -X- O\n\n" + text_of("   ".join, "# sent_id = 1\n", " \n\n"),
+        "\n".join(
+            "".join(f"{at} {' '.join(each)}\n" for at, each in enumerate(own, 1))
+            for own in SENTENCES
+        ),
+    ],
+)
+def test_columns_as_people_write_them(linsep, text):
+    found = read(written("train.txt", text))
+    assert (found[0], found[1].tolist()) == (X, Y)
+    result = linsep.json("train train.txt --test train.txt -o model")
+    assert (result["rows"], result["f1"], result["objective"]) == (
+        36,
+        1,
+        CRF().fit(X, Y).objective_,
+    )
+    lines, labels = (
+        linsep("predict model train.txt").splitlines(),
+        [each for own in Y for each in own],
+    )
+    pairs = zip(text.lstrip("\ufeff").splitlines(), lines, strict=True)
+    assert [new.removeprefix(old).strip() for old, new in pairs if new != old] == labels
+
+
+def test_files_without_labels_and_other_label_columns(linsep):
+    linsep("train --model sequence-perceptron -o model", written("a.conll", text_of()))
+    bare = written("b.txt", text_of(lambda token: " ".join(token[:2])))
+    assert linsep("predict model", bare) == text_of()
+    assert "label in column 3" in linsep.error("evaluate model", bare)
+    assert "LOC" in linsep("evaluate model a.conll").partition("Spans")[2]
+    assert "B-PER -> I-PER" in linsep("explain model")
+    assert "'Byron', is tagged as I-PER" in linsep("explain model a.conll --row 0")
+    linsep("train a.conll --label 2 --cv 2 -o tags --plot tags.png")
+    assert not any("column" in name for name in load("tags").feature_names_)
+    assert linsep("predict tags --proba", written("words", "Ada\n")).startswith("Ada N 0.")
+
+
+def test_conllu(linsep):
+    rows = [
+        "# text = du vin",
+        "1-2\tdu",
+        "1\tde\tde\tADP",
+        "2\tle\tle\tDET",
+        "2.1\test",
+        "3\tvin rouge\tvin\tNOUN",
+    ]
+    rows = [row if row[0] == "#" else row + "\t_" * (9 - row.count("\t")) for row in rows]
+    X, y = read(written("ud.txt", "\n".join([*rows, "", ""]) * 3))
+    assert (X[0], y[0]) == (["de", "le", "vin rouge"], ["ADP", "DET", "NOUN"])
+    assert "f1" not in linsep.json("train ud.txt --test ud.txt -o model")
+    ends = [line.split("\t")[10:] for line in linsep("predict model ud.txt").splitlines()[:7]]
+    assert ends == [[], ["_"], ["ADP"], ["DET"], ["_"], ["NOUN"], []]
+
+
+def test_crfsuite(linsep):
+    text = "A\tw=a\\:b\tn=x:2.5\nB\tw=c\t__EOS__\n\n" * 3
+    assert read(written("data.txt", text))[0][0] == [{"w=a:b": 1, "n=x": 2.5}, ["w=c", "__EOS__"]]
+    assert linsep.json("train data.txt --test data.txt")["test_errors"] == 0
+
+
+def test_a_table_with_blank_lines_stays_one():
+    assert read(written("data.txt", "1 2 a\n2 1 b\n\n3 3 a\n\n5 1 b\n"))[0].shape == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "cause"),
+    [
+        ("train", "a N O\nb O\nc N B\n", "line 2: the line has 2 columns, but the others have 3"),
+        ("train", "a\nb\n", "a word and then its label"),
+        ("train --label 1", text_of(), "column from 2 to 3"),
+        ("train --model maxent", text_of(), "--model must be crf"),
+        ("train --format table --model crf", "a,b\n1,x\n2,y\n", "needs sentences"),
+        ("separable", text_of(), "this command takes rows"),
+    ],
+)
+def test_bad_files(linsep, command, text, cause):
+    assert cause in linsep.error(command, written("data.conll", text))
+
+
+def test_parts_never_split_a_sentence(monkeypatch):
+    monkeypatch.setattr("linsep.io.text.streams._CHUNK_BYTES", 70)
+    monkeypatch.setattr("linsep.io.datasets.batch_size_for", lambda memory: 70)
+    parts, labels = read(written("data.conll", text_of()), memory=100)
+    assert len(parts.sizes) > 2
+    assert (model := CRF().fit(parts, labels)).objective_ == pytest.approx(
+        CRF().fit(X, Y).objective_
+    )
+    assert (model.predict(parts), model.score(parts, labels)) == (Y, 1)
+    one, other = (
+        SequencePerceptron(shuffle="never").fit(*each) for each in ((parts, labels), (X, Y))
+    )
+    assert one.predict_best(X, 2) == other.predict_best(X, 2)
