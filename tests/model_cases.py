@@ -13,7 +13,16 @@ import pandas as pd
 import polars as pl
 import scipy.sparse
 
-from linsep import AveragedPerceptron, Encoder, MaxEnt, MultiLabelMaxEnt, Perceptron, Pocket
+from linsep import (
+    CRF,
+    AveragedPerceptron,
+    Encoder,
+    MaxEnt,
+    MultiLabelMaxEnt,
+    Perceptron,
+    Pocket,
+    SequencePerceptron,
+)
 from linsep.encoding.indices import IndexedFromOne
 from linsep.persist.model_file import FORMAT_VERSION
 
@@ -53,6 +62,8 @@ ESTIMATORS = {
     "multilabel": (MultiLabelMaxEnt(threshold="cv"), [["a"], ["a", "b"], []] * 4),
     "maxent": (MaxEnt(class_weight={1.0: 2}, threshold=0.4), [0.0, 1.0, 1.0] * 4),
 }
+SENTENCES = [["The", "fish", "swim"], [], ["垃圾", "fish"]], [["D", "N", "V"], [], ["N", "V"]]
+TAGGERS = {"crf": CRF(), "tagger": SequencePerceptron(pairs="all", random_state=0)}
 
 
 def fitted(estimator, kind):
@@ -64,6 +75,11 @@ def fitted(estimator, kind):
 
 
 def outputs(model, kind):
+    if kind == "sentences":
+        return {
+            "labels": model.predict(SENTENCES[0]),
+            "why": model.explain(SENTENCES[0]).select("feature", "contribution").to_dicts(),
+        }
     X = INPUTS[kind][0]
     found = model.predict(X)
     labels = list(map(repr, found if isinstance(found, list) else found.tolist()))
@@ -81,4 +97,7 @@ if __name__ == "__main__":
     for estimator, kind in cases:
         (model := fitted(estimator, kind)).save(folder / f"{estimator}-{kind}.linsep")
         expected[f"{estimator}-{kind}"] = outputs(model, kind)
+    for name, model in TAGGERS.items():
+        model.fit(*SENTENCES).save(folder / f"{name}-sentences.linsep")
+        expected[f"{name}-sentences"] = outputs(model, "sentences")
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")

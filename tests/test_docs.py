@@ -37,8 +37,10 @@ def test_page(page, tmp_path, monkeypatch):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_commands_on_public_data(data, monkeypatch):
-    monkeypatch.chdir(data.DATA)
+def test_commands_on_public_data(data, tmp_path, monkeypatch):
+    for folder in filter(Path.is_dir, data.DATA.iterdir()):
+        (tmp_path / folder.name).symlink_to(folder)
+    monkeypatch.chdir(tmp_path)
     run_commands(text for page in PAGES for text in blocks(page, "sh data"))
 
 

@@ -41,8 +41,8 @@ def rehearsals() -> list[tuple[str, Callable[[], object]]]:
             fits += [(model, 2), (model, 10)]
         jobs += [(name, functools.partial(_fit, model, X, count)) for model, count in fits]
     for kind in (Perceptron, Pocket):
-        model = kind(pick="random", max_updates=20)
-        jobs.append(("trials", functools.partial(_try, model, numbers[:20, :3])))
+        learner = kind(pick="random", max_updates=20)
+        jobs.append(("trials", functools.partial(_try, learner, numbers[:20, :3])))
     for count in (7, 10, 20, 22, 44):
         for tagger in CRF(max_iter=25), SequencePerceptron(epochs=1):
             jobs.append(("sentences", functools.partial(_tag, tagger, words[:400].tolist(), count)))

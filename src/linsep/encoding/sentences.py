@@ -1,5 +1,6 @@
 """The encoding of sentences, with a row for each token."""
 
+import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -7,17 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from linsep.arrays import Integers
+from linsep.arrays import Floats, Integers
 from linsep.encoding.base import Encoded, Feature, Options, as_list
 from linsep.encoding.parts import Parts
 from linsep.encoding.token_features import (
     QUANTITY,
     Occurrences,
+    bounds_of,
     count_columns,
     in_sentence,
     joined,
     numbered,
     occurrences,
+    of_items,
 )
 from linsep.encoding.windows import WORD_PAIRS
 from linsep.matrix.layouts.sparse import Sparse
@@ -69,20 +72,43 @@ class SentenceEncoding:
         return []
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        return self._encoded(occurrences(sentences_of(X), self.n_columns))
+        sentences = sentences_of(X)
+        if not self.n_columns and set(map(type, tokens := list(joined(sentences)))) <= {dict}:
+            with contextlib.suppress(TypeError):  # some value is nested, or bad
+                return self._of_flat_dicts(tokens)
+        return self._encoded(occurrences(sentences, self.n_columns))
 
     def grown(self, X: Any, options: Options) -> "SentenceEncoding":
         raise ValueError("The features of sentences cannot grow.")
 
+    def _of_flat_dicts(self, tokens: list[Any]) -> Encoded:
+        """Most items are known categories, which one look finds."""
+        entries = list(joined(map(dict.values, tokens)))
+        columns, values = self._columns(joined(tokens), entries), np.ones(len(entries))
+        rest = np.flatnonzero(columns < 0).tolist()
+        if not set(map(type, others := list(map(entries.__getitem__, rest)))) <= {str}:
+            keys = map(list(joined(tokens)).__getitem__, rest)
+            found = of_items(keys, others, np.array([0, len(rest)]))
+            if not np.isfinite(found.values).all():
+                raise TypeError
+            columns[rest] = self._columns(found.keys, found.entries)[found.codes]
+            values[rest] = found.values[found.codes]
+        return self._known(values, columns, bounds_of(tokens))
+
     def _encoded(self, found: Occurrences) -> Encoded:
-        tables = map(self.tables.get, found.keys, itertools.repeat(dict[Hashable, int]()))
-        known = np.fromiter(map(dict.get, tables, found.entries, itertools.repeat(-1)), np.int32)
-        columns, starts = known[found.codes], found.starts
-        values = found.values[found.codes] if (found.values != 1).any() else None
-        if len(lost := np.flatnonzero(is_lost := columns < 0)):
-            columns, starts = columns[~is_lost], starts - lost.searchsorted(starts)
-        values = np.ones(len(columns)) if values is None else values[~is_lost]
-        return Encoded(Sparse.of(values, columns, starts, self.n_features), None, len(lost))
+        columns = self._columns(found.keys, found.entries)[found.codes]
+        return self._known(found.values[found.codes], columns, found.starts)
+
+    def _columns(self, keys: Iterable[Hashable], entries: list[Any]) -> Integers:
+        tables = map(self.tables.get, keys, itertools.repeat(dict[Hashable, int]()))
+        columns = map(dict.get, tables, entries, itertools.repeat(-1))
+        return np.fromiter(columns, np.int32, len(entries))
+
+    def _known(self, values: Floats, columns: Integers, starts: Integers) -> Encoded:
+        if len(lost := (~(is_known := columns >= 0)).nonzero()[0]):
+            values, columns = values[is_known], columns[is_known]
+        layout = Sparse.of(values, columns, starts - lost.searchsorted(starts), self.n_features)
+        return Encoded(layout, None, len(lost))
 
 
 def sentences_of(X: Any, name: str = "X") -> list[Sequence[Any]]:

@@ -69,7 +69,7 @@ def occurrences(sentences: Sentences, n_columns: int) -> Occurrences:
     except TypeError:  # some are nested, or they are not all of one kind
         items = [_items(token, at) for at, own in enumerate(sentences) for token in own]
         keys, entries = (map(operator.itemgetter(at), joined(items)) for at in (0, 1))
-        found = _of_items(keys, entries, bounds_of(items))
+        found = of_items(keys, entries, bounds_of(items))
     for at in np.flatnonzero(~np.isfinite(found.values))[:1]:
         token = found.starts.searchsorted((found.codes == at).argmax(), "right") - 1
         raise in_sentence(bounds_of(sentences).searchsorted(token, "right") - 1).error(
@@ -82,7 +82,7 @@ def occurrences(sentences: Sentences, n_columns: int) -> Occurrences:
 
 def _of_flat_tokens(tokens: list[Any]) -> Occurrences:
     if (kinds := set(map(type, tokens))) <= {dict}:
-        return _of_items(joined(tokens), joined(map(dict.values, tokens)), bounds_of(tokens))
+        return of_items(joined(tokens), joined(map(dict.values, tokens)), bounds_of(tokens))
     if kinds <= {list, tuple}:
         names, codes = numbered(joined(tokens))
         if set(map(type, names)) <= {str}:
@@ -91,7 +91,7 @@ def _of_flat_tokens(tokens: list[Any]) -> Occurrences:
     raise TypeError
 
 
-def _of_items(keys: Iterable[Hashable], entries: Iterable[Any], starts: Integers) -> Occurrences:
+def of_items(keys: Iterable[Hashable], entries: Iterable[Any], starts: Integers) -> Occurrences:
     """A table for each key is quicker than one of pairs, whose hashes are not kept."""
     new_code = itertools.count().__next__
     tables: dict[Hashable, dict[Any, int]] = defaultdict(lambda: defaultdict(new_code))

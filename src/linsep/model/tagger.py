@@ -28,13 +28,14 @@ _SCORES_AT_ONCE = 2**20
 class Tagger(Classifier):
     """`coef` has a row for each label, and is sparse with observed pairs. The intercept is 0."""
 
+    coef: Any
     transitions: Floats  # from, to
     gives = "a label for each token"
 
     def scores(self, encoded: Encoded) -> Floats:
         """Of each token and label."""
         if scipy.sparse.issparse(self.coef):
-            return pair_scores(encoded.layout, scipy.sparse.csc_array(self.coef))
+            return pair_scores(encoded.layout, self.coef.tocsc())
         return score_rows(encoded.layout, self.coef, self.intercept, self.threads)
 
     def lattices(self, X: Any, allowed: Any = None) -> Iterator["Lattice"]:
@@ -49,7 +50,8 @@ class Tagger(Classifier):
         for first, stop in pairwise(sorted({*firsts.tolist(), len(sentences)})):
             scores = self.scores(Encoded(layout.section(bounds[first], bounds[stop])))
             own = bounds[first : stop + 1] - bounds[first]
-            for token in np.flatnonzero(~np.isfinite(scores).all(axis=1))[:1]:
+            if not np.isfinite(scores).all():
+                token = np.isfinite(scores).all(axis=1).argmin()
                 place = in_sentence(first + own.searchsorted(token, "right") - 1)
                 raise place.error("its values are so large that the scores overflow.")
             if limits is not None:

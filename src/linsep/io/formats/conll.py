@@ -13,28 +13,29 @@ from linsep.schema.numerals import parse_numeral
 
 _SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
 _COMMENT = re.compile(r"#\s*[\w.]+ = |#\s+\S+(\s+\S+){4}")  # but # can be a word
+_CELL = re.compile(r'".*"|.+[,;].*|\|')
 _DOCUMENT = "-DOCSTART-"
 _WORD, _LABEL, _UNUSED = "word", "label", ""
 
 
 def recognises(file: InputFile) -> bool:
-    """A table can have blank lines too, but seldom between so many runs of other lengths."""
+    """A table can have blank lines too. But it has a header, quotes, separators or numbers."""
     if file.suffix in _SUFFIXES:
         return True
     sentences = [list(map(_fields, each)) for each in first_sentences(file, _is_remark)]
     rows = [row for each in sentences for row in each]
-    if (
-        file.suffix == ".csv"
-        or len(set(map(len, sentences))) < 2
-        or len(rows) > 100 * len(sentences)
-    ):
+    if file.suffix == ".csv" or len(set(map(len, sentences))) < 2:
         return False
-    at = int(_are_numbered(sentences))
-    is_even = sum(len(row) == len(rows[0]) > at + 1 for row in rows) > 0.9 * len(rows)
-    return is_even and all(
-        2 * sum(len(row) > at and parse_numeral(row[column]) is None for row in rows) > len(rows)
-        for column in (at, -1)
-    )
+    first, even = int(_are_numbered(sentences)), [row for row in rows if len(row) == len(rows[0])]
+    if len(even) < 0.9 * len(rows) or len(rows) > 60 * len(sentences) or len(even[0]) < first + 2:
+        return False
+    columns, tag = list(zip(*even, strict=True))[first:], even[0][-1]
+    is_header = columns[-1].count(tag) == 1 and not (tag.isupper() or tag[:2] in ("B-", "I-"))
+    return not is_header and all(2 * sum(map(_is_cell, each)) < len(even) for each in columns)
+
+
+def _is_cell(field: str) -> bool:
+    return bool(_CELL.fullmatch(field)) or parse_numeral(field) is not None
 
 
 def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
