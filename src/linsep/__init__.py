@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from linsep import plot
     from linsep.encoding.parts import Parts
     from linsep.estimators.candidates import candidates
+    from linsep.evaluation.held_out import evaluate_held_out
     from linsep.evaluation.label_measures import MultiLabelEvaluation
     from linsep.evaluation.measures import Evaluation
-    from linsep.evaluation.scoring import evaluate, evaluate_held_out
+    from linsep.evaluation.scoring import evaluate
     from linsep.evaluation.spans import TaggingEvaluation
     from linsep.experiments.result import Trials
     from linsep.experiments.target import RandomTarget
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
         load,
     )
     from linsep.io.reading import read
+    from linsep.pages.report import report
     from linsep.persist.onnx import to_onnx
+    from linsep.persist.sql import to_sql
     from linsep.separable.verdict import Separability, pairwise_separability, separability
 
 # Imported on first use, so that `linsep --help` loads neither Numba nor scikit-learn.
@@ -52,10 +55,12 @@ _HOMES = {
     "Trials": "experiments.result",
     "candidates": "estimators.candidates",
     "evaluate": "evaluation.scoring",
-    "evaluate_held_out": "evaluation.scoring",
+    "evaluate_held_out": "evaluation.held_out",
     "load": "faces",
     "pairwise_separability": "separable.verdict",
     "read": "io.reading",
+    "report": "pages.report",
+    "to_sql": "persist.sql",
     "separability": "separable.verdict",
     "to_onnx": "persist.onnx",
     "trials": "experiments.trials",
@@ -85,8 +90,10 @@ __all__ = [
     "pairwise_separability",
     "plot",
     "read",
+    "report",
     "separability",
     "to_onnx",
+    "to_sql",
     "trials",
 ]
 

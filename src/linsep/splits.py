@@ -1,8 +1,11 @@
-"""Seeded, stratified splits that keep rare classes in the training part, and groups together."""
+"""Seeded, stratified splits that keep rare classes in training and groups together; or by time."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from linsep.arrays import Array, Integers
+from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_count, check_number
 
 Split = tuple[Integers, Integers]  # training rows and held-out rows, each in their original order
@@ -59,3 +62,55 @@ def _places_in_class(y: Array, seed: int) -> tuple[Integers, Integers]:
     rank = np.empty(len(y), np.int64)
     rank[by_class] = np.arange(len(y)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return rank, sizes[labels]
+
+
+def time_splits(times: Array, holdout: float | None, n_folds: int | None) -> list[Split]:
+    """Each tests on rows that are later than all of its training rows.
+
+    The folds are the last of `n_folds + 1` equal periods. Rows of one time stay together.
+    """
+    if holdout is None:
+        check_count("cv", n_folds, least=2)
+        shares = np.linspace(0, 1, (n_folds or 0) + 2)[1:-1]
+    else:
+        check_number("holdout", holdout, least=0, most=1, open=True)
+        shares = np.array([1 - holdout])
+    _, ranks, sizes = np.unique(times, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        raise ValueError("All rows have the same time, so none are later than others.")
+    before = np.cumsum(sizes)[:-1] / len(times)
+    cuts = [*np.unique(abs(before - shares[:, None]).argmin(axis=1) + 1).tolist(), len(sizes)]
+    return [
+        (np.flatnonzero(ranks < start), np.flatnonzero((ranks >= start) & (ranks < stop)))
+        for start, stop in pairwise(cuts)
+    ]
+
+
+class RowFacts(NamedTuple):
+    """What is known of each row, beside its features and its label."""
+
+    weights: Floats | None = None
+    groups: Integers | None = None
+    times: Array | None = None
+
+    def take(self, rows: Integers) -> "RowFacts":
+        own: list[Any] = [None if each is None else each[rows] for each in self]
+        return RowFacts(*own)
+
+    def splits(
+        self, y: Array, holdout: float | None, n_folds: int | None, seed: int
+    ) -> list[Split]:
+        """With times and groups, a group that training has is not tested."""
+        if self.times is None:
+            if holdout is None:
+                return fold_splits(y, n_folds or 0, seed, self.groups)
+            return [holdout_split(y, holdout, seed, self.groups)]
+        splits, groups = time_splits(self.times, holdout, n_folds), self.groups
+        if groups is not None:
+            splits = [(kept, held[~np.isin(groups[held], groups[kept])]) for kept, held in splits]
+        if not (splits := [(kept, held) for kept, held in splits if len(held)]):
+            raise ValueError(
+                "Every group of the later rows also has earlier ones, so no split can go by both "
+                "time and group. Use the time to test on known groups, or the group for new ones."
+            )
+        return splits

@@ -18,7 +18,7 @@ def test_the_homework_trials(linsep, in_data):
 
 def test_generated_trials_report_capped_runs(linsep):
     report = linsep("trials random:20 --dims 3 --noise 0.05 --max-updates 99 --plot runs.svg")
-    assert "hit the cap and are left out" in report
+    assert "hit the cap" in report
     assert "<svg" in Path("runs.svg").read_text(encoding="utf-8")
 
 

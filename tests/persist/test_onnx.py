@@ -46,7 +46,7 @@ def test_missing_numbers(binarize, has_gaps_in_training):
 
 
 @pytest.mark.parametrize(
-    ("kind", "cause"), [("polars", "'zip', 'seen', 'text'"), ("dicts", "named features")]
+    ("kind", "cause"), [("polars", "free text.*'text'"), ("dicts", "named features")]
 )
 def test_other_inputs_are_refused(kind, cause):
     with pytest.raises(ValueError, match=cause):

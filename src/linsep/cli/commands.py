@@ -20,7 +20,10 @@ from linsep.cli.display import StatusDisplay, printable, say
 from linsep.cli.interrupts import INTERRUPTED
 from linsep.messages import Option, worded
 
+_FIRST_GROUPS = "Arguments", "Options", "Rows", "Data", "Features"
 _OTHER_NAMES = {
+    "coef_init": "--start",
+    "intercept_init": "--start",
     "random_state": "--seed",
     "verbatim": "--categorical or --ignore",
     "MultiLabelMaxEnt": "--model multilabel",
@@ -45,6 +48,19 @@ def _option(option: Option) -> str:
 
 
 class Command(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Under the title of each one's group."""
+        groups: dict[str, list[Any]] = {title: [] for title in _FIRST_GROUPS}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                title = getattr(parameter, "rich_help_panel", None) or "Options"
+                is_argument = parameter.param_type_name == "argument"
+                groups.setdefault("Arguments" if is_argument else title, []).append(record)
+        for title, records in groups.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuses `--test a b`, as from a pattern that the shell expanded: b would join DATA."""
         words, rest = list(args), super().parse_args(ctx, args)

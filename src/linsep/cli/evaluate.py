@@ -1,5 +1,6 @@
 """`linsep evaluate`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,13 +12,18 @@ from linsep.cli.options import (
     BatchMemory,
     FileOptions,
     ModelFile,
+    ReportFile,
+    RowOptions,
     SeveralData,
     Threshold,
+    given,
     load_classifier,
 )
+from linsep.cli.scoring import check_report_path, save_report, tested_on
 
 if TYPE_CHECKING:
     from linsep.evaluation.duplicates import KnownRows
+    from linsep.evaluation.held_out import Tested
     from linsep.evaluation.measures import Evaluation
     from linsep.io.datasets import Dataset
     from linsep.io.options import ReadOptions
@@ -35,7 +41,9 @@ def evaluate(
         typer.Option(metavar="FILE", help="The training file, to count the rows that both have."),
     ] = None,
     threshold: Threshold = None,
+    report: ReportFile = None,
     as_json: AsJson = False,
+    rows_options: RowOptions,
     memory: BatchMemory = None,
     files: FileOptions,
 ) -> None:
@@ -43,20 +51,38 @@ def evaluate(
     from linsep.evaluation.duplicates import KnownRows
     from linsep.evaluation.spans import TaggingEvaluation
     from linsep.io.datasets import read_in_parts
+    from linsep.io.template import Template
+    from linsep.model.chooser import Chooser
+    from linsep.model.linear import classifier_of
     from linsep.model.multilabel import MultiLabel
     from linsep.model.tagger import Tagger
 
     model = load_classifier(model_file, threshold)
-    request, training = files.batches_like(model, memory), None
+    if report is not None:
+        check_report_path(report, [model_file, *files.paths(data), *files.paths(train)])
+        classifier_of(model)
+    source = replace(model.source or Template.of(model).source, **given(rows_options))
+    model, training = replace(model, source=source) if given(rows_options) else model, None
+    # A group's rows, and those of a report, must be seen together.
+    is_whole = report is not None or source.group is not None
+    keep = tuple(given(rows_options).values())
+    request = (
+        files.request_like(model, keep=keep)
+        if is_whole
+        else files.batches_like(model, memory, keep=keep)
+    )
+    if isinstance(model, Chooser) and source.group is None:
+        raise ValueError("A choice needs --group, the column that says which rows compete.")
     if train is not None and isinstance(model, Tagger):
         raise ValueError("--train counts repeated rows, so it does not apply to a tagger.")
     if train is not None:
         parts = read_in_parts(train, files.batches_like(model, memory, is_second_file=True))
         training = KnownRows(model.features, (part.X for part in parts))
-    result, last = evaluate_files(model, data, request, training)
+    tested, last = evaluate_files(model, data, request, training)
+    result = tested.result
     reports.say_unseen(result.unseen_features)
-    tables = {"per_class": result.per_class()}
-    if not isinstance(model, MultiLabel):
+    tables = {} if isinstance(model, Chooser) else {"per_class": result.per_class()}
+    if not isinstance(model, MultiLabel | Chooser):
         tables["confusions"] = result.confusions()
         if isinstance(result, TaggingEvaluation):
             tables |= {} if result.f1 is None else {"per_span": result.per_span()}
@@ -72,25 +98,34 @@ def evaluate(
             ("Model", reports.model_summary(model.estimator, model.parameters, model.fit)),
         ]
         show(
-            *aligned([*summary, *reports.test_summary("Accuracy", result)], left=2),
-            *_tables(result, tables),
+            *aligned(
+                [
+                    *summary,
+                    *reports.row_summary(model.source),
+                    *reports.test_summary("Accuracy", result),
+                ],
+                left=2,
+            ),
+            *(_tables(result, tables) if tables else ()),
         )
+    if report is not None:
+        save_report(report, model, [tested], last.name, [last], are_later=True)
 
 
 def evaluate_files(
     model: "Classifier", data: str | list[str], request: "ReadOptions", training: "KnownRows | None"
-) -> tuple["Evaluation", "Dataset"]:
-    """Batch by batch. Also gives the last one."""
-    import linsep
-    from linsep.io.datasets import read_in_parts
+) -> tuple["Tested", "Dataset"]:
+    """Batch by batch, or with no `batch_size` at once. The rows are those of the last batch."""
+    from linsep.io.datasets import read_dataset, read_in_parts
 
     total = None
-    for part in read_in_parts(data, request):
-        with part.naming_lines():
-            result = linsep.evaluate(model, part.X, part.y, training=training)
-        total = result if total is None else total + result
+    for part in (
+        read_in_parts(data, request) if request.batch_size else [read_dataset(data, request)]
+    ):
+        tested = tested_on(model, part, training=training)
+        total = tested.result if total is None else total + tested.result
     reports.say_notes(part)
-    return total or result, part
+    return tested._replace(result=total), part
 
 
 def _tables(result: "Evaluation", tables: dict[str, Any]) -> list[str]:

@@ -7,13 +7,13 @@ import typer
 from linsep.cli import reports
 from linsep.cli.display import aligned, printable, say, show, show_json
 from linsep.cli.options import AsJson, FileOptions, ModelFile, given
+from linsep.cli.statistics import StatsOptions, statistics
 from linsep.cli.tagging import explain_sentence, transition_lines
 
 if TYPE_CHECKING:
     from linsep.model.linear import Classifier
 
 _DEFAULT_ROWS = 5
-_STATISTICS = {"coef": ".5g", "std_error": ".5g", "z": ".2f", "p_value": ".3g"}
 
 
 def explain(
@@ -29,18 +29,16 @@ def explain(
     stats: Annotated[
         bool,
         typer.Option(
-            "--stats", help="Standard errors of a fit with --alpha 0. DATA is its training file."
+            "--stats", help="Inference for a fit with --alpha 0. DATA is its training file."
         ),
     ] = False,
-    reference: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="For --stats, the class to measure from.")
-    ] = None,
+    inference: StatsOptions,
     as_json: AsJson = False,
     files: FileOptions,
 ) -> None:
     """Show each class's strongest features, or why rows get their predictions."""
     from linsep.model import explanation
-    from linsep.model.linear import classifier_of, labeller_of
+    from linsep.model.linear import labeller_of
     from linsep.model.tag_explanation import TRANSITION
     from linsep.model.tagger import Tagger
     from linsep.persist.model_file import read_model
@@ -50,10 +48,13 @@ def explain(
         raise ValueError("--row needs DATA, the file that the row is in.")
     if data is None and not stats and (unused := list(given(files))):
         raise ValueError(f"--{unused[0]} says how to read DATA, but there is none.")
-    if (stats and row is not None) or (reference is not None and not stats):
-        raise ValueError("--reference goes with --stats, and --row does not.")
+    if (stats and row is not None) or (given(inference) and not stats):
+        raise ValueError(
+            f"--{next(iter(given(inference)), 'reference')} goes with --stats, and --row does not."
+        )
+    facts: dict[str, Any] = {}
     if stats:
-        table, lines = _statistics(classifier_of(model), data, reference, files)
+        table, facts, lines = statistics(labeller_of(model), data, inference, files)
     elif data is None:
         table = explanation.explain(model, None, top)
         if isinstance(model, Tagger):
@@ -64,7 +65,7 @@ def explain(
     else:
         table, lines = _rows(labeller_of(model), data, row, top, files)
     if as_json:
-        show_json({"explanation": table.to_dicts()})
+        show_json({"explanation": table.to_dicts()} | facts)
     else:
         show(*lines)
 
@@ -95,6 +96,8 @@ def _strongest(table: Any) -> list[str]:
 def _rows(
     model: "Classifier", data: str, row: int | None, top: int, files: FileOptions
 ) -> tuple[Any, list[str]]:
+    import polars as pl
+
     from linsep.io.datasets import read_dataset
     from linsep.model.explanation import explain
     from linsep.model.tagger import Tagger
@@ -114,6 +117,8 @@ def _rows(
     first = row or 0
     table = explain(model, dataset.X[first : first + (_DEFAULT_ROWS if row is None else 1)], top)
     table, lines = table.with_columns(table["row"] + first), []
+    if "class" not in table.columns:  # a candidate has a score, and no class
+        table = table.select("row", pl.lit("this row").alias("class"), pl.exclude("row"))
     for (index, label), part in table.group_by("row", "class", maintain_order=True):
         verdict = (
             f" is predicted as {part['prediction'][0]}"
@@ -128,39 +133,4 @@ def _rows(
         total = (f"Score for {label}", "", f"{part['contribution'].sum():+.3f}")
         lines += ["", printable(f"Row {index}{where}{verdict}.")]
         lines += aligned([("Feature", "Value", "Contribution"), *rows, total])
-    return table, lines[1:]
-
-
-def _statistics(
-    model: "Classifier", data: str | None, reference: str | None, files: FileOptions
-) -> tuple[Any, list[str]]:
-    from linsep.estimators.loading import estimator_of
-    from linsep.estimators.maxent import MaxEnt
-    from linsep.io.datasets import read_dataset
-
-    if data is None or not model.has_probabilities:
-        raise ValueError("--stats needs a MaxEnt model, and its training file as DATA.")
-    dataset = read_dataset(data, files.request_like(model))
-    reports.say_notes(dataset)
-    labels = {str(label): label for label in model.classes.tolist()}
-    with dataset.naming_lines():
-        table = estimator_of(model, MaxEnt).summary(
-            dataset.X, dataset.y, reference=labels.get(reference or "", reference)
-        )
-    lines = []
-    for part in table.partition_by("class") if "class" in table.columns else [table]:
-        first = part.row(0, named=True)
-        pair = first.get("class", model.classes[-1]), first.get("against", model.classes[0])
-        title = "{} against {}".format(*pair)
-        rows = [
-            (
-                f"{each['name']} ({each['note']})" if each.get("note") else each["name"],
-                *(
-                    "" if each[key] is None else f"{each[key]:{spec}}"
-                    for key, spec in _STATISTICS.items()
-                ),
-            )
-            for each in part.iter_rows(named=True)
-        ]
-        lines += ["", *aligned([(title, "Coef", "Std error", "z", "p-value"), *rows])]
     return table, lines[1:]

@@ -15,7 +15,14 @@ if TYPE_CHECKING:
     from linsep.io.datasets import Dataset
 
 ModelName = Literal[
-    "maxent", "perceptron", "pocket", "averaged", "multilabel", "crf", "sequence-perceptron"
+    "maxent",
+    "perceptron",
+    "pocket",
+    "averaged",
+    "multilabel",
+    "choice",
+    "crf",
+    "sequence-perceptron",
 ]
 _ESTIMATORS = {
     "maxent": "maxent:MaxEnt",
@@ -23,6 +30,7 @@ _ESTIMATORS = {
     "pocket": "perceptron:Pocket",
     "averaged": "averaged:AveragedPerceptron",
     "multilabel": "multilabel:MultiLabelMaxEnt",
+    "choice": "choice:MaxEntChoice",
     "crf": "crf:CRF",
     "sequence-perceptron": "sequence_perceptron:SequencePerceptron",
 }
@@ -119,6 +127,14 @@ class ModelOptions:
         int | None,
         option("Perceptrons", "The cap. Default: 100,000; 1,000 for the pocket.", metavar="N"),
     ] = None
+    start: Annotated[
+        str | None,
+        option(
+            "Perceptrons",
+            "The first weights, any intercept before the others.",
+            metavar="W0,W1,...",
+        ),
+    ] = None
     epochs: Annotated[
         int | None,
         option(
@@ -133,6 +149,8 @@ class ModelOptions:
         kind = pkgutil.resolve_name(f"linsep.estimators.{_ESTIMATORS[model]}")
         accepted, settings = inspect.signature(kind).parameters, given(self)
         settings.pop("model", None)
+        if "max_updates" in accepted:
+            settings.pop("start", None)
         settings["random_state"] = settings.pop("seed")
         if "verbose" not in accepted:
             settings.pop("verbose", None)
@@ -148,6 +166,29 @@ class ModelOptions:
         if self.scale == "none":
             settings["scale"] = None
         return kind(encoder=encoder, **settings)
+
+    def starting_weights(self, encoder: Any, X: Any) -> dict[str, Any]:
+        """With more than two classes, semicolons stand between their weights."""
+        if self.start is None:
+            return {}
+        import numpy as np
+
+        from linsep import alerts
+        from linsep.parameters import unfitted
+
+        with alerts.collecting():
+            count = len(unfitted(encoder).fit(X).get_feature_names_out())
+        try:
+            rows = np.array([each.split(",") for each in self.start.split(";")], np.float64)
+        except ValueError:
+            rows = np.empty((0, 0))
+        if rows.shape[1] == count + 1:
+            return {"coef_init": rows[:, 1:], "intercept_init": rows[:, 0]}
+        if rows.shape[1] != count:
+            raise ValueError(
+                f"--start needs {count:,} numbers between commas, or an intercept and then those."
+            )
+        return {"coef_init": rows}
 
     def estimator_for(self, encoder: Any, dataset: "Dataset") -> Any:
         """A file of sentences, or of several labels a row, selects its kind of model."""

@@ -55,8 +55,8 @@ def load_classifier(path: Path, threshold: float | None = None) -> "Classifier":
     model = labeller_of(read_model(path))
     if threshold is None:
         return model
-    if hasattr(model, "transitions"):
-        raise ValueError("--threshold does not apply to a tagger.")
+    if "threshold" not in model.parameters and model.has_probabilities:
+        raise ValueError(f"--threshold does not apply to a {model.estimator}.")
     if not model.has_probabilities:
         raise ValueError(f"--threshold needs MaxEnt. A {model.estimator} has no probabilities.")
     (checked_thresholds if isinstance(model, MultiLabel) else check_threshold)(
@@ -71,13 +71,16 @@ def split_names(values: list[str] | None) -> list[str]:
 
 
 def option(group: str, help: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=f"({group}) {help}", metavar=metavar, show_default=False)
+    return typer.Option(
+        *names, help=help, metavar=metavar, show_default=False, rich_help_panel=group
+    )
 
 
 def choice(group: str, help: str, names: Sequence[str]) -> Any:
     """For names that the library lists, and checks itself."""
     return typer.Option(
-        help=f"({group}) {help}",
+        help=help,
+        rich_help_panel=group,
         metavar=f"<{'|'.join(names)}>",
         autocompletion=lambda: list(names),
         show_default=False,
@@ -188,6 +191,9 @@ class TrainingDataOptions:
     positive: Annotated[
         str | None, option("Data", "This label against all the rest.", metavar="LABEL")
     ] = None
+    classes: Annotated[
+        list[str] | None, option("Data", "Use only the rows of these labels.", metavar="A,B")
+    ] = None
     label_separator: Annotated[
         str | None, option("Data", "What stands between the labels in one cell.", metavar="TEXT")
     ] = None
@@ -211,7 +217,8 @@ class TrainingDataOptions:
         categorical = split_names(features.categorical) if features.binarize is None else []
         names = [*categorical, *split_names(features.text), *split_names(features.ignore)]
         verbatim = "all" if categorical == ["all"] else names
-        request = ReadOptions(verbatim=verbatim, **given(files), **given(self))
+        own: dict[str, Any] = given(self) | {"classes": split_names(self.classes) or None}
+        request = ReadOptions(verbatim=verbatim, **given(files), **own)
         dataset = read_dataset(path, request, memory, client)
         if dataset.source.has_sentences and not takes_sentences:
             raise ValueError(
@@ -219,6 +226,32 @@ class TrainingDataOptions:
                 "its lines as such."
             )
         return dataset
+
+
+@dataclass(frozen=True)
+class RowOptions:
+    weight: Annotated[
+        str | None, option("Rows", "Weigh the rows by this, in fits and scores.", metavar="COLUMN")
+    ] = None
+    group: Annotated[
+        str | None,
+        option(
+            "Rows",
+            "Rows that share this stay together in splits, or compete in a choice.",
+            metavar="COLUMN",
+        ),
+    ] = None
+
+    def left_out_of(self, features: "FeatureOptions") -> "FeatureOptions":
+        names = [*split_names(features.ignore), *filter(None, [self.weight, self.group])]
+        quoted = ['"{}"'.format(name.replace('"', '""')) for name in dict.fromkeys(names)]
+        return dataclasses.replace(features, ignore=quoted or None)
+
+
+ReportFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE.html", help="Write a page of scores, curves and mistakes."),
+]
 
 
 @dataclass(frozen=True)

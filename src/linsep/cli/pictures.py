@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from linsep.io.datasets import Dataset
     from linsep.model.linear import Classifier
 
-STILLS = (".png", ".svg", ".pdf")
+STILLS, FILMS = (".png", ".svg", ".pdf"), (".gif", ".html")
 _FEW_CLASSES = 20
 
 
@@ -102,12 +102,17 @@ def save_data(
 
 
 def save_training(
-    path: Path, model: "LinearClassifier", dataset: "Dataset", result: "Evaluation", part: str
+    path: Path,
+    model: "LinearClassifier",
+    dataset: "Dataset",
+    result: "Evaluation",
+    part: str,
+    test: Any,
 ) -> None:
-    """`result` is the evaluation to draw, and `part` says of which rows."""
+    """`result` is the evaluation to draw, and `part` says of which rows. `test` is (X, y)."""
     from linsep import plot
 
-    if path.suffix.lower() == ".gif":
+    if path.suffix.lower() in FILMS:
         with _drawing(path):
             plot.animate(cast("Perceptron", model), dataset.X, dataset.y, path)
         return
@@ -122,7 +127,10 @@ def save_training(
     if len(model.classes_) > _FEW_CLASSES:
         layout = [["history", "weights"], ["boundary"] * 2, ["confusion"] * 2], (14, 24), [2, 3, 5]
     with _figure(path, *layout[:2], height_ratios=layout[2]) as axes:
-        (plot.cv_curve if hasattr(model, "cv_curve_") else plot.history)(model, ax=axes["history"])
+        if hasattr(model, "cv_curve_"):
+            plot.cv_curve(model, ax=axes["history"])
+        else:
+            plot.history(model, test if hasattr(model, "max_updates") else None, ax=axes["history"])
         plot.boundary(model, dataset.X, dataset.y, ax=axes["boundary"])
         plot.weights(model, ax=axes["weights"])
         plot.confusion(result, ax=axes["confusion"])
@@ -134,6 +142,9 @@ def save_trials(path: Path, result: "Trials") -> None:
     from linsep.plot.curves import telling_measures
 
     measures = telling_measures(result)[:2]
-    with _figure(path, [measures], (6.5 * len(measures), 4.2)) as axes:
+    panels = [measures, *[["curves"] * len(measures)] * (result.curves is not None)]
+    with _figure(path, panels, (max(6.5 * len(measures), 8), 4.2 * len(panels))) as axes:
+        if result.curves is not None:
+            plot.history(result, ax=axes["curves"])
         for measure in measures:
             plot.trials(result, measure, ax=axes[measure])

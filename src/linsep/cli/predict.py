@@ -2,8 +2,9 @@
 
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -27,6 +28,10 @@ def predict(
     data: SeveralData,
     *,
     proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="K", help="Add the best K labels with their probabilities."),
+    ] = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy this column to the output.")
     ] = None,
@@ -44,9 +49,9 @@ def predict(
 ) -> None:
     """Write CSV with a prediction for each row, in order. A tagger adds a column to its input."""
     from linsep import progress
-    from linsep.io.datasets import read_in_parts
+    from linsep.io.datasets import read_dataset, read_in_parts
     from linsep.io.predictions import PredictionWriter
-    from linsep.model.predicting import in_blocks
+    from linsep.model.chooser import Chooser
     from linsep.model.tagger import Tagger
 
     if output is not None:
@@ -58,10 +63,15 @@ def predict(
     if "prediction" in split_names(keep):
         raise ValueError("--keep prediction would give two columns that name.")
     model = load_classifier(model_file, threshold)
-    if proba and not model.has_probabilities:
+    if (proba or top) and not model.has_probabilities:
         raise ValueError(
-            f"--proba needs MaxEnt or a CRF. A {model.estimator} has no probabilities."
+            f"--proba and --top need MaxEnt. A {model.estimator} has no probabilities."
         )
+    if top and isinstance(model, Tagger | Chooser):
+        raise ValueError(f"--top does not apply to a {model.estimator}. --proba does.")
+    if isinstance(model, Chooser) and not (model.source and model.source.group):
+        raise ValueError("This model does not know its column of groups. Train it with --group.")
+    ranks = range(min(top or 0, len(model.classes)))
     request = files.batches_like(
         model,
         memory,
@@ -76,7 +86,8 @@ def predict(
             partial = stack.enter_context(replacing(output))
             stream = stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
         writer = PredictionWriter(stream, printable if stream.isatty() else str, guards=not as_is)
-        for part in read_in_parts(data, request):
+        is_whole = isinstance(model, Chooser)  # a group's rows can lie anywhere
+        for part in [read_dataset(data, request)] if is_whole else read_in_parts(data, request):
             if stream.isatty():
                 StatusDisplay.clear()
             if isinstance(model, Tagger):
@@ -84,14 +95,20 @@ def predict(
                 continue
             with part.naming_lines():
                 encoded = model.encode(part.X)
+            labels, shares = _predicted(model, part, encoded, bool(proba or top))
+            texts, numbers = {"prediction": list(map(model.spelled, labels))}, {}
+            order = (-shares).argsort(axis=1, kind="stable") if top else shares
+            for rank in ranks:
+                texts[f"label_{rank + 1}"] = model.classes[order[:, rank]].tolist()
+                numbers[f"probability_{rank + 1}"] = shares[
+                    range(len(order)), order[:, rank]
+                ].tolist()
+            if proba:
+                heads = ["probability"] if is_whole else [f"p_{label}" for label in model.classes]
+                numbers |= dict(zip(heads, shares.T.tolist(), strict=True))
             if n_rows == 0:
-                shares = [f"p_{label}" for label in model.classes] if proba else []
-                writer.header([*(column.name for column in part.kept), "prediction", *shares])
-            labels = in_blocks(model, encoded, type(model).labels).tolist()
-            numbers = (
-                in_blocks(model, encoded, type(model).probabilities).T.tolist() if proba else []
-            )
-            writer.rows([*part.kept, list(map(model.spelled, labels))], numbers)
+                writer.header([*(column.name for column in part.kept), *texts, *numbers])
+            writer.rows([*part.kept, *texts.values()], list(numbers.values()))
             n_rows, n_unseen = n_rows + len(labels), n_unseen + encoded.n_unseen
             progress.report("Reading", None, f"{n_rows:,} rows")
     reports.say_notes(part)
@@ -103,3 +120,27 @@ def predict(
     reports.say_unseen(n_unseen)
     if output is not None:
         say(f"Wrote {n_rows:,} predictions to {output}.")
+
+
+def _predicted(model: Any, part: Any, encoded: Any, wants_shares: bool) -> tuple[list[Any], Any]:
+    """Each row's label and, if they are wanted, its probabilities."""
+    import numpy as np
+
+    from linsep.estimators.choice import choice_sets
+    from linsep.io.row_columns import row_columns
+    from linsep.model.chooser import Chooser
+    from linsep.model.predicting import in_blocks
+
+    if not isinstance(model, Chooser):
+        shares = in_blocks(model, encoded, type(model).probabilities) if wants_shares else None
+        return in_blocks(model, encoded, type(model).labels).tolist(), shares
+    assert model.source is not None
+    source, scores = replace(model.source, weight=None, time=None), model.scores(encoded)
+    if (names := row_columns(part, source).get("groups")) is None:
+        raise ValueError(
+            f"{part.name} lacks the column {source.group!r}, which says which rows compete."
+        )
+    groups = choice_sets(names, len(scores))
+    return model.best_rows(scores, groups).tolist(), np.exp(model.log_shares(scores, groups))[
+        :, None
+    ]

@@ -32,14 +32,21 @@ def accuracy(result: "Evaluation") -> str:
         f1 = f"micro-F1 {several.micro_f1:.4f}, macro-F1 {several.macro_f1:.4f}"
         return f"{f1}; all labels right in {result.accuracy:.2%} of {counted(result.rows, 'row')}"
     errors = f"{counted(result.errors, 'error')} in {counted(result.rows, result.unit)}"
-    return f"{result.accuracy:.2%} right, {errors} (majority baseline {result.baseline:.2%})"
+    kind = "chance" if result.unit == "choice" else "majority"
+    return f"{result.accuracy:.2%} right, {errors} ({kind} baseline {result.baseline:.2%})"
 
 
 def test_summary(title: str, result: Any) -> list[tuple[str, str]]:
-    measures = {"log loss": result.log_loss, "ROC AUC": result.roc_auc}
-    notes = [
-        ", ".join(f"{name} {value:.4f}" for name, value in measures.items() if value is not None)
+    intervals, names = result.intervals, {"log_loss": "log loss", "roc_auc": "ROC AUC"}
+    measures = [
+        f"{name} {value:.4f}"
+        + (" ({:.4f} to {:.4f})".format(*intervals[key]) if key in intervals else "")
+        for key, name in names.items()
+        if (value := getattr(result, key)) is not None
     ]
+    if not hasattr(result, "spans") and getattr(result, "f1", None) is not None:
+        measures.append(f"{'F1' if len(result.classes) == 2 else 'macro F1'} {result.f1:.4f}")
+    notes = ["95% interval {:.2%} to {:.2%}".format(*intervals["accuracy"]), ", ".join(measures)]
     if hasattr(result, "spans") and result.f1 is not None:
         notes.append(
             f"spans: F1 {result.f1:.2%}, precision {result.precision:.2%}, "
@@ -63,7 +70,7 @@ def test_facts(result: "Evaluation") -> dict[str, Any]:
         for name in ("micro_f1", "macro_f1", "f1", "precision", "recall")
         if getattr(result, name, None) is not None
     }
-    others = ("log_loss", "roc_auc", "unknown_labels", "unseen_features", "duplicates")
+    others = ("log_loss", "roc_auc", "intervals", "unknown_labels", "unseen_features", "duplicates")
     return facts | {name: value for name in others if (value := getattr(result, name)) is not None}
 
 
@@ -116,6 +123,18 @@ def text_summary(model: "Classifier") -> list[tuple[str, str]]:
     names = [f"{name}: " * (len(recipes) > 1) for name, _ in recipes]
     lines = [name + recipe.description for name, (_, recipe) in zip(names, recipes, strict=True)]
     return _titled("Text", lines[:_MOST_NAMES_SHOWN])
+
+
+def row_summary(source: Any) -> list[tuple[str, str]]:
+    uses = {
+        "weight": "weighted by {!r}",
+        "group": "grouped by {!r}",
+        "time": "split by the time in {!r}",
+    }
+    parts = [
+        text.format(name) for key, text in uses.items() if (name := getattr(source, key, None))
+    ]
+    return [("Rows", ", ".join(parts))] * bool(parts)
 
 
 def _titled(title: str, lines: list[str]) -> list[tuple[str, str]]:

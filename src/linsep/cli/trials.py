@@ -57,7 +57,8 @@ def trials(
         typer.Option(metavar="P", help="For random:N, the chance that a label is flipped."),
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw histograms: PNG, SVG or PDF.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw histograms and mean errors: PNG, SVG or PDF."),
     ] = None,
     as_json: AsJson = False,
     model_options: ModelOptions,
@@ -91,16 +92,19 @@ def trials(
 
     started = time.perf_counter()
     with dataset.naming_lines() if dataset and not test_set else contextlib.nullcontext():
-        result = linsep.trials(model, X, y, runs, test_set)
+        rows: Any = X
+        start = model_options.starting_weights(
+            features.encoder(), rows if dataset else rows.sample(0)[0]
+        )
+        has_curves = plot is not None and hasattr(model, "max_updates")
+        result = linsep.trials(model, X, y, runs, test_set, curves=has_curves, **start)
     seconds = time.perf_counter() - started
     if dataset is not None and result.capped.any():
         say_verdict_if_quick(model, dataset)
     if as_json:
         show_json(_as_json(result, seconds))
     else:
-        capped = (
-            f"; {result.capped.sum():,} hit the cap and are left out" if result.capped.any() else ""
-        )
+        capped = f"; {result.capped.sum():,} hit the cap" if result.capped.any() else ""
         about = [
             ("Data", name),
             ("Model", reports.model_summary(type(model).__name__, parameters_of(model))),
@@ -124,8 +128,7 @@ def _target(data: str, shape: dict[str, Any], unused: list[str]) -> "RandomTarge
 def _as_json(result: "Trials", seconds: float) -> dict[str, Any]:
     from linsep.experiments.result import MEASURES, describe
 
-    kept = ~result.capped
-    arrays = {name: describe(getattr(result, name)[kept]) for name in MEASURES}
+    arrays = {name: result.described(name) for name in MEASURES}
     measured = {
         name: each
         for name, each in arrays.items()
@@ -145,10 +148,17 @@ def _table(result: "Trials") -> list[str]:
             else f"{value:,.{2 if column in ('mean', 'std_error') else 0}f}"
         )
 
+    def bound(row: dict[str, Any], column: str) -> str:
+        if not row["at_least"] or row[column] is None:
+            return ""
+        return "at least " * bool(
+            column == "mean" or row[column] > result.updates[~result.capped].max(initial=-1)
+        )
+
     rows = [
         (
             row["name"].replace("_", " ").capitalize(),
-            *(cell(row[each], row["name"], each) for each in _COLUMNS),
+            *(bound(row, each) + cell(row[each], row["name"], each) for each in _COLUMNS),
         )
         for row in result.summary().iter_rows(named=True)
     ]

@@ -130,7 +130,7 @@ class CategoryColumn:
 
     def encode(self, data: ColumnData, threads: int) -> Entries:
         cells = self._cells(data)
-        places = cells.spread(list(map(self._place, cells.values)), np.int32)
+        places = cells.spread(list(map(self.place, cells.values)), np.int32)
         known, starts = places[places >= 0], np.append(0, np.cumsum(places >= 0))
         n_empty = len(cells) * all(_category(value) is None for value in cells.values)
         n_unseen = len(cells) - len(known)
@@ -138,7 +138,7 @@ class CategoryColumn:
 
     def grown(self, data: ColumnData, options: Options) -> Self:
         counts = self.tally(data, np.empty(0), threads=1)
-        new = self._merged({each: counts[each] for each in counts if self._place(each) < 0})
+        new = self._merged({each: counts[each] for each in counts if self.place(each) < 0})
         return replace(self, categories=_in_order([*self.categories, *new])) if new else self
 
     def _cells(self, data: ColumnData) -> Cells:
@@ -159,7 +159,7 @@ class CategoryColumn:
             alerts.warn(UserWarning(Message(template, self.column.name, rare[:80], common[:80])))
         return merged
 
-    def _place(self, value: Hashable) -> int:
+    def place(self, value: Hashable) -> int:
         """An unknown value counts as the one category that is only another spelling of it."""
         for spelling in (value, value := _category(value)):
             if (place := self._places.get(spelling)) is not None:

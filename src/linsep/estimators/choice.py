@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -12,16 +12,21 @@ from linsep.encoding.encoder import Encoder, as_array, encode, fit_and_encode, w
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
 from linsep.estimators.base import draw_seed
+from linsep.estimators.errors import Errors, fit_statistics
 from linsep.estimators.labels import checked_weights, weights_for
 from linsep.estimators.likelihoods import layout_to_solve
+from linsep.estimators.row_facts import group_codes
 from linsep.estimators.solving import LikelihoodEstimator
 from linsep.estimators.training import fresh_encoder
 from linsep.estimators.tuning import Fold, splits_from
 from linsep.limits import check_model_size
-from linsep.losses.choice import ChoiceTargets, Runs, less_favourites
+from linsep.losses.choice import ChoiceTargets, less_favourites
 from linsep.matrix.layouts.layout import Layout
-from linsep.model.linear import Model, model_of
+from linsep.model.chooser import Chooser
+from linsep.model.linear import model_of
+from linsep.model.source import source_of
 from linsep.optimize.problem import Problem
+from linsep.schema.numerals import TRUTHS
 from linsep.splits import Split
 
 if TYPE_CHECKING:
@@ -105,7 +110,14 @@ class MaxEntChoice(LikelihoodEstimator):
             problem, encoder, start, lambda: self._folds(X, encoder, targets, threads)
         )
         coef = solution.weights[:-1].T
-        self._keep(Model, encoder, problem.moments, coef=coef, intercept=np.zeros(1), fit=fit)
+        labels = {
+            "classes": np.arange(2),
+            "class_counts": np.bincount(targets.counts > 0, minlength=2),
+            "source": source_of(y),
+        }
+        self._keep(
+            Chooser, encoder, problem.moments, coef=coef, intercept=np.zeros(1), fit=fit, **labels
+        )
         self._warn_unless_proven(solution)
         return self
 
@@ -125,10 +137,7 @@ class MaxEntChoice(LikelihoodEstimator):
     def predict_log_proba(self, X: Any, groups: Any = None) -> Floats:
         """The logarithm of `predict_proba`."""
         scores = self.decision_function(X)
-        codes = _group_codes(groups, len(scores))
-        order, logs = np.argsort(codes, kind="stable"), np.empty(len(scores))
-        logs[order] = Runs.of(codes[order]).log_softmax(scores[order])
-        return logs
+        return self._chooser.log_shares(scores, choice_sets(groups, len(scores)))
 
     def predict_proba(self, X: Any, groups: Any = None) -> Floats:
         """A probability for each row, of shape (n_rows,). They sum to 1 within each group."""
@@ -137,10 +146,7 @@ class MaxEntChoice(LikelihoodEstimator):
     def predict(self, X: Any, groups: Any = None) -> Integers:
         """1 for the first of the best rows in each group, and 0 for the rest."""
         scores = self.decision_function(X)
-        codes = _group_codes(groups, len(scores))
-        order, chosen = np.lexsort((-scores, codes)), np.zeros(len(scores), np.int64)
-        chosen[order[Runs.of(codes[order]).starts]] = 1
-        return chosen
+        return self._chooser.best_rows(scores, choice_sets(groups, len(scores)))
 
     def score(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> float:
         """The share of all choices that went to the predicted row."""
@@ -149,15 +155,41 @@ class MaxEntChoice(LikelihoodEstimator):
         return float(chosen @ counts / counts.sum())
 
     def summary(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        *,
+        errors: str = "auto",
+        clusters: Any = None,
+        level: float = 0.95,
     ) -> "pl.DataFrame":
-        """Standard errors, z and p-values of an unpenalised fit, as for `MaxEnt.summary`."""
+        """As `MaxEnt.summary`. `groups` are the sets of candidates, and `clusters` gives each row
+        a wider group, such as the person who made several choices.
+        """
         from linsep.estimators.tables import summary_table
 
         layout = (model := model_of(self)).encode(X).expanded()
         targets = _targets(layout.shape[0], y, groups, sample_weight)
         problem = self._problem(layout, self.encoder_, targets, model.threads)
-        return summary_table(model, problem, np.append(self.coef_, 0)[:, None])
+        own = _errors(targets, errors, clusters, level)
+        return summary_table(model, problem, np.append(self.coef_, 0)[:, None], own)
+
+    def statistics(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
+    ) -> dict[str, Any]:
+        """As `MaxEnt.statistics`. The null model draws lots."""
+        table = self.summary(X, y, groups, sample_weight, errors="classic")
+        targets = _targets(len(counts := choice_counts(y)), counts, groups, sample_weight)
+        null_loss = float(targets.counts @ np.log(np.bincount(targets.groups)[targets.groups]))
+        return fit_statistics(
+            self.objective_, null_loss, table["std_error"].count(), _errors(targets)
+        )
+
+    @property
+    def _chooser(self) -> Chooser:
+        return cast(Chooser, model_of(self))
 
     def constraints(
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
@@ -209,20 +241,41 @@ class MaxEntChoice(LikelihoodEstimator):
         return folds
 
 
-def _group_codes(groups: Any, n_rows: int) -> Integers:
+def choice_sets(groups: Any, n_rows: int) -> Integers:
     if groups is None:
         raise ValueError("MaxEntChoice needs groups=, which says which rows compete.")
-    values = groups if isinstance(groups, list) else flat(np.asarray(groups)).tolist()
-    if len(values) != n_rows:
-        raise ValueError(f"X has {n_rows:,} rows, but groups has {len(values):,}.")
-    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
-    if any(value is None or value != value for value in codes):
-        raise ValueError("groups has missing values.")
-    return np.fromiter(map(codes.__getitem__, values), np.int64, n_rows)
+    return group_codes(groups, n_rows)
+
+
+def choice_counts(y: Any) -> Floats:
+    """Also from words such as yes and no."""
+    if (values := flat(np.asarray(y))).dtype.kind in "OUT":
+        values = np.array([TRUTHS.get(str(each).lower(), each) for each in values.tolist()], object)
+    try:
+        values = values.astype(np.float64)
+    except ValueError:
+        raise ValueError(
+            "The labels must say how often each row was chosen, such as 0 or 1."
+        ) from None
+    return checked_weights(values, "y")
+
+
+def _errors(
+    targets: ChoiceTargets, asked: str = "auto", clusters: Any = None, level: float = 0.95
+) -> Errors:
+    """A group is one observation. It counts for more only if all its choices fell on one row."""
+    groups, rows = targets.groups[targets.rows], targets.rows
+    totals: Any = np.bincount(targets.groups, targets.counts)[groups]
+    own = None if clusters is None else group_codes(clusters, len(targets.groups), "clusters")[rows]
+    errors = Errors.of(asked, level, groups, totals, bool((targets.counts % 1).any()), own)
+    if errors.kind == "robust" and errors.units is not None:
+        is_split = np.bincount(targets.groups, targets.counts > 0)[groups] > 1
+        errors.units.counts[is_split] = 1
+    return errors
 
 
 def _targets(n_rows: int, y: Any, groups: Any, sample_weight: Any) -> ChoiceTargets:
-    codes, counts = _group_codes(groups, n_rows), checked_weights(flat(np.asarray(y)), "y")
+    codes, counts = choice_sets(groups, n_rows), choice_counts(y)
     if len(counts) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(counts):,} counts.")
     counts = counts * weights_for(n_rows, sample_weight)

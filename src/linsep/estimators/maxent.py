@@ -13,8 +13,16 @@ from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
 from linsep.estimators.base import LinearClassifier, draw_seed
-from linsep.estimators.labels import class_factors, find_classes, places_among, require_two_classes
+from linsep.estimators.errors import Errors, fit_statistics
+from linsep.estimators.labels import (
+    class_factors,
+    find_classes,
+    places_among,
+    require_two_classes,
+    weights_for,
+)
 from linsep.estimators.likelihoods import ClassWeights, likelihood_of, training_data
+from linsep.estimators.row_facts import group_codes
 from linsep.estimators.solving import LikelihoodEstimator, check_magnitudes
 from linsep.estimators.training import PartedSet, TrainingSet
 from linsep.estimators.tuning import Fold, checked_alphas, splits_from
@@ -150,11 +158,13 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         self.encoder = encoder
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None, groups: Any = None
+    ) -> Self:
         """Learn from X, of shape (n_rows, n_columns), and its labels y, of shape (n_rows,).
 
         X can also be dicts, tokens or texts, a Dask array or frame, an array on a GPU, or `Parts`.
-        `classes` declares labels that y may lack.
+        `classes` declares labels that y may lack. The folds of `alpha="cv"` keep `groups` together.
         """
         self._check_settings()
         with sharing_tokens(X := materialised(X), is_wanted=self.alpha == "cv"):
@@ -165,7 +175,10 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
             if (present := weights.present).sum() > 1:
                 start = self._solver_weights(present) if is_warm else None
                 solution, fit = self._solve(
-                    problem, training.encoder, start, lambda: self._folds(X, training, weights)
+                    problem,
+                    training.encoder,
+                    start,
+                    lambda: self._folds(X, training, weights, groups),
                 )
             else:  # its probability is 1, whatever the weights
                 solution = Solution(np.zeros(problem.shape), 0.0, 0.0, [], [])
@@ -233,13 +246,34 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         return predict(classifier_of(self), X, lambda _, scores: log_probabilities(scores))
 
     def summary(
-        self, X: Any, y: Any, sample_weight: Any = None, reference: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        reference: Any = None,
+        *,
+        errors: str = "auto",
+        groups: Any = None,
+        level: float = 0.95,
     ) -> "pl.DataFrame":
-        """`name`, `coef`, `std_error`, `z` and `p_value` of an unpenalised fit on this data.
+        """The estimates of an unpenalised fit on this data, the intercept first.
 
-        The intercept comes first. With more than two classes, each `class` is measured `against`
-        the `reference`, by default the first. A `note` marks each column's first category, from
-        which the others are measured, and features that are collinear with earlier ones.
+        Each `name` has its `coef`, `std_error`, `z` and `p_value`; the `lower` and `upper` end of
+        its interval; and its `odds_ratio`. The last columns say which `errors` these are, and how
+        many `rows` the weights stand for.
+
+        With more than two classes, each `class` is measured `against` the `reference`, by default
+        the first. A `note` marks each column's first category, from which the others are measured,
+        and features that are collinear with earlier ones.
+
+        Parameters
+        ----------
+        errors : {"auto", "classic", "robust"}, default "auto"
+            "robust" is the sandwich estimate. "auto" is classic where weights are whole numbers,
+            which count rows, and robust under any other sample weights or a `class_weight`.
+        groups : array of shape (n_rows,), optional
+            Clusters, such as customers, whose rows are not independent.
+        level : float, default 0.95
         """
         from linsep.estimators.tables import summary_table
 
@@ -257,9 +291,28 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
             classifier_of(self),
             problem,
             self._solver_weights(present),
+            _errors(training, weights, errors, groups, level),
             classes if len(present) > 2 else None,
             place,
         )
+
+    def statistics(self, X: Any, y: Any, sample_weight: Any = None) -> dict[str, Any]:
+        """Of an unpenalised fit on this data: its `rows`, `parameters`, `log_likelihood`, `aic`,
+        `bic` and `mcfadden_r2`; and the `null_log_likelihood` of the classes' shares alone.
+
+        AIC and BIC are None under weights that are not counts.
+        """
+        training = self._as_training_set(*in_memory(X, y, sample_weight))
+        weights, table = (
+            self._class_weights(training),
+            self.summary(X, y, sample_weight, errors="classic"),
+        )
+        totals = (training.class_totals * weights.factors)[weights.present]
+        null_loss, errors = (
+            -float(totals @ np.log(totals / totals.sum())),
+            _errors(training, weights),
+        )
+        return fit_statistics(self.objective_, null_loss, table["std_error"].count(), errors)
 
     def constraints(self, X: Any, y: Any, sample_weight: Any = None) -> "pl.DataFrame":
         """The `observed` and `expected` count of each `feature` and `label`.
@@ -317,7 +370,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         return np.ascontiguousarray(weights[:, present] if len(present) > 2 else weights)
 
     def _folds(
-        self, X: Any, training: TrainingSet | PartedSet, by_class: ClassWeights
+        self, X: Any, training: TrainingSet | PartedSet, by_class: ClassWeights, groups: Any
     ) -> list[Fold]:
         if isinstance(training, PartedSet):  # the folds are drawn from all the labels
             X, labels = training.X, find_classes(training.y, training.classes)[1]
@@ -325,12 +378,13 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
             labels = training.labels
         weights = by_class.row_weights(labels, training.sample_weight)
         schema = training.encoder.encoding_.schema
-        splits = splits_from(
-            self.folds,
-            lambda n: self._stratified(labels, weights, groups_of(schema, X, labels), n),
-            labels,
-            labels,
-        )
+        codes = None if groups is None else group_codes(groups, len(labels))
+
+        def drawn(n_folds: int) -> list[Split]:
+            together = groups_of(schema, X, labels) if codes is None else codes
+            return self._stratified(labels, weights, together, n_folds)
+
+        splits = splits_from(self.folds, drawn, labels, labels, codes)
         encoder, classes = with_same_schema(training.encoder), np.arange(len(training.classes))
         folds = []
         for kept, held in splits:
@@ -369,6 +423,20 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
             )
         splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0), groups)
         return [(live[kept], live[held]) for kept, held in splits]
+
+
+def _errors(
+    training: TrainingSet,
+    by_class: ClassWeights,
+    asked: str = "auto",
+    groups: Any = None,
+    level: float = 0.95,
+) -> Errors:
+    n_rows, factors = len(training.labels), by_class.factors[by_class.present]
+    rows = np.flatnonzero(by_class.row_weights(training.labels, training.sample_weight))
+    counts = weights_for(n_rows, training.sample_weight)[rows]
+    clusters = None if groups is None else group_codes(groups, n_rows)[rows]
+    return Errors.of(asked, level, rows, counts, bool((factors != 1).any()), clusters)
 
 
 def _coef_and_intercept(weights: Floats, present: Booleans) -> tuple[Floats, Floats]:

@@ -26,6 +26,7 @@ from linsep.estimators.base import OfModel, draw_seed
 from linsep.estimators.label_sets import label_sets
 from linsep.estimators.labels import checked_weights, weights_for
 from linsep.estimators.likelihoods import layout_to_solve
+from linsep.estimators.row_facts import group_codes
 from linsep.estimators.solving import LikelihoodEstimator, check_magnitudes
 from linsep.estimators.training import fresh_encoder
 from linsep.estimators.tuning import Fold, choose_alpha, fold_tol, splits_from
@@ -111,8 +112,11 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         self.encoder = encoder
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """y is a 0/1 matrix, dense or sparse, or has a list of labels for each row of X."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """y is a 0/1 matrix, dense or sparse, or has a list of labels for each row of X.
+
+        The folds of "cv" keep `groups` together.
+        """
         tunes_threshold = isinstance(self.threshold, str) and self.threshold == "cv"
         self._check_solving(needs_folds=tunes_threshold)
         check_flag("fit_intercept", self.fit_intercept)
@@ -129,7 +133,7 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
             encoder, path = self._path(encoder, X, has_label, weights, is_fold=False)
             check_magnitudes(path.problem, encoder, alpha != 0)
             is_tuned = tunes_threshold or alpha == "cv"
-            folds = list(self._folds(encoder, X, has_label, weights)) if is_tuned else []
+            folds = list(self._folds(encoder, X, has_label, weights, groups)) if is_tuned else []
         if isinstance(alpha, str):
             alpha, curve = choose_alpha(
                 path.problem, [each.for_alpha() for each in folds], self.alphas
@@ -212,15 +216,18 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         return encoder, LabelPath(problem, has_label[weights > 0], solver, tol, self.max_iter)
 
     def _folds(
-        self, encoder: Encoder, X: Any, has_label: Booleans, weights: Floats
+        self, encoder: Encoder, X: Any, has_label: Booleans, weights: Floats, given: Any
     ) -> Iterator["_Fold"]:
+        codes = None if given is None else group_codes(given, len(weights))
+
         def own(n_folds: int) -> Any:
-            groups = groups_of(encoder.encoding_.schema, X, has_label.argmax(axis=1))
+            schema = encoder.encoding_.schema
+            groups = groups_of(schema, X, has_label.argmax(axis=1)) if codes is None else codes
             return fold_splits(
                 np.zeros(len(weights)), n_folds, draw_seed(self.random_state or 0), groups
             )
 
-        for kept, held in splits_from(self.folds, own, has_label, has_label):
+        for kept, held in splits_from(self.folds, own, has_label, has_label, codes):
             if weights[kept].any() and weights[held].any():
                 training = take_rows(X, kept), has_label[kept], weights[kept]
                 fitted, path = self._path(with_same_schema(encoder), *training, is_fold=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from linsep import alerts
 from linsep.arrays import Floats, Integers
-from linsep.checks import check_choice, check_count, check_flag, check_number
+from linsep.checks import bad_value, check_choice, check_count, check_flag, check_number
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder
 from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
@@ -22,12 +22,43 @@ from linsep.model.fits import PerceptronFit
 from linsep.online import fitting
 from linsep.online.history import History
 from linsep.online.learning import PICKS, SHUFFLES, Schedule
-from linsep.online.rule import TIES, Rule
+from linsep.online.rule import TIES, Rule, count_scores
 
 
 def perceptron_layout(encoded: Encoded, threads: int) -> Layout:
     """Sums in a fixed order gain little from dense rows, so zeros are soon worth skipping."""
     return fastest_layout(encoded.expanded(), 0.5, threads)
+
+
+def testable(layout: Layout, labels: Integers) -> tuple[Layout, Integers, int]:
+    """Without the rows whose label training lacks, and their count. Those are always wrong."""
+    if (is_known := labels >= 0).all():
+        return layout, labels, 0
+    return layout.subset(np.flatnonzero(is_known)), labels[is_known], int((~is_known).sum())
+
+
+def started(schedule: Schedule, rule: Rule, n_features: int, coef: Any, intercept: Any) -> Schedule:
+    if coef is None and intercept is None:
+        return schedule
+    start, n_scores = rule.zero_weights(n_features), count_scores(rule.n_classes)
+    targets = {
+        "coef_init": (coef, start[:-1, :n_scores].T),
+        "intercept_init": (intercept, start[-1, :n_scores]),
+    }
+    for name, (given, target) in targets.items():
+        values = np.asarray(0 if given is None else given, np.float64)
+        if (
+            values.squeeze().shape not in ((), target.squeeze().shape)
+            or not np.isfinite(values).all()
+        ):
+            raise bad_value(name, f"finite, and one number or of the shape {target.shape}", given)
+        target[...] = values.reshape(target.shape) if values.size == target.size else values
+    if start[-1].any() and not rule.bias:
+        raise ValueError(
+            Message("With `bias=0` there is no intercept, so it cannot start above or below 0.")
+        )
+    start[-1] /= rule.bias or 1
+    return schedule._replace(start=start)
 
 
 def require_finite(weights: Floats) -> None:
@@ -38,7 +69,7 @@ def require_finite(weights: Floats) -> None:
 class Perceptron(LinearClassifier):
     """The perceptron learning algorithm, with each textbook convention as a parameter.
 
-    It starts from zero, adds `learning_rate * y * (bias, x)` on each mistake, and stops when no row
+    From zero, it adds `learning_rate * y * (bias, x)` on each mistake, and stops when no row
     is wrong. With more than two classes, a mistake adds the row to its own class and takes it from
     the best wrong one.
 
@@ -133,12 +164,19 @@ class Perceptron(LinearClassifier):
         rule = Rule.of(n_classes, self.tie, self.learning_rate, self.bias)
         return rule, Schedule.of(self.pick, self.shuffle, self.max_updates)
 
-    def fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Learn from the rows of X and their labels y. `classes` declares any that y may lack."""
+    def fit(
+        self, X: Any, y: Any, classes: Any = None, coef_init: Any = None, intercept_init: Any = None
+    ) -> Self:
+        """Learn from the rows of X and their labels y. `classes` declares any that y may lack.
+
+        `coef_init` and `intercept_init` are the starting weights, in the shapes of `coef_` and
+        `intercept_`, or one number for all. By default they are 0.
+        """
         training = TrainingSet.of(X, y, classes, self._asked_encoder, self.n_jobs)
         require_two_classes(training.classes)
         rule, schedule = self._conventions(len(training.classes))
         layout, labels = perceptron_layout(training.encoded, training.threads), training.labels
+        schedule = started(schedule, rule, layout.shape[1], coef_init, intercept_init)
         # A fit that draws nothing leaves NumPy's global generator alone.
         seed = draw_seed(self.random_state if schedule.is_random or self.random_state else 0)
         fit = fitting.fit(
@@ -158,7 +196,7 @@ class Perceptron(LinearClassifier):
             # A copy, as the history is derived later and the caller may change X before then.
             history=None
             if fit.log is None
-            else History(copy.deepcopy(layout), labels, rule, fit.log),
+            else History(copy.deepcopy(layout), labels, rule, schedule.start, fit.log),
         )
         self._keep_classifier(training, *rule.coef_and_intercept(fit.weights), moments, record)
         if not (self._keeps_pocket or record.converged):
@@ -176,7 +214,7 @@ class Perceptron(LinearClassifier):
 class Pocket(Perceptron):
     """The pocket algorithm: a perceptron that keeps the best weights that it passes through.
 
-    The pocket starts with the zero weights, and takes the perceptron's whenever they make strictly
+    The pocket starts with the first weights, and takes the perceptron's whenever they make strictly
     fewer training errors. The parameters are those of `Perceptron`, with `pick="random"` and
     `max_updates=1000`. Using up the updates is its normal end, and gives no warning.
 

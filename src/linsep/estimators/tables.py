@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from linsep.arrays import Array, Booleans, Floats
+from linsep.estimators.errors import Errors
 from linsep.matrix.blocks.blas_threads import single_threaded_blas
 from linsep.messages import Message, listed
 from linsep.model.fits import LikelihoodFit
@@ -23,6 +24,7 @@ def summary_table(
     model: Model,
     problem: Problem,
     weights: Floats,
+    errors: Errors,
     classes: Array | None = None,
     reference: int = 0,
 ) -> pl.DataFrame:
@@ -44,7 +46,7 @@ def summary_table(
     is_first = np.isin(np.arange(len(features)), [rows[0] for rows in siblings.values()])
     try:
         with single_threaded_blas():
-            estimates = estimate(problem, weights, fit.objective, reference, is_first)
+            estimates = estimate(problem, weights, fit.objective, reference, is_first, errors.units)
     except NearlyCollinear as error:
         raise ValueError(
             f"Earlier columns so nearly repeat {listed([names[row] for row in error.args[0]])} "
@@ -52,6 +54,12 @@ def summary_table(
             "centre a column before taking its powers."
         ) from None
     values, std_errors, explained_by = estimates
+    std_errors *= (
+        errors.correction(
+            int(np.isfinite(std_errors[: None if problem.fit_intercept else -1]).sum())
+        )
+        ** 0.5
+    )
 
     notes: list[str | None] = [None] * len(names)
     for row, others in explained_by.items():
@@ -86,12 +94,16 @@ def summary_table(
         "std_error": std_errors,
     }
     columns |= {"z": values / std_errors, "p_value": 2 * ndtr(-abs(values / std_errors))}
+    reach = std_errors * ndtri((1 + errors.level) / 2)
+    with np.errstate(over="ignore"):
+        columns |= {"lower": values - reach, "upper": values + reach, "odds_ratio": np.exp(values)}
     if classes is not None:
         columns["class"] = np.delete(classes, reference).repeat(len(rows)).tolist()
         columns["against"] = [classes.tolist()[reference]] * len(values)
     if any(notes):
         columns["note"] = pl.Series([notes[row] for row in rows] * n_scores, dtype=pl.String)
-    return pl.DataFrame(columns, nan_to_null=True)
+    about = {"errors": pl.lit(errors.kind), "rows": pl.lit(errors.n_counted)}
+    return pl.DataFrame(columns, nan_to_null=True).with_columns(**about)
 
 
 def constraint_table(

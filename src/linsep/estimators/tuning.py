@@ -55,7 +55,7 @@ def splits_from(
         "split", ["groups"]
     )
     if needs_groups and groups is None:
-        raise ValueError("This splitter needs groups. Give folds=splitter.split(X, y, groups).")
+        raise ValueError("This splitter needs groups. Give them as groups=.")
     pairs = folds.split(X, y, groups) if hasattr(folds, "split") else folds
     if not (splits := [(_row_numbers(kept), _row_numbers(held)) for kept, held in pairs]):
         raise ValueError("folds gives no splits.")

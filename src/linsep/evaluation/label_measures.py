@@ -6,10 +6,13 @@ import numpy as np
 import polars as pl
 from scipy.special import log_expit
 
-from linsep.arrays import Array, Floats, Integers
+from linsep.arrays import Array, Floats
 from linsep.estimators.label_sets import LabelSets
+from linsep.estimators.labels import weights_for
+from linsep.evaluation.intervals import Interval, Spread
 from linsep.evaluation.measures import share_of
 from linsep.model.multilabel import MultiLabel
+from linsep.splits import RowFacts
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,32 +41,41 @@ class MultiLabelEvaluation:
     """
 
     classes: Array
-    counts: Integers  # for each label: how often it is true, predicted, and both
+    counts: Floats  # for each label, by weight: how often it is true, predicted, and both
     rows: int
     errors: int
-    n_bare: int  # rows without a label
-    n_missed: int  # labels that the model lacks
+    n_bare: float  # rows without a label
+    n_missed: float  # labels that the model lacks
     unknown_labels: int
     loss: float
+    spread: Spread
     unseen_features: int
     duplicates: int | None = None
     roc_auc, unit = None, "row"
 
     @classmethod
     def of(
-        cls, model: MultiLabel, true: LabelSets, scores: Floats, unseen_features: int
+        cls,
+        model: MultiLabel,
+        true: LabelSets,
+        scores: Floats,
+        facts: RowFacts,
+        unseen_features: int,
     ) -> "MultiLabelEvaluation":
         has, chosen, is_unknown = true.has_label, model.choose(scores), true.n_unknown > 0
         logs = log_expit(np.where(has, scores, -scores))[:, np.isfinite(model.intercept)]
+        weights, losses = weights_for(len(scores), facts.weights), -logs.sum(axis=1)
+        is_wrong = (has != chosen).any(axis=1) | is_unknown
         return cls(
             model.classes,
-            np.array([each.sum(axis=0) for each in (has, chosen, has & chosen)]),
+            np.array([weights @ each for each in (has, chosen, has & chosen)]),
             len(scores),
-            int(((has != chosen).any(axis=1) | is_unknown).sum()),
-            int((~has.any(axis=1) & ~is_unknown).sum()),
-            int(true.n_unknown.sum()),
+            int(is_wrong.sum()),
+            float(weights @ (~has.any(axis=1) & ~is_unknown)),
+            float(weights @ true.n_unknown),
             int(is_unknown.sum()),
-            -float(logs.sum()),
+            float(weights @ losses),
+            Spread.of(~is_wrong, losses, facts),
             unseen_features,
         )
 
@@ -71,9 +83,9 @@ class MultiLabelEvaluation:
         if not np.array_equal(self.classes, other.classes):
             raise ValueError("Only evaluations with the same classes add up.")
         pairs = {name: (value, getattr(other, name)) for name, value in vars(self).items()}
-        del pairs["classes"]
+        del pairs["classes"], pairs["spread"]
         sums = {name: None if a is None or b is None else a + b for name, (a, b) in pairs.items()}
-        return replace(self, **sums)  # type: ignore[arg-type]
+        return replace(self, spread=self.spread.joined(other.spread), **sums)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         f1 = f"micro_f1={self.micro_f1:.4f}, macro_f1={self.macro_f1:.4f}"
@@ -81,29 +93,39 @@ class MultiLabelEvaluation:
 
     @property
     def accuracy(self) -> float:
-        return 1 - self.errors / self.rows
+        return float(self.spread.sums[1]) / self._weight
 
     @property
     def baseline(self) -> float:
-        return self.n_bare / self.rows
+        return self.n_bare / self._weight
 
     @property
     def log_loss(self) -> float:
-        return self.loss / self.rows
+        return self.loss / self._weight
+
+    @property
+    def intervals(self) -> dict[str, Interval]:
+        return {"accuracy": self.spread.of_accuracy(), "log_loss": self.spread.of_loss()}
+
+    @property
+    def _weight(self) -> float:
+        return float(self.spread.sums[0])
 
     @property
     def micro_f1(self) -> float:
         true, predicted, right = self.counts.sum(axis=1).tolist()
-        return 2 * right / max(true + self.n_missed + predicted, 1)
+        return 2 * right / (true + self.n_missed + predicted or 1)
 
     @property
     def macro_f1(self) -> float:
         true, predicted, right = self.counts
-        return float(np.mean(2 * right / np.maximum(true + predicted, 1)))
+        return float(np.mean(2 * right / np.maximum(true + predicted, 1e-300)))
 
     def per_class(self) -> pl.DataFrame:
         """`class`, `rows`, `precision`, `recall` and `f1` for each label."""
         true, predicted, right = self.counts
         shares = {"precision": share_of(right, predicted), "recall": share_of(right, true)}
         f1 = share_of(2 * right, true + predicted)
-        return pl.DataFrame({"class": self.classes.tolist(), "rows": true, **shares, "f1": f1})
+        return pl.DataFrame(
+            {"class": self.classes.tolist(), "rows": true.round().astype(int), **shares, "f1": f1}
+        )

@@ -12,8 +12,10 @@ from linsep.arrays import Array, Integers
 from linsep.encoding.token_features import bounds_of
 from linsep.estimators.labels import find_classes, places_among
 from linsep.estimators.tagged import flat_labels
-from linsep.evaluation.measures import UNKNOWN, Evaluation, count_outcomes, share_of
+from linsep.evaluation.intervals import Spread
+from linsep.evaluation.measures import UNKNOWN, Evaluation, count_outcomes, precision_recall_f1
 from linsep.model.tagger import Tagger
+from linsep.splits import RowFacts
 
 _SPAN_LABEL = re.compile(r"O|[BIESLU](-.+)?")
 _COUNTS = "true", "predicted", "right"
@@ -41,7 +43,7 @@ class TaggingEvaluation(Evaluation):
     unit = "token"
 
     @classmethod
-    def of_sentences(cls, model: Tagger, X: Any, y: Any) -> "TaggingEvaluation":
+    def of_sentences(cls, model: Tagger, X: Any, y: Any, groups: Any = None) -> "TaggingEvaluation":
         found = [(each.best_path(), each.n_unseen) for each in model.lattices(X)]
         chosen = np.concatenate([np.empty(0, np.int32), *(path for path, _ in found)])
         spans = Counter[tuple[str, str]]()
@@ -53,11 +55,16 @@ class TaggingEvaluation(Evaluation):
             true, predicted = _spans(names, places, bounds), _spans(model.classes, chosen, bounds)
             for count, own in zip(_COUNTS, (true, predicted, true & predicted), strict=True):
                 spans.update((kind, count) for *_, kind in own)
-        outcomes = count_outcomes(
-            places_among(model.classes, names)[places], chosen, len(model.classes)
+        places = places_among(model.classes, names)[places]
+        outcomes = count_outcomes(places, chosen, len(model.classes))
+        sentences = np.repeat(
+            np.arange(len(y)) if groups is None else groups, np.diff(bounds_of(y))
         )
+        spread = Spread.of(places == chosen, None, RowFacts(groups=sentences))
         majority, n_unseen = int(model.class_counts.argmax()), sum(count for _, count in found)
-        return cls(model.classes, outcomes, None, (), majority, n_unseen, spans=spans)
+        return cls(
+            model.classes, outcomes, outcomes, spread, None, (), majority, n_unseen, spans=spans
+        )
 
     def __add__(self, other: Any) -> "TaggingEvaluation":
         both: Any = super().__add__(other)
@@ -67,7 +74,13 @@ class TaggingEvaluation(Evaluation):
         """The same among more labels."""
         places = [*places_among(classes, self.classes).tolist(), UNKNOWN]
         outcomes = Counter({(places[a], places[b]): n for (a, b), n in self.outcomes.items()})
-        return replace(self, classes=classes, outcomes=outcomes, majority=places[self.majority])
+        return replace(
+            self,
+            classes=classes,
+            outcomes=outcomes,
+            masses=outcomes,
+            majority=places[self.majority],
+        )
 
     def __repr__(self) -> str:
         f1 = "" if self.f1 is None else f"f1={self.f1:.4f}, "
@@ -91,15 +104,8 @@ class TaggingEvaluation(Evaluation):
         true, predicted, right = (
             np.array([self.spans[kind, count] for kind in kinds], int) for count in _COUNTS
         )
-        return pl.DataFrame(
-            {
-                "type": pl.Series(kinds, dtype=pl.String),
-                "spans": true,
-                "precision": share_of(right, predicted),
-                "recall": share_of(right, true),
-                "f1": share_of(2 * right, true + predicted),
-            }
-        )
+        shares = precision_recall_f1(true, predicted, right)
+        return pl.DataFrame({"type": pl.Series(kinds, dtype=pl.String), "spans": true, **shares})
 
     def _share(self, *wholes: str) -> float | None:
         if not _are_span_labels(self.classes):

@@ -24,16 +24,20 @@ def seed_parameters(estimator: Any) -> list[str]:
     return [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
 
 
-def run(estimator: Any, X: Any, y: Any, test: Any, seeds: Integers) -> Trials:
+def run(
+    estimator: Any, X: Any, y: Any, test: Any, seeds: Integers, start: dict[str, Any]
+) -> Trials:
+    if not all(has_fit_parameter(estimator, name) for name in start):
+        raise ValueError(f"A {type(estimator).__name__} takes no starting weights.")
     rows: list[dict[str, Any]] = []
     for seed in seeds.tolist():
         progress.report("Trials", len(rows) / len(seeds), f"{len(rows):,} runs")
         model = _seeded(estimator, seed)
         with progress.muted():
             if isinstance(X, RandomTarget):
-                rows.append(_run_generated(model, X, seed))
+                rows.append(_run_generated(model, X, seed, start))
             else:
-                rows.append(_run_once(model, (X, y), test))
+                rows.append(_run_once(model, (X, y), test, **start))
     arrays = {name: _stacked([row[name] for row in rows]) for name in rows[0]}
     return Trials(**arrays, seeds=seeds)
 
@@ -44,11 +48,17 @@ def _seeded(estimator: Any, seed: int) -> Any:
     return clone(estimator).set_params(**dict.fromkeys(seed_parameters(estimator), seed))
 
 
-def _run_generated(model: Any, target: RandomTarget, seed: int) -> dict[str, Any]:
+def _run_generated(
+    model: Any, target: RandomTarget, seed: int, start: dict[str, Any]
+) -> dict[str, Any]:
     X, y, *test = target.sample(seed)
     if has_fit_parameter(model, "classes"):
-        return _run_once(model, (X, y), test, classes=[-1, 1])
-    return _run_once(model if np.ptp(y) else DummyClassifier(), (X, y), test)
+        return _run_once(model, (X, y), test, classes=[-1, 1], **start)
+    return (
+        _run_once(model, (X, y), test, **start)
+        if np.ptp(y)
+        else _run_once(DummyClassifier(), (X, y), test)
+    )
 
 
 def _run_once(model: Any, train: Any, test: Any, **fit_options: Any) -> dict[str, Any]:

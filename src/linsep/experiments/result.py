@@ -1,11 +1,13 @@
 """`Trials`, the result of `trials`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from linsep.arrays import Array, Booleans, Floats, Integers
+from linsep.model.fits import Curves
 
 MEASURES = ("updates", "train_error", "test_error", "last_test_error")
 _QUANTILES = {"min": 0, "q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1}
@@ -28,6 +30,9 @@ class Trials:
     coef, intercept : arrays of shape (runs, *coef_.shape) and (runs, *intercept_.shape)
     seeds : array of shape (runs,)
         A fit with `random_state=seeds[i]` replays run `i`.
+    curves : dict of arrays, or None
+        With `curves=True`: the mean `train_error`, `test_error`, `last_train_error` and
+        `last_test_error` after each `update`, or after a few hundred that are evenly spaced.
 
     Examples
     --------
@@ -46,6 +51,7 @@ class Trials:
     coef: Floats
     intercept: Floats
     seeds: Integers
+    curves: Curves | None = None
 
     def __len__(self) -> int:
         return len(self.seeds)
@@ -61,14 +67,20 @@ class Trials:
         return names
 
     def summary(self) -> pl.DataFrame:
-        """A row for each measure. Capped runs are counted in `capped`, and left out of the rest."""
-        rows = [
-            {"name": name, "runs": int((~self.capped).sum()), "capped": int(self.capped.sum())}
-            | describe(getattr(self, name)[~self.capped])
-            for name in self.measures()
-        ]
+        """A row for each measure, over all the runs.
+
+        A capped run would have made more updates. So where `at_least` is true, the mean and the
+        quantiles that reach the cap are lower bounds, and there is no spread.
+        """
+        about = {"runs": len(self), "capped": int(self.capped.sum())}
+        rows = [{"name": name} | about | self.described(name) for name in self.measures()]
         numbers = dict.fromkeys(("mean", "std_error", "std", *_QUANTILES), pl.Float64)
         return pl.DataFrame(rows, schema_overrides=numbers)
+
+    def described(self, name: str) -> dict[str, Any]:
+        is_cut = name == "updates" and bool(self.capped.any())
+        unknown = dict.fromkeys(("std_error", "std") * is_cut)
+        return describe(getattr(self, name)) | unknown | {"at_least": is_cut}
 
 
 def describe(values: Array) -> dict[str, float | None]:

@@ -27,6 +27,10 @@ def trials(
     test: tuple[Any, Any] | None = None,
     random_state: Any = None,
     n_jobs: int | None = None,
+    *,
+    coef_init: Any = None,
+    intercept_init: Any = None,
+    curves: bool = False,
 ) -> Trials:
     """Fit many times, each with a seed of its own.
 
@@ -42,6 +46,11 @@ def trials(
         Fixes the seeds. By default, the estimator's own.
     n_jobs : int, optional
         Threads; by default, all cores. It does not change the result.
+    coef_init, intercept_init : arrays, optional
+        Each run's starting weights.
+    curves : bool, default False
+        For `Perceptron` and `Pocket`: also average the errors after each update, which
+        `plot.history` draws.
 
     Examples
     --------
@@ -72,11 +81,17 @@ def trials(
 
     if in_kernels.can_run(estimator, X):
         threads = thread_count(estimator.n_jobs if n_jobs is None else n_jobs)
-        result = in_kernels.run(estimator, X, y, test, seeds, threads)
+        result = in_kernels.run(
+            estimator, X, y, test, seeds, threads, (coef_init, intercept_init), curves
+        )
+    elif curves:
+        raise ValueError("Only the trials of a Perceptron or a Pocket have curves.")
     else:
         from linsep.experiments import by_fits  # which needs scikit-learn
 
-        result = by_fits.run(estimator, X, y, test, seeds)
+        start = {"coef_init": coef_init, "intercept_init": intercept_init}
+        given = {name: each for name, each in start.items() if each is not None}
+        result = by_fits.run(estimator, X, y, test, seeds, given)
     if test is not None and (
         n_unknown := int((places_among(find_classes(y)[0], test[1]) < 0).sum())
     ):
@@ -85,9 +100,10 @@ def trials(
         )
     if result.capped.any():
         alerts.warn_unconverged(
-            f"{result.capped.sum():,} of {runs:,} runs stopped without converging, so the summary "
-            "leaves them out. Raise the cap, or for a perceptron see whether it can stop at all "
-            "with separability(X, y) or `linsep separable`, and use Pocket if it cannot.",
+            f"{result.capped.sum():,} of {runs:,} runs stopped without converging, so the true "
+            "mean of the updates is higher. Raise the cap, or for a perceptron see whether it can "
+            "stop at all with separability(X, y) or `linsep separable`, and use Pocket if it "
+            "cannot.",
             stacklevel=2,
         )
     return result

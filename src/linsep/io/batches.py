@@ -11,6 +11,7 @@ import numpy as np
 from linsep import progress
 from linsep.io.batch import Batch, Remarks
 from linsep.io.formats.registry import format_of
+from linsep.io.labels import only_classes
 from linsep.io.options import ReadOptions
 from linsep.io.paths import SAMPLE_PREFIX, Location, describe
 from linsep.io.text.streams import InputFile, open_input, text_encoding
@@ -23,7 +24,10 @@ def read_batches(
     n_left, n_rows = options.rows, 0
     for location in locations:
         for batch in read_file(
-            location, replace(options, rows=n_left), remarks, len(locations) > 1
+            location,
+            replace(options, rows=None if options.kept_classes else n_left),
+            remarks,
+            len(locations) > 1,
         ):
             yield (batch := batch.head(n_left))
             n_rows += len(batch)
@@ -46,7 +50,11 @@ def read_file(
             remarks.note("{} is empty.", file.name)  # writers of shards leave some
             return
         found = format_of(file, options)
-        for batch in filter(len, found.load().read(file, options)):
+        for batch in found.load().read(file, options):
+            if options.kept_classes and batch.labels is not None:
+                batch = only_classes(batch, options.kept_classes, remarks)
+            if not len(batch):
+                continue
             yield _with_sound_weights(
                 replace(batch, name=file.name, source=replace(batch.source, format=found.name))
             )

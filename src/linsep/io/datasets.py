@@ -22,7 +22,7 @@ from linsep.io.placing import batch_size_for
 from linsep.io.template import Template
 from linsep.io.training import read_training
 from linsep.matrix.blocks.memory import Blocks
-from linsep.messages import InputError, Message
+from linsep.messages import InputError, Message, Place
 from linsep.model.source import PartedLabels, Source, labelled
 
 
@@ -39,6 +39,10 @@ class Dataset:
     @property
     def is_in_parts(self) -> bool:
         return isinstance(self.X, Parts)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.name)
 
     @property
     def lines(self) -> Any:
@@ -60,11 +64,11 @@ class Dataset:
             origin = [each for each in self.origins if each.first_row <= row][-1]
             raise InputError(origin.place(row - origin.first_row), error.cause) from None
 
-    def notes(self, with_empty_rows: bool = True) -> list[str]:
+    def notes(self, with_expected: bool = True) -> list[str]:
         skipped = {
             reason: count
             for reason, count in self.remarks.skipped.items()
-            if with_empty_rows or "empty" not in reason
+            if with_expected or not ("empty" in reason or "other classes" in reason)
         }
         count, reasons = (
             sum(skipped.values()),
@@ -157,7 +161,13 @@ def _joined(parts: list[Dataset]) -> Dataset:
         part.origins[0]._replace(first_row=start)
         for part, start in zip(parts, starts, strict=False)
     ]
-    return replace(first, X=_stacked([part.X for part in parts]), y=y, origins=origins, kept=())
+    kept = [
+        pl.concat(each)
+        for each in zip(
+            *([own.cast(pl.String) for own in part.kept] for part in parts), strict=True
+        )
+    ]
+    return replace(first, X=_stacked([part.X for part in parts]), y=y, origins=origins, kept=kept)
 
 
 def _stacked(parts: list[Any]) -> Any:

@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from linsep.arrays import Array
-from linsep.io.batch import Remarks
+from linsep.io.batch import Batch, Remarks
 from linsep.io.options import ReadOptions
 from linsep.io.template import Template
 from linsep.messages import Place, listed
@@ -90,6 +90,10 @@ def training_classes(
     sizes = Counter[Any]()
     for spelling, count in counts.items():
         sizes[meanings[spelling]] += count
+    if options.classes:
+        if absent := [each for each in options.classes if _Matcher(list(sizes))(each) not in sizes]:
+            raise find(None).error("`classes` names {}, which no row has.", listed(absent))
+        source = replace(source, classes=list(options.classes))
     if _cannot_be_classes(sizes):
         raise find(None).error(
             "{} has {:,} different values in {:,} rows, so it holds measurements or identifiers, "
@@ -130,6 +134,16 @@ def _of_sentences(
             "`positive`, `label_separator` and `label_case` are not for sentences."
         )
     return Classes.of_tuples(cells)
+
+
+def only_classes(batch: Batch, wanted: Sequence[str], remarks: Remarks) -> Batch:
+    assert batch.labels is not None
+    if any(isinstance(each, tuple) for each in batch.labels.values):
+        raise Place(batch.name).error("`classes` needs one label a row.")
+    match = _Matcher(list(wanted))
+    is_kept = batch.labels.spread([match(_text(each)) in wanted for each in batch.labels.values])
+    remarks.skip("of other classes", np.count_nonzero(~is_kept))
+    return batch.take(np.flatnonzero(is_kept))
 
 
 def later_labels(labels: Cells, like: Template, remarks: Remarks) -> Array:

@@ -23,6 +23,7 @@ class ReadOptions:
     encoding: str = "utf-8"
     rows: int | None = None
     positive: str | None = None
+    classes: Sequence[str] | None = None
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -62,6 +63,12 @@ class ReadOptions:
     def between_labels(self) -> str | None:
         """What separates a row's labels, if it is known to have several."""
         return self.label_separator or (self.like.source.label_separator if self.like else None)
+
+    @property
+    def kept_classes(self) -> Sequence[str] | None:
+        return self.classes or (
+            self.like.source.classes if self.like and self.reads_labels else None
+        )
 
     @property
     def earlier(self) -> Source | None:

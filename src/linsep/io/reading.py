@@ -22,6 +22,7 @@ def read(
     encoding: str = "utf-8",
     rows: int | None = None,
     positive: object = None,
+    classes: Sequence[Any] | None = None,
     header: bool | None = None,
     separator: str | None = None,
     decimal: str | None = None,
@@ -59,6 +60,8 @@ def read(
         Only the first so many.
     positive : label, optional
         This label against all the others, which become "(rest)".
+    classes : list of labels, optional
+        Only the rows of these.
     header, separator, decimal, sheet : optional
         For a table, where the defaults are wrong or the file is ambiguous.
     values : {":", "="}, optional
@@ -90,6 +93,7 @@ def read(
         encoding=encoding,
         rows=rows,
         positive=None if positive is None else str(positive),
+        classes=None if classes is None else list(map(str, classes)),
         header=header,
         separator=separator,
         decimal=decimal,
@@ -117,4 +121,4 @@ def _read(
     path: Paths, options: ReadOptions, memory: int | None, client: Any
 ) -> tuple[Any, Any, list[str]]:
     dataset = read_dataset(path, options, memory, client)
-    return dataset.X, dataset.y, dataset.notes(with_empty_rows=False)
+    return dataset.X, dataset.y, dataset.notes(with_expected=False)

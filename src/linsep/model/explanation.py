@@ -10,6 +10,7 @@ from linsep.arrays import Floats, Integers
 from linsep.checks import check_count
 from linsep.encoding.inputs import materialised
 from linsep.matrix.layouts.sparse import Sparse
+from linsep.model.chooser import Chooser
 from linsep.model.contributions import Gatherer
 from linsep.model.effects import effects_of
 from linsep.model.linear import Classifier, Model
@@ -26,7 +27,7 @@ def explain(model: Model, X: Any, top: int) -> pl.DataFrame:
     if isinstance(model, Tagger):
         return of_tagger(model, top) if X is None else of_tokens(model, X, top, REMAINDER)
     table = _of_model(model, top) if X is None else _of_rows(model, X, top)
-    if isinstance(model, Classifier):
+    if isinstance(model, Classifier) and not isinstance(model, Chooser):
         labels = pl.Series(model.classes.tolist())
         table = table.drop("prediction", strict=False) if isinstance(model, MultiLabel) else table
         named = (name for name in ("prediction", "class") if name in table.columns)

@@ -1,7 +1,7 @@
 """`Model`, which gives each row its scores, and `Classifier`, which also chooses a label."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self, cast
 
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax, logit, softmax
@@ -149,19 +149,14 @@ def past_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
 
 
 def labeller_of(fitted: HasModel) -> Classifier:
-    """For code that also takes models of several labels a row, and taggers."""
-    return model if isinstance(model := model_of(fitted), Classifier) else classifier_of(model)
+    """For code that also takes the other kinds of model."""
+    return cast(Classifier, model_of(fitted))
 
 
 def classifier_of(fitted: HasModel) -> Classifier:
-    if isinstance(model := model_of(fitted), Classifier) and model.gives != Classifier.gives:
+    if (model := labeller_of(fitted)).gives != Classifier.gives:
         raise ValueError(
             f"This needs a model of {Classifier.gives}, but a {model.estimator} has {model.gives}."
-        )
-    if not isinstance(model, Classifier):
-        raise ValueError(
-            f"A {model.estimator} takes groups of rows and has no classes, so only its own methods "
-            "in Python can use it."
         )
     return model
 

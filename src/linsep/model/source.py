@@ -24,6 +24,10 @@ class Source:
     labels: list[str] | None = None  # the classes that `positive` was chosen from
     values: str | None = None
     label_separator: str | None = None  # between a row's labels, if it can have several
+    weight: str | None = None  # the column that gives each row that, and so for the next two
+    group: str | None = None
+    time: str | None = None
+    classes: list[str] | None = None  # the only ones whose rows are read
     separator: str | None = None  # if it had to be named, and so for `sheet`
     sheet: str | None = None
     delimiter: str | None = ""  # the separator that was found. None if that is not known

@@ -46,7 +46,7 @@ def fit(
     threads: int,
 ) -> Fit:
     n_pockets = useful_threads(layout.values.size, threads) if keeps_pocket else 0
-    pockets = [_new_pocket(layout, labels, rule) for _ in range(n_pockets)]
+    pockets = [_new_pocket(layout, labels, rule, schedule.start) for _ in range(n_pockets)]
     learner = Learner.empty(layout, rule, n_pockets * replays_per_slice(layout, rule) or 4096)
     restart(learner, schedule, np.uint64(seed))
     counts, logs = np.zeros(len(labels), np.int64), []
@@ -86,17 +86,20 @@ def _replay_on_threads(
         pocket.fewest_errors[0] = best.fewest_errors[0]
 
 
-def errors_after_each(layout: Layout, labels: Integers, rule: Rule, log: Integers) -> Integers:
-    """The training errors after each logged update."""
-    pocket, errors = _new_pocket(layout, labels, rule), np.empty(len(log), np.int64)
+def errors_after_each(
+    layout: Layout, labels: Integers, rule: Rule, start: Floats, log: Integers
+) -> Integers:
+    """The training errors at the start, and then after each logged update."""
+    pocket, errors = _new_pocket(layout, labels, rule, start), np.empty(len(log) + 1, np.int64)
+    errors[0] = pocket.fewest_errors[0]
     length = replays_per_slice(layout, rule)
     for first in range(0, len(log), length):
         part = slice(first, first + length)
-        replay(layout, labels, rule, log[part], pocket, errors[part])
+        replay(layout, labels, rule, log[part], pocket, errors[1:][part])
     return errors
 
 
-def _new_pocket(layout: Layout, labels: Integers, rule: Rule) -> Pocket:
+def _new_pocket(layout: Layout, labels: Integers, rule: Rule, start: Floats) -> Pocket:
     pocket = Pocket.empty(layout, rule)
-    start_pocket(labels, rule, pocket)
+    start_pocket(layout, labels, rule, start, pocket)
     return pocket

@@ -8,7 +8,7 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.matrix.jit.compiling import kernel
 from linsep.matrix.layouts.layout import Layout
 from linsep.online.fitting import errors_after_each
-from linsep.online.rule import Rule, apply_updates, copy_weights, errors_at_zero
+from linsep.online.rule import Rule, apply_updates, copy_weights
 
 
 class History:
@@ -24,8 +24,11 @@ class History:
         The weights after the update, and their number of training errors.
     """
 
-    def __init__(self, layout: Layout, labels: Integers, rule: Rule, log: Integers) -> None:
-        self._layout, self._labels, self._rule, self._log = layout, labels, rule, log
+    def __init__(
+        self, layout: Layout, labels: Integers, rule: Rule, start: Floats, log: Integers
+    ) -> None:
+        self._layout, self._labels, self._start, self._log = layout, labels, start, log
+        self.rule, self.n_rows = rule, len(labels)
 
     def __len__(self) -> int:
         return len(self._log)
@@ -50,24 +53,32 @@ class History:
     def intercept(self) -> Floats:
         return self._weights[1]
 
-    @cached_property
-    def train_errors(self) -> Integers:
-        return errors_after_each(self._layout, self._labels, self._rule, self._log)
-
     @property
-    def errors_at_start(self) -> int:
-        return errors_at_zero(self._labels, self._rule)
+    def train_errors(self) -> Integers:
+        return self.errors_from_start[1:]
 
-    def weights_after(self, updates: Integers) -> tuple[Floats, Floats]:
-        """`coef[updates]` and `intercept[updates]` for ascending indices, without the rest."""
-        weights = self._rule.zero_weights(self._layout.shape[1])
-        kept = np.empty((len(updates), *weights.shape))
-        _replay_to(self._layout, self._labels, self._rule, self._log, updates, weights, kept)
-        return self._rule.coef_and_intercept(kept)
+    @cached_property
+    def errors_from_start(self) -> Integers:
+        """After each number of updates, from 0."""
+        return errors_after_each(self._layout, self._labels, self.rule, self._start, self._log)
+
+    @cached_property
+    def pocket_updates(self) -> Integers:
+        """For each number of updates, that after which a pocket took what it then holds."""
+        fewest = np.minimum.accumulate(self.errors_from_start)
+        return (-fewest).searchsorted(-fewest)
+
+    def stacked(self, counts: Integers) -> Floats:
+        """The kernels' weights after these ascending numbers of updates."""
+        weights = self.rule.zero_weights(self._layout.shape[1])
+        weights[: len(self._start), : self._start.shape[1]] = self._start
+        kept = np.empty((len(counts), *weights.shape))
+        _replay_to(self._layout, self._labels, self.rule, self._log, counts - 1, weights, kept)
+        return kept
 
     @cached_property
     def _weights(self) -> tuple[Floats, Floats]:
-        return self.weights_after(np.arange(len(self)))
+        return self.rule.coef_and_intercept(self.stacked(np.arange(1, len(self) + 1)))
 
 
 @kernel

@@ -9,7 +9,7 @@ from linsep.matrix.jit.aligned import unshared_zeros
 from linsep.matrix.jit.compiling import kernel
 from linsep.matrix.jit.randomness import below, shuffle
 from linsep.matrix.layouts.layout import Layout
-from linsep.online.rule import NO_MISTAKE, Rule, find_rival, update
+from linsep.online.rule import NO_MISTAKE, Rule, copy_weights, find_rival, update
 
 PICKS = ("next", "same", "first", "random")
 NEXT, SAME, FIRST, RANDOM = range(4)
@@ -23,10 +23,16 @@ class Schedule(NamedTuple):
     pick: int
     shuffle: int
     max_updates: int
+    start: Floats  # the first weights, with no rows if they are 0
 
     @classmethod
     def of(cls, pick: str, shuffle: str, max_updates: int) -> "Schedule":
-        return cls(PICKS.index(pick), SHUFFLES.index(shuffle), min(int(max_updates), 2**62))
+        return cls(
+            PICKS.index(pick),
+            SHUFFLES.index(shuffle),
+            min(int(max_updates), 2**62),
+            np.empty((0, 0)),
+        )
 
     @property
     def is_random(self) -> bool:
@@ -59,6 +65,7 @@ class Learner(NamedTuple):
 @kernel
 def restart(learner: Learner, schedule: Schedule, seed: np.uint64) -> None:
     learner.weights.fill(0)
+    copy_weights(schedule.start, learner.weights)
     learner.counters.fill(0)
     learner.generator[0] = seed
     for row in range(len(learner.order)):

@@ -17,8 +17,8 @@ from linsep.matrix.layouts.scoring import add_row_scores
 from linsep.online.rule import (
     Rule,
     apply_updates,
+    copy_weights,
     count_errors,
-    errors_at_zero,
     least_margin,
 )
 
@@ -49,11 +49,16 @@ class Pocket(NamedTuple):
 
 
 @kernel
-def start_pocket(labels: Integers, rule: Rule, pocket: Pocket) -> None:
-    """Put the zero weights in the pocket."""
+def start_pocket(
+    layout: Layout, labels: Integers, rule: Rule, start: Floats, pocket: Pocket
+) -> None:
+    """Put the first weights in the pocket. They have no rows if they are 0."""
     pocket.weights.fill(0)
-    pocket.replayed.fill(0)
-    pocket.fewest_errors[0] = errors_at_zero(labels, rule)
+    copy_weights(start, pocket.weights)
+    copy_weights(pocket.weights, pocket.replayed)
+    pocket.fewest_errors[0] = count_errors(
+        layout, labels, pocket.weights, rule, pocket.scores, len(labels)
+    )
 
 
 @kernel

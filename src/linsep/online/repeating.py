@@ -117,7 +117,7 @@ def _run_slice(
                 visits -= len(generated.test_labels)
             restart(learner, schedule, runs.seeds[run])
             if pocket is not None:
-                start_pocket(labels, rule, pocket)
+                start_pocket(layout, labels, rule, schedule.start, pocket)
             cursor[_HAS_STARTED] = 1
 
         logged, visits = learn(layout, labels, rule, schedule, learner, visits)

@@ -139,15 +139,6 @@ def count_errors(
     return errors
 
 
-@kernel
-def errors_at_zero(labels: Integers, rule: Rule) -> int:
-    """The zero weights get right only the class that wins a tie."""
-    errors = 0
-    for row in range(len(labels)):
-        errors += labels[row] != rule.tie
-    return len(labels) if rule.tie == MISTAKE else errors
-
-
 @inline
 def copy_weights(source: Floats, target: Floats) -> None:
     for row in range(len(source)):

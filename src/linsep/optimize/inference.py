@@ -13,6 +13,7 @@ from linsep.optimize.penalty import Penalty
 from linsep.optimize.presolve.redundancy import find_redundancy
 from linsep.optimize.presolve.stored_columns import presolve
 from linsep.optimize.problem import Problem
+from linsep.optimize.sandwich import Units, gradient_spread
 
 MOST_WEIGHTS = 5000
 _SMALLEST_PIVOT = 1e-11  # of the Hessian, as a share of its diagonal
@@ -33,11 +34,17 @@ class Estimates(NamedTuple):
 
 
 def estimate(
-    problem: Problem, weights: Floats, fitted_value: float, reference: int, is_last: Booleans
+    problem: Problem,
+    weights: Floats,
+    fitted_value: float,
+    reference: int,
+    is_last: Booleans,
+    units: Units | None,
 ) -> Estimates:
     """`fitted_value` is the objective that the fit ended with.
 
-    Of collinear features, those marked `is_last` are the first to count as redundant.
+    With `units`, the errors are the sandwich estimate. Of collinear features,
+    those marked `is_last` are the first to count as redundant.
     """
     (n_rows, n_scores), has_intercept = problem.shape, problem.fit_intercept
     if n_rows * n_scores > MOST_WEIGHTS:
@@ -81,11 +88,13 @@ def estimate(
     uncentring = np.eye(n_rows)
     uncentring[-1] -= presolved.origin
     own = uncentring[:, kept]
-    covariance = scipy.linalg.cho_solve(factor, np.eye(len(step))).reshape(
-        (len(others), len(kept)) * 2
-    )
+    covariance = scipy.linalg.cho_solve(factor, np.eye(len(step)))
+    if units is not None:
+        spread = gradient_spread(presolved.centred, padded(weights), units, others, kept)
+        covariance = covariance @ spread @ covariance
+    covariance = covariance.reshape((len(others), len(kept)) * 2)
     variances = [((own @ covariance[at, :, at]) * own).sum(axis=1) for at in range(len(others))]
-    std_errors = np.sqrt(np.transpose(variances))
+    std_errors = np.sqrt(np.maximum(np.transpose(variances), 0))
     std_errors[list(recipes)] = np.nan
     sizes = np.append(np.hypot(*presolved.moments), 1)
     explained_by: dict[int, Integers] = {}

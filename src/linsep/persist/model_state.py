@@ -10,6 +10,7 @@ import scipy.sparse
 
 from linsep.arrays import Array
 from linsep.limits import check_model_size
+from linsep.model.chooser import Chooser
 from linsep.model.fits import AveragedFit, Curves, EpochsFit, Fit, LikelihoodFit, PerceptronFit
 from linsep.model.linear import Classifier, Model
 from linsep.model.multilabel import MultiLabel
@@ -46,8 +47,6 @@ def describe(model: Model, arrays: dict[str, Array]) -> dict[str, Any]:
         if scipy.sparse.issparse(model.coef):
             coef = scipy.sparse.csc_array(model.coef)
             arrays |= {"coef": coef.data, "coef_labels": coef.indices, "coef_starts": coef.indptr}
-    else:
-        arrays["coef"] = model.coef[0]
     others: dict[str, Array] = {}
     for field in dataclasses.fields(model.fit):
         value = getattr(model.fit, field.name) if field.metadata.get("stored", True) else None
@@ -86,8 +85,9 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Model:
     }
     common |= {name: checked(name, n_features) for name in ("feature_mean", "feature_std")}
     if "classes" not in state:
+        common |= {"classes": np.arange(2), "class_counts": np.zeros(2, np.int64), "source": None}
         coef = checked("coef", n_features)[None]
-        return Model(**common, coef=coef, intercept=np.zeros(1), fit=_fit(state, array))
+        return Chooser(**common, coef=coef, intercept=np.zeros(1), fit=_fit(state, array))
     values, kind, size = (state["classes"][key] for key in ("values", "type", "bytes"))
     is_sparse, source = "coef_labels" in state["arrays"], state["fitted"]["source"]
     check_model_size(0 if is_sparse else n_features, len(values))
@@ -95,6 +95,8 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Model:
     model_kind, n_scores = Classifier, count_scores(len(values))
     if "several" in state:
         model_kind, n_scores, common = MultiLabel, len(values), common | state["several"]
+    elif state["estimator"] == "MaxEntChoice":
+        model_kind = Chooser
     elif "transitions" in state["arrays"]:
         model_kind, n_scores = Tagger, len(values)
         common["transitions"] = checked("transitions", n_scores, n_scores)

@@ -1,20 +1,17 @@
 """`to_onnx`. It uses standard operators in float64, as `LinearClassifier` rounds to float32."""
 
+import itertools
 import json
 from typing import Any
 
 import numpy as np
 
 from linsep.arrays import Floats
-from linsep.encoding.expansion import ExpandedEncoding
-from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.numbers import NumberEncoding
-from linsep.encoding.table import TableEncoding
-from linsep.messages import Message, listed
-from linsep.model.linear import Classifier, HasModel, classifier_of
+from linsep.model.linear import HasModel, classifier_of
+from linsep.persist.formula import Formula, Lookup, formula_of
 
 _OPSET, _IR_VERSION = 17, 8
-_HUGE = 1e300  # stands for an infinite intercept, which Softmax would turn into NaN
+_ML_OPSET = 2
 
 
 class _Graph:
@@ -22,28 +19,38 @@ class _Graph:
         self.onnx = onnx
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self.inputs: list[Any] = []
 
     def add(self, operator: str, *inputs: Any, output: str | None = None, **attributes: Any) -> str:
         """An input is the name of an earlier result, or a constant."""
         names = []
         for each in inputs:
             if not isinstance(each, str):
-                name = f"constant_{len(self.constants)}"
+                name = f"linsep/constant_{len(self.constants)}"
                 self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(each), name))
             names.append(each if isinstance(each, str) else name)
-        output = output or f"{operator.lower()}_{len(self.nodes)}"
+        output = output or f"linsep/{operator.lower()}_{len(self.nodes)}"
         self.nodes.append(self.onnx.helper.make_node(operator, names, [output], **attributes))
         return output
+
+    def take(self, name: str, is_text: bool, *shape: int) -> str:
+        """A new input, with the rows on its first axis."""
+        kind = self.onnx.TensorProto.STRING if is_text else self.onnx.TensorProto.DOUBLE
+        self.inputs.append(self.onnx.helper.make_tensor_value_info(name, kind, ["rows", *shape]))
+        return name
 
     def as_doubles(self, flags: str) -> str:
         return self.add("Cast", flags, to=self.onnx.TensorProto.DOUBLE)
 
 
 def to_onnx(model: HasModel) -> Any:
-    """An ONNX model of a model whose inputs are all numbers. It needs the `[onnx]` extra.
+    """An ONNX model of a model of numbers, dates and categories. It needs the `[onnx]` extra.
 
-    The input `X` is float64, of shape (n_rows, n_columns), with the columns of training in their
-    order. The outputs are `label`, and then `probabilities` or `scores`.
+    If all the columns are numbers, its input `X` is float64, of shape (n_rows, n_columns), in the
+    order of training. Otherwise each column in use is an input of shape (n_rows,), by its name.
+    Numbers are float64 with NaN for a gap, dates are that in days since 1970, and categories are
+    strings with "" for a gap, or float64 if they are all numbers. The outputs are `label`, and then
+    `probabilities` or `scores`.
 
     Examples
     --------
@@ -60,11 +67,8 @@ def to_onnx(model: HasModel) -> Any:
         ) from None
     model = classifier_of(model)
     graph, helper = _Graph(onnx), onnx.helper
-    features, n_columns, weights = _features(graph, model)
-    scores = graph.add(
-        "Add", graph.add("MatMul", features, weights[:-1]), weights[-1].clip(-_HUGE, _HUGE)
-    )
-    has_probabilities, is_binary = model.has_probabilities, weights.shape[1] == 1
+    scores, n_scores = _scores(graph, formula_of(model)), len(model.intercept)
+    has_probabilities, is_binary = model.has_probabilities, n_scores == 1
     if has_probabilities:
         all_scores = graph.add("Mul", scores, [0.0, 1.0]) if is_binary else scores
         second = graph.add("Softmax", all_scores, axis=1, output="probabilities")
@@ -85,16 +89,18 @@ def to_onnx(model: HasModel) -> Any:
     )
     graph.add("Gather", np.resize(classes, max(len(classes), 2)), places, output="label")
 
-    double, width = onnx.TensorProto.DOUBLE, len(classes) if has_probabilities else weights.shape[1]
+    double, width = onnx.TensorProto.DOUBLE, len(classes) if has_probabilities else n_scores
     outputs = [
         helper.make_tensor_value_info("label", graph.constants[-1].data_type, ["rows"]),
         helper.make_tensor_value_info(second, double, ["rows", width]),
     ]
-    inputs = [helper.make_tensor_value_info("X", double, ["rows", n_columns])]
+    if clashes := {each.name for each in graph.inputs} & {"label", second}:
+        raise ValueError(f"The column {clashes.pop()!r} has the name of an output. Rename it.")
+    opsets = {"": _OPSET} | {each.domain: _ML_OPSET for each in graph.nodes if each.domain}
     exported = helper.make_model(
-        helper.make_graph(graph.nodes, model.estimator, inputs, outputs, graph.constants),
+        helper.make_graph(graph.nodes, model.estimator, graph.inputs, outputs, graph.constants),
         producer_name="linsep",
-        opset_imports=[helper.make_opsetid("", _OPSET)],
+        opset_imports=list(itertools.starmap(helper.make_opsetid, opsets.items())),
         ir_version=_IR_VERSION,
     )
     if model.features.column_names is not None:
@@ -102,54 +108,85 @@ def to_onnx(model: HasModel) -> Any:
     return exported
 
 
-def _features(graph: _Graph, model: Classifier) -> tuple[str, int, Floats]:
-    """The encoder's part of the graph, the input's width, and weights for what it gives."""
-    encoding, weights = model.features.encoding, np.vstack([model.coef.T, model.intercept])
-    if isinstance(encoding, ExpandedEncoding):
-        raise ValueError(Message("A model with `knots` or `degree` cannot be exported to ONNX."))
-    means, flagged = None, []
-    kept: Any
-    if isinstance(encoding, IndexEncoding):
-        kept = encoding.indices - encoding.first_index
-        n_columns = int(kept.max(initial=0)) + 1
-    elif isinstance(encoding, NumberEncoding):
-        kept, n_columns, means = encoding.kept, encoding.columns.count, encoding.means
-        if (columns := encoding.column_map()) is not None:
-            weights = columns.stored_weights(weights)
+def _scores(graph: _Graph, formula: Formula) -> str:
+    numbers, terms = formula.numbers, []
+    if not formula.lookups and not any(each.is_date for each in numbers):
+        positions = np.array([each.position for each in numbers], np.int64)
+        raw = graph.add("Gather", graph.take("X", False, len(formula.names)), positions, axis=1)
     else:
-        table = _table_of_numbers(model)
-        parts: list[Any] = list(table.parts.values())
-        kept, n_columns = list(table.parts), table.columns.count
-        means = np.array([part.mean or 0.0 for part in parts])
-        flagged = [place for place, part in enumerate(parts) if part.flags_missing]
-        is_flag = np.array([len(feature) > 1 for feature in encoding.features()])
-        weights = weights[np.append(np.argsort(is_flag, kind="stable"), -1)]
+        columns = [graph.take(formula.names[each.position], False) for each in numbers]
+        columns = [graph.add("Unsqueeze", each, [1]) for each in columns]
+        raw = graph.add("Concat", *columns, axis=1) if columns else ""
+    if raw:
+        terms += _number_terms(graph, formula, raw)
+    terms += [_looked_up(graph, each, formula.names[each.position]) for each in formula.lookups]
+    total: Any = formula.intercept
+    for term in terms:
+        total = graph.add("Add", term, total)
+    return total
 
-    raw = features = graph.add("Gather", "X", np.asarray(kept, np.int64), axis=1)
-    binarize, fills_first = (
-        model.features.parameters["binarize"],
-        isinstance(encoding, NumberEncoding),
+
+def _number_terms(graph: _Graph, formula: Formula, raw: str) -> list[str]:
+    numbers, zeros = formula.numbers, np.zeros_like(formula.intercept)
+
+    def stacked(rows: list[Floats]) -> Floats:
+        return np.reshape(rows, (-1, len(zeros)))
+
+    thresholds = np.array([each.threshold for each in numbers], np.float64)
+    values, is_gap = raw, graph.add("IsNaN", raw)
+    if not np.isnan(thresholds).all():
+        are_above = graph.as_doubles(graph.add("Greater", raw, thresholds))
+        values = graph.add("Where", np.isnan(thresholds), raw, are_above)
+    values = graph.add(
+        "Where", is_gap, np.array([each.fill for each in numbers], np.float64), values
     )
-    if means is not None and fills_first:
-        features = graph.add("Where", graph.add("IsNaN", raw), means, features)
-    if binarize is not None:
-        features = graph.as_doubles(graph.add("Greater", features, float(binarize)))
-    if means is not None and not fills_first:
-        features = graph.add("Where", graph.add("IsNaN", raw), means, features)
-    if flagged:
-        flags = graph.as_doubles(graph.add("IsNaN", graph.add("Gather", raw, flagged, axis=1)))
-        features = graph.add("Concat", features, flags, axis=1)
-    return features, n_columns, weights
+    terms = [graph.add("MatMul", values, stacked([each.weights for each in numbers]))]
+    if any(each.gap_weights is not None for each in numbers):
+        weights = stacked(
+            [zeros if each.gap_weights is None else each.gap_weights for each in numbers]
+        )
+        terms.append(graph.add("MatMul", graph.as_doubles(is_gap), weights))
+    for _, same_degree in itertools.groupby(formula.products, lambda each: len(each.factors)):
+        own, product = list(same_degree), None
+        for factors in zip(*(each.factors for each in own), strict=True):
+            places, origins = zip(*factors, strict=True)
+            factor = graph.add(
+                "Sub",
+                graph.add("Gather", values, list(places), axis=1),
+                np.array(origins, np.float64),
+            )
+            product = factor if product is None else graph.add("Mul", product, factor)
+        terms.append(graph.add("MatMul", product, stacked([each.weights for each in own])))
+    for place, points, heights in formula.curves:
+        passed = graph.add("Sub", graph.add("Gather", values, [place], axis=1), points[:-1])
+        ramps = graph.add("Clip", graph.add("Div", passed, np.diff(points)), 0.0, 1.0)
+        terms.append(
+            graph.add("Add", graph.add("MatMul", ramps, np.diff(heights, axis=0)), heights[0])
+        )
+    return terms
 
 
-def _table_of_numbers(model: Classifier) -> TableEncoding:
-    roles = model.features.roles
-    others = [name for name, role in roles.items() if role in ("category", "text", "date")]
-    if isinstance(encoding := model.features.encoding, TableEncoding) and not others:
-        return encoding
-    cause = (
-        f"these are not: {listed(others)}"
-        if isinstance(encoding, TableEncoding)
-        else "it takes named features"
+def _looked_up(graph: _Graph, lookup: Lookup, name: str) -> str:
+    column, value = lookup.column, graph.take(name, not lookup.is_numeric)
+    if lookup.is_numeric:
+        is_gap = graph.add("IsNaN", value := graph.add("Unsqueeze", value, [1]))
+        if column.binarize is not None:
+            value = graph.as_doubles(graph.add("Greater", value, float(column.binarize)))
+        codes = np.array(column.categories, np.float64)
+        is_equal = graph.as_doubles(graph.add("Equal", value, codes))
+        return graph.add(
+            "MatMul", graph.add("Where", is_gap, 1.0 * np.isnan(codes), is_equal), lookup.weights
+        )
+    # ONNX cannot trim a string, so the usual other spellings are keys too.
+    texts = ["" if each is None else str(each) for each in column.categories]
+    cases = [own for each in texts for own in (each, each.lower(), each.upper(), each.title())]
+    spellings = (
+        f"{start}{each}{end}"
+        for each in dict.fromkeys(cases)
+        for start in ("", " ")
+        for end in ("", " ", ".")
     )
-    raise ValueError(f"Only a model of numeric columns can be exported to ONNX, but {cause}.")
+    places = {each: place for each in spellings if (place := column.place(each)) >= 0}
+    keys: dict[str, Any] = {"keys_strings": list(places), "values_int64s": list(places.values())}
+    found = graph.add("LabelEncoder", value, domain="ai.onnx.ml", default_int64=len(texts), **keys)
+    return graph.add("Gather", np.vstack([lookup.weights, 0 * lookup.weights[0]]), found)

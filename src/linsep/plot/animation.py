@@ -3,20 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.axes import Axes
 
-from linsep import alerts, progress
+from linsep import progress
 from linsep.checks import check_count
 from linsep.estimators.perceptron import Perceptron
-from linsep.matrix.layouts.scoring import score_rows
-from linsep.model.linear import classifier_of
 from linsep.output import replacing
-from linsep.parameters import unfitted
 from linsep.plot import style
-from linsep.plot.points import draw_view, rows_for
-from linsep.plot.projections import boundary_view, own_view, pca_view
+from linsep.plot.film import Film
+from linsep.plot.player import write_player
 from linsep.plot.regions import draw_regions
 
 _FRAMES_PER_SECOND = 3
@@ -29,7 +25,7 @@ def animate(
     y: Any,
     path: str | Path | None = None,
     *,
-    max_frames: int = 60,
+    max_frames: int | None = None,
     ax: Axes | None = None,
 ) -> FuncAnimation:
     """A frame for each update of a `Perceptron` or `Pocket` on its training data.
@@ -40,9 +36,9 @@ def animate(
     Parameters
     ----------
     path : str, optional
-        Save a GIF here.
-    max_frames : int, default 60
-        A longer run shows evenly spaced updates.
+        Save a GIF here or, if it ends in .html, a player that steps through the updates.
+    max_frames : int, optional
+        A longer run shows evenly spaced updates. By default 60, or 1,000 in the player.
 
     Examples
     --------
@@ -51,38 +47,15 @@ def animate(
     >>> "<img" in film.to_jshtml()
     True
     """
+    is_player = Path(path or "").suffix.lower() in (".html", ".htm")
+    max_frames = (1000 if is_player else 60) if max_frames is None else max_frames
     check_count("max_frames", max_frames, least=2)
-    if not isinstance(model, Perceptron):
-        raise ValueError("Only the updates of a Perceptron or a Pocket can be animated.")
-    if not hasattr(model, "history_"):
-        with alerts.collecting():
-            again = unfitted(model, record=True).fit(X, y)
-        if not np.array_equal(
-            getattr(model, "update_counts_", again.update_counts_), again.update_counts_
-        ):
-            raise ValueError(
-                "This fit cannot be repeated from X and y. Give its training data, and fit it with "
-                "record=True or with a whole number as random_state."
-            )
-        model = again
-    history, fitted = model.history_, classifier_of(model)
-    layout, labels, classes = rows_for(fitted, X, y)
-    if not len(history) or len(labels) != len(model.update_counts_):
-        raise ValueError("animate needs the model's training data, and at least one update.")
-    updates = np.unique(np.linspace(0, len(history) - 1, max_frames).round().astype(int))
-    coefs, intercepts = history.weights_after(updates)
-
-    if (own := own_view(fitted.features, layout, labels)) is not None:
-        view = own
-    elif len(model.coef_) == 1 and coefs[-1].any():
-        view = boundary_view(layout, coefs[-1, 0], intercepts[-1, 0])
-        view = view._replace(
-            axis_names=("Along the final boundary", "Distance from the final boundary")
-        )
-    else:
-        view = pca_view(layout)
-    ax = style.axes(ax)
-    draw_view(ax, view, labels, classes)
+    film = Film.of(model, X, y, max_frames, ax := style.axes(ax))
+    if path is not None and is_player:
+        write_player(film, path)
+    view, history, counts, labels = film.view, film.history, film.counts, film.labels
+    in_pocket = history.pocket_updates[counts]
+    weights, pockets = film.weights(counts), film.weights(in_pocket)
     rings = ax.scatter(
         [], [], s=90 if len(labels) < 1000 else 8, fc="none", ec=style.INK, lw=0.7, zorder=4
     )
@@ -92,28 +65,34 @@ def animate(
     def draw(frame: int) -> list[Any]:
         while drawn:
             drawn.pop().remove()
-        drawn.extend(draw_regions(ax, view, coefs[frame], intercepts[frame]))
-        scores = score_rows(layout, coefs[frame], intercepts[frame], threads=1)
-        predicted = fitted.choose(scores if scores.shape[1] > 1 else scores[:, 0])
-        rings.set_offsets(view.points[predicted != labels])
-        cause.set_offsets(view.points[history.row[updates[frame]]])
-        n_wrong = int((predicted != labels).sum())
-        which = f"Update {updates[frame] + 1:,} of {len(history):,}"
-        ax.set_title(f"{which}, on the starred row: {n_wrong:,} wrong (ringed)")
+        drawn.extend(draw_regions(ax, view, *weights[frame]))
+        rings.set_offsets(view.points[is_wrong := film.are_wrong(weights[frame])])
+        cause.set_offsets(view.points[history.row[counts[frame] - 1]])
+        which = f"Update {counts[frame]:,} of {len(history):,}"
+        title = f"{which}, on the starred row: {is_wrong.sum():,} wrong (ringed)"
+        if film.keeps_pocket:
+            for line in film.outline(pockets[frame]):
+                drawn.extend(ax.plot(*line.T, color="#009E73", lw=6, alpha=0.6, zorder=2))
+            n_wrong = history.errors_from_start[in_pocket[frame]]
+            title += f"\nThe pocket, broad and green: {n_wrong:,} wrong"
+        ax.set_title(title)
         return []
 
-    frames = [*range(len(updates)), *[len(updates) - 1] * _HELD_FRAMES]
+    frames = [*range(len(counts)), *[len(counts) - 1] * _HELD_FRAMES]
     draw(0)
     figure: Any = ax.get_figure(root=True)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")  # or the axes would shift as the title changes
-    film = FuncAnimation(figure, draw, frames, interval=1000 // _FRAMES_PER_SECOND)
-    if path is not None:
+    animation = FuncAnimation(figure, draw, frames, interval=1000 // _FRAMES_PER_SECOND)
+    if path is not None and is_player:
+        # Or Matplotlib would warn that it went unused.
+        animation._draw_was_started = True  # type: ignore[attr-defined]
+    elif path is not None:
         with replacing(path) as partial:
-            film.save(
+            animation.save(
                 partial,
                 PillowWriter(fps=_FRAMES_PER_SECOND),
                 dpi=80,
                 progress_callback=lambda done, _: progress.report("Drawing", done / len(frames)),
             )
-    return film
+    return animation

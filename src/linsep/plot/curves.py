@@ -1,14 +1,17 @@
 """Pictures of how a fit went, and of how many fits went."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from linsep.checks import check_choice
 from linsep.experiments.result import MEASURES, Trials
-from linsep.model.fits import AveragedFit, EpochsFit, LikelihoodFit, PerceptronFit
-from linsep.model.linear import HasModel, model_of
+from linsep.model.fits import LikelihoodFit, PerceptronFit
+from linsep.model.linear import HasModel, labeller_of, model_of
 from linsep.plot import style
+from linsep.plot.errors import curves_of, draw_errors
 
 _TITLES = {
     "updates": "Updates",
@@ -19,8 +22,11 @@ _TITLES = {
 _MOST_BINS = 50
 
 
-def history(model: HasModel, *, ax: Axes | None = None) -> Axes:
+def history(model: HasModel | Trials, test: Any = None, *, ax: Axes | None = None) -> Axes:
     """A fit's training curve. `Perceptron` and `Pocket` need `record=True`.
+
+    For those, a `test` of (X, y) adds its errors, and the result of `trials(..., curves=True)`
+    shows the mean over its runs.
 
     Examples
     --------
@@ -28,31 +34,24 @@ def history(model: HasModel, *, ax: Axes | None = None) -> Axes:
     >>> history(MaxEnt().fit([[0], [1], [2]], [0, 1, 1])).get_ylabel()
     'Objective'
     """
-    model = model_of(model)
-    if isinstance(fit := model.fit, LikelihoodFit):
+    if isinstance(model, Trials):
+        if model.curves is None or test is not None:
+            raise ValueError("Give trials curves=True, and any test rows too.")
+        return draw_errors(model.curves, f"The mean of {len(model):,} runs", ax)
+    if isinstance(fit := (model := labeller_of(model)).fit, PerceptronFit) or test is not None:
+        return draw_errors(curves_of(model, test), model.estimator, ax)
+    if isinstance(fit, LikelihoodFit):
         values, names = fit.history.objective, ("Iteration", "Objective")
-    elif isinstance(fit, AveragedFit | EpochsFit):
-        values, names = fit.history.mistakes, ("Epoch", "Mistakes during the epoch")
-    elif fit.history is not None:
-        values, names = fit.history.train_errors, ("Update", "Training errors")
     else:
-        raise ValueError("The model has no history. Fit a perceptron with record=True.")
+        values, names = fit.history.mistakes, ("Epoch", "Mistakes during the epoch")
     ax = style.axes(ax, (7, 4))
-    steps, is_short = np.arange(1, len(values) + 1), len(values) <= 60
-    width = 1.5 if is_short else 0.7
     ax.plot(
-        steps,
+        np.arange(1, len(values) + 1),
         values,
-        "o-" if is_short else "-",
+        "o-" if len(values) <= 60 else "-",
         color=style.BLUE,
-        lw=width,
         ms=4,
-        label="Latest weights",
     )
-    if isinstance(fit, PerceptronFit) and fit.history is not None and fit.last_coef is not None:
-        best = np.minimum(np.minimum.accumulate(values), fit.history.errors_at_start)
-        ax.step(steps, best, where="post", color=style.ORANGE, lw=2.5, label="Pocket")
-        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
     if names[1] != "Objective":
         ax.set_ylim(bottom=0)
         ax.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -60,7 +59,7 @@ def history(model: HasModel, *, ax: Axes | None = None) -> Axes:
         ax.set_yscale("log")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     ax.set(xlabel=names[0], ylabel=names[1])
-    ax.set_title(f"{model.estimator}: training", loc="left" if ax.get_legend() else "center")
+    ax.set_title(f"{model.estimator}: training")
     return ax
 
 
@@ -82,8 +81,12 @@ def cv_curve(model: HasModel, *, ax: Axes | None = None) -> Axes:
     )
     ax.semilogx(curve.alpha, curve.log_loss, "o-", color=style.BLUE, ms=4)
     ax.axvline(fit.alpha, color=style.ORANGE, lw=2, label=f"chosen: {fit.alpha:.3g}")
-    ax.set(xlabel="alpha", ylabel="Held-out log loss", title="Cross-validation")
-    ax.legend(frameon=False)
+    ax.set(
+        xlabel="alpha",
+        ylabel="Held-out log loss",
+    )
+    style.legend_above(ax)
+    style.title_over_legend(ax, "Cross-validation")
     return ax
 
 
@@ -100,11 +103,10 @@ def trials(result: Trials, measure: str | None = None, *, ax: Axes | None = None
     """
     check_choice("measure", measure, (None, *MEASURES))
     measure = measure or telling_measures(result)[0]
-    values = getattr(result, measure)[~result.capped]
+    values = getattr(result, measure)
     values = values[~np.isnan(values)]
     if not len(values):
-        cause = "every run hit the cap" if result.capped.all() else "it was not measured"
-        raise ValueError(f"{measure} cannot be drawn, as {cause}.")
+        raise ValueError(f"{measure} cannot be drawn, as it was not measured.")
     ax = style.axes(ax, (7, 4))
     is_count = measure == "updates"
     if is_count and values.max() > 20 * np.median(values) > 0:  # a heavy tail
@@ -122,14 +124,21 @@ def trials(result: Trials, measure: str | None = None, *, ax: Axes | None = None
         edges = np.arange(values.min() - unit / 2, values.max() + width, width)
     ax.hist(values, edges, color=style.BLUE, alpha=0.75, edgecolor="white", lw=0.4)
     spec = ",.2f" if is_count else ".2%"
-    ax.axvline(values.mean(), color=style.ORANGE, lw=2, label=f"mean {values.mean():{spec}}")
+    bound = "at least " * bool(is_count and result.capped.any())
+    ax.axvline(values.mean(), color=style.ORANGE, lw=2, label=f"mean {bound}{values.mean():{spec}}")
     median = f"{np.median(values):{',g' if is_count else spec}}"
-    ax.axvline(np.median(values), color=style.INK, ls="--", label=f"median {median}")
-    ax.legend(frameon=False)
+    ax.axvline(
+        np.median(values),
+        color=style.INK,
+        ls="--",
+        label=f"median {bound * bool(result.capped.mean() >= 0.5)}{median}",
+    )
+    style.legend_above(ax)
     if not is_count:
         ax.xaxis.set_major_formatter(PercentFormatter(1))
-    left_out = f" ({result.capped.sum():,} more hit the cap)" if result.capped.any() else ""
-    ax.set(xlabel=_TITLES[measure], ylabel="Runs", title=f"{len(values):,} runs{left_out}")
+    capped = f", of which {result.capped.sum():,} hit the cap" if result.capped.any() else ""
+    ax.set(xlabel=_TITLES[measure], ylabel="Runs")
+    style.title_over_legend(ax, f"{len(values):,} runs{capped}")
     return ax
 
 
@@ -137,7 +146,5 @@ def telling_measures(result: Trials) -> list[str]:
     """The measures that differ between runs, the most telling first."""
     order = ("updates", "test_error", "last_test_error", "train_error")
     measured = [name for name in order if name in result.measures()]
-    varied = [
-        name for name in measured if len(np.unique(getattr(result, name)[~result.capped])) > 1
-    ]
+    varied = [name for name in measured if len(np.unique(getattr(result, name))) > 1]
     return varied or measured[:1]

@@ -58,6 +58,21 @@ def axes(ax: Axes | None, size: tuple[float, float] = (7, 5)) -> Axes:
     return ax
 
 
+def legend_above(ax: Axes, *entries: Any) -> None:
+    """In one row between the axes and their title, where it covers no data."""
+    look: dict[str, Any] = {
+        "frameon": False,
+        "borderaxespad": 0.1,
+        "columnspacing": 1.2,
+        "handletextpad": 0.5,
+    }
+    ax.legend(*entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=6, fontsize=9, **look)
+
+
+def title_over_legend(ax: Axes, title: str) -> None:
+    ax.set_title(title, pad=22, **as_text())
+
+
 def colour_of(label: int) -> str:
     return COLOURS[label % len(COLOURS)]
 

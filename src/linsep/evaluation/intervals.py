@@ -1,0 +1,77 @@
+"""95% intervals for scores, from sums that add up over batches and folds.
+
+They cover the luck of the test rows, and not that of the training rows.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from linsep.arrays import Booleans, Floats
+from linsep.splits import RowFacts
+
+Interval = tuple[float, float]
+_Z = 1.959963984540054
+_WEIGHT, _RIGHT, _KNOWN, _LOSS = range(4)
+
+
+class Spread(NamedTuple):
+    """Each independent unit has a weight, the part of it that is right, the part with a known
+    label, and a loss. A unit is a group, or else a row. A weight that is a count makes so many.
+    """
+
+    sums: Floats
+    products: Floats
+
+    @classmethod
+    def of(cls, is_right: Booleans, losses: Floats | None, facts: RowFacts) -> "Spread":
+        """`losses` are NaN for unknown labels."""
+        losses = np.full(len(is_right), np.nan) if losses is None else losses
+        is_known, weights = np.isfinite(losses), facts.weights
+        units = np.array([np.ones(len(losses)), is_right, is_known, np.where(is_known, losses, 0)])
+        weighted = units if weights is None else units * weights
+        if facts.groups is not None:
+            units = weighted = np.array([np.bincount(facts.groups, each) for each in weighted])
+        elif weights is not None and (weights % 1).any():
+            units = weighted
+        return cls(weighted.sum(axis=1), weighted @ units.T)
+
+    def joined(self, other: "Spread") -> "Spread":
+        return Spread(self.sums + other.sums, self.products + other.products)
+
+    @property
+    def n_effective(self) -> float:
+        """How many independent rows would give an accuracy as certain."""
+        accuracy, total = self.sums[_RIGHT] / self.sums[_WEIGHT], self.sums[_WEIGHT]
+        if (variance := self._variance(_RIGHT, _WEIGHT)) < 1e-12 / total:
+            return float(total**2 / self.products[_WEIGHT, _WEIGHT])
+        return float(accuracy * (1 - accuracy) / variance)
+
+    def of_accuracy(self) -> Interval:
+        """Wilson's."""
+        share, pull = float(self.sums[_RIGHT] / self.sums[_WEIGHT]), _Z**2 / self.n_effective
+        reach = math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4)
+        low, high = ((share + pull / 2 + sign * reach) / (1 + pull) for sign in (-1, 1))
+        return max(low, 0.0), min(high, 1.0)
+
+    def of_loss(self) -> Interval:
+        mean = float(self.sums[_LOSS] / self.sums[_KNOWN])
+        reach = _Z * math.sqrt(self._variance(_LOSS, _KNOWN))
+        return max(mean - reach, 0.0), mean + reach
+
+    def of_auc(self, auc: float, positive_share: float) -> Interval:
+        """Hanley and McNeil's (1982), on the effective rows."""
+        positives, negatives = (
+            max(self.n_effective * each, 1) for each in (positive_share, 1 - positive_share)
+        )
+        variance = auc * (1 - auc) + (positives - 1) * (auc / (2 - auc) - auc**2)
+        variance += (negatives - 1) * (2 * auc**2 / (1 + auc) - auc**2)
+        reach = _Z * math.sqrt(max(variance, 0) / (positives * negatives))
+        return max(auc - reach, 0.0), min(auc + reach, 1.0)
+
+    def _variance(self, part: int, whole: int) -> float:
+        """Of a ratio of two sums, to first order."""
+        factors = np.zeros(len(self.sums))
+        factors[part], factors[whole] = 1, -self.sums[part] / self.sums[whole]
+        return max(float(factors @ self.products @ factors), 0.0) / float(self.sums[whole]) ** 2
