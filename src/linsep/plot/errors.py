@@ -38,14 +38,14 @@ def draw_errors(curves: Curves, title: str, ax: Axes | None) -> Axes:
     for part, word, colour in (("train", "training", style.BLUE), ("test", "test", style.ORANGE)):
         if (own := curves.get(f"{part}_error")) is None:
             continue
-        last, is_long = curves[f"last_{part}_error"], len(updates) > 100
+        last, is_long = curves[f"last_{part}_error"], len(updates) > 60
         look: dict[str, Any] = {"color": colour, "solid_joinstyle": "round", "clip_on": False}
         if has_pocket:
             ax.step(updates, own, where="post", lw=2.4, label=f"Pocket, {word}", zorder=3, **look)
         if is_long and np.median(abs(np.diff(last))) > 0.01 * np.ptp(
             last
         ):  # a line would be a blur
-            look |= {"ls": "", "marker": ".", "ms": 3.5, "mew": 0}
+            look |= {"ls": "", "marker": ".", "ms": 7 if len(updates) < 200 else 5, "mew": 0}
         look |= {"lw": 1, "alpha": 0.55} if has_pocket else {"lw": 1.6}
         ax.plot(updates, last, label=f"Last, {word}" if has_pocket else word.title(), **look)
     ax.set(xlabel="Updates", ylabel="Rows wrong", ylim=(0, None), xlim=(0, max(updates[-1], 1)))
