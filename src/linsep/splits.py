@@ -26,10 +26,15 @@ def holdout_split(y: Array, share: float, seed: int, groups: Integers | None = N
 
 
 def fold_splits(y: Array, n_folds: int, seed: int, groups: Integers | None = None) -> list[Split]:
-    """A class with fewer rows than folds is never held out."""
+    """A class with fewer rows than folds, or in fewer groups, is never held out."""
     check_count("cv", n_folds, least=2)
-    y, owners = units(y, groups)
+    _, labels = np.unique(y, return_inverse=True)
+    y, owners = units(labels, groups)
+    if len(y) < n_folds and groups is not None:
+        raise ValueError(f"{n_folds} folds need as many groups, but there are {len(y)}.")
     rank, size = _places_in_class(y, seed)
+    if groups is not None:
+        size = np.bincount(np.unique(labels * len(y) + owners) // len(y))[y]
     # Deal the rows out class by class, so that the folds are even too.
     order = np.lexsort((rank, np.unique(y, return_inverse=True)[1]))
     order = order[size[order] >= n_folds]

@@ -87,6 +87,20 @@ def test_crfsuite(linsep):
     assert linsep.json("train data.txt --test data.txt")["test_errors"] == 0
 
 
+def test_a_header_is_no_token():
+    assert read(written("data.tsv", "word\tpos\ttag\n" + text_of("\t".join)))[0] == X
+
+
+def test_files_that_do_not_fit_the_model(linsep):
+    CRF().fit([[{"w": "a"}, {"w": "b"}]], [["A", "B"]]).save("dicts")
+    assert "only Python" in linsep.error("predict dicts", written("a.conll", text_of()))
+    linsep(
+        "train --alpha cv -o words",
+        written("b.conll", text_of(lambda each: " ".join(each[::2]))),
+    )
+    assert "such as 'N'" in linsep.error("evaluate words a.conll")
+
+
 def test_a_table_with_blank_lines_stays_one():
     assert read(written("data.txt", "1 2 a\n2 1 b\n\n3 3 a\n\n5 1 b\n"))[0].shape == (4, 2)
 

@@ -49,7 +49,7 @@ def test_the_curve_is_saved_and_drawn(tmp_path):
 
 def test_folds_by_group():
     (X, y), groups, splitter = counts_problem(0, 2), np.arange(90) // 9, GroupKFold(3)
-    with pytest.raises(ValueError, match=r"Give folds=splitter\.split"):
+    with pytest.raises(ValueError, match="needs groups"):
         MaxEnt(alpha="cv", folds=splitter).fit(X, y)
     tuned = MaxEnt(alpha="cv", alphas=[1], folds=splitter.split(X, y, groups)).fit(X, y)
     scores = cross_val_score(MaxEnt(), X, y, groups=groups, cv=splitter, scoring="neg_log_loss")

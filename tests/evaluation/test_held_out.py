@@ -83,3 +83,12 @@ def test_refusals():
         evaluate_held_out(MaxEnt(), X, Y, cv=2, groups=np.arange(300) % 5, times=TIMES)
     with pytest.raises(ValueError, match="same time"):
         evaluate_held_out(MaxEnt(), X, Y, cv=2, times=0 * TIMES)
+
+
+def test_groups_of_mixed_classes_are_all_tested():
+    assert evaluate_held_out(MaxEnt(), X, Y, cv=5, groups=np.arange(300) % 50).rows == 300
+
+
+def test_times_with_a_zone():
+    times = [f"2024-01-01 {hour:02}:00+0{hour % 2}:00" for hour in range(10)] * 30
+    assert evaluate_held_out(MaxEnt(), X, Y, holdout=0.2, times=times).rows == 60

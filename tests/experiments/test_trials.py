@@ -104,15 +104,15 @@ def test_threads_slices_and_layouts_change_nothing(monkeypatch):
         assert_array_equal(getattr(result, name), values)
 
 
-def test_capped_runs_are_counted_and_left_out():
+def test_capped_runs_are_counted():
     with pytest.warns(ConvergenceWarning, match=r"\d+ of 200 runs stopped"):
         result = trials(Perceptron(max_updates=5), RandomTarget(10), runs=200, random_state=0)
     row = result.summary().row(0, named=True)
-    assert 0 < row["capped"] == (~result.converged).sum() == 200 - row["runs"]
-    assert row["mean"] == result.updates[result.converged].mean()
+    assert 0 < row["capped"] == (~result.converged).sum()
+    assert (row["runs"], row["mean"], row["at_least"]) == (200, result.updates.mean(), True)
     with pytest.warns(ConvergenceWarning, match="3 of 3"):
         result = trials(Perceptron(pick="random", max_updates=5), XOR_X, XOR_Y, runs=3)
-    assert result.summary()["mean"].is_null().all()
+    assert result.summary().select("mean", "std_error").row(0) == (5, None)
 
 
 @pytest.mark.parametrize("model", [MaxEnt(), make_pipeline(SGDClassifier())])

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from linsep import Encoder, MaxEnt, Perceptron, plot, report
+from linsep.evaluation.shifts import shifts
 
 HOSTILE = "<script>document.title='run'</script>"
 
@@ -107,3 +108,14 @@ def test_the_player_in_a_browser(tmp_path):
     assert rendered(path, 800, script).startswith(
         f"Update 2 of {model.n_updates_}. Row {row}, of class {y[row]},"
     )
+
+
+def test_new_gaps_and_categories_are_shifts():
+    X, y = churn(0).select("spend", "w", HOSTILE, "day"), churn(0)["churn"]
+    later = X.with_columns(
+        pl.lit("new").alias(HOSTILE), spend=pl.when(pl.col("w") > 0.5).then("spend")
+    )
+    found = {
+        each.column: each.what for each in shifts(MaxEnt().fit(X, y)._model, later) if each.size > 1
+    }
+    assert found == {"spend": "share missing", HOSTILE: "share of other values"}

@@ -126,3 +126,11 @@ def test_refusals():
         to_sql(MaxEnt().fit(["a fine day", "a bad day"], [0, 1]), "t")
     with pytest.raises(ValueError, match="dialect must be one of"):
         to_sql(MaxEnt().fit([[0], [1]], [0, 1]), "t", "excel")
+
+
+@pytest.mark.filterwarnings("ignore:In column")
+@pytest.mark.parametrize("run", [by_duckdb, by_sqlite])
+def test_other_spellings(run):
+    rows = pl.DataFrame({"a": ["true", "False"] * 10, "b": ["2.0", "low", "É", "é", "é"] * 4})
+    assert_agrees(run, model := MaxEnt().fit(rows, np.arange(20) % 3), rows)
+    assert_agrees(by_onnx, model.fit(rows.drop("a"), np.arange(20) % 3), rows.drop("a"))

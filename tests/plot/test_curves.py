@@ -8,9 +8,9 @@ from linsep import AveragedPerceptron, Perceptron, Pocket, RandomTarget, plot, t
 def test_training_curves():
     X, y = counts_problem(0, 2)
     model = Pocket(max_updates=30, record=True, random_state=0).fit(X, y)
-    latest, pocket = plot.history(model).lines
-    assert_array_equal(latest.get_ydata(), model.history_.train_errors)
-    assert pocket.get_ydata()[-1] == model.train_errors_
+    pocket, latest = plot.history(model).lines
+    assert_array_equal(latest.get_ydata()[1:], model.history_.train_errors / len(y))
+    assert pocket.get_ydata()[-1] == model.train_errors_ / len(y)
     assert len(plot.history(AveragedPerceptron(epochs=4).fit(X, y)).lines[0].get_ydata()) == 4
     with pytest.raises(ValueError, match="record=True"):
         plot.history(Pocket().fit(X, y))

@@ -79,7 +79,12 @@ def evaluate(
         parts = read_in_parts(train, files.batches_like(model, memory, is_second_file=True))
         training = KnownRows(model.features, (part.X for part in parts))
     tested, last = evaluate_files(model, data, request, training)
-    result = tested.result
+    result, used = (
+        tested.result,
+        replace(
+            source, time=None, group=None, weight=None if tested.weights is None else source.weight
+        ),
+    )
     reports.say_unseen(result.unseen_features)
     tables = {} if isinstance(model, Chooser) else {"per_class": result.per_class()}
     if not isinstance(model, MultiLabel | Chooser):
@@ -101,7 +106,7 @@ def evaluate(
             *aligned(
                 [
                     *summary,
-                    *reports.row_summary(model.source),
+                    *reports.row_summary(used),
                     *reports.test_summary("Accuracy", result),
                 ],
                 left=2,

@@ -91,7 +91,8 @@ def predict(
             if stream.isatty():
                 StatusDisplay.clear()
             if isinstance(model, Tagger):
-                n_rows += write_tagged(model, part, stream, proba)
+                n_tokens, n_new = write_tagged(model, part, stream, proba)
+                n_rows, n_unseen = n_rows + n_tokens, n_unseen + n_new
                 continue
             with part.naming_lines():
                 encoded = model.encode(part.X)

@@ -67,6 +67,8 @@ def statistics(
         row_columns(dataset, source),
         {"errors": options.errors or "auto", "level": level},
     )
+    if source.weight is not None and columns["sample_weight"] is None:
+        raise ValueError(f"{dataset.name} lacks {source.weight!r}, the weights of training.")
     name = options.group or (None if options.errors or isinstance(model, Chooser) else source.group)
     clusters = row_columns(dataset, replace(source, group=name, weight=None)).get("groups")
     if isinstance(model, Chooser):

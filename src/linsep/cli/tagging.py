@@ -11,11 +11,13 @@ if TYPE_CHECKING:
 _WEIGHT = "{:.4g}".format
 
 
-def write_tagged(model: "Tagger", part: "Dataset", stream: TextIO, with_proba: bool) -> int:
-    """The input with one more column, or two. Returns the number of tokens."""
+def write_tagged(
+    model: "Tagger", part: "Dataset", stream: TextIO, with_proba: bool
+) -> tuple[int, int]:
+    """The input with one more column, or two. Counts the tokens, and the unseen features."""
     from linsep.io.text.sentence_lines import LABEL_MARK
 
-    labels: list[str] = []
+    labels, n_unseen = list[str](), 0
     pieces = "".join(part.kept[0].to_list()).split(LABEL_MARK)
     with part.naming_lines():
         for lattice in model.lattices(part.X):
@@ -25,11 +27,12 @@ def write_tagged(model: "Tagger", part: "Dataset", stream: TextIO, with_proba: b
                 gap = pieces[0][-1]
                 own = [f"{label}{gap}{share:.6g}" for label, share in zip(own, shares, strict=True)]
             labels += own
+            n_unseen += lattice.n_unseen
     text = "".join(map(str.__add__, pieces, [*labels, ""]))
     if stream.isatty():
         text = "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
     stream.write(text)
-    return len(labels)
+    return len(labels), n_unseen
 
 
 def transition_lines(model: "Tagger", top: int) -> list[str]:

@@ -213,7 +213,9 @@ def _check_placing(
     check_placing(memory, scheduler)
     asked = [name for name, path in views.items() if path is not None]
     if isinstance(estimator, MultiLabelMaxEnt | MaxEntChoice) and (memory or scheduler or asked):
-        raise ValueError("--memory, --scheduler, --plot and --report need one label a row.")
+        raise ValueError(
+            "--memory, --scheduler, --plot and --report are not for this kind of model."
+        )
     if isinstance(estimator, SequenceEstimator) and "--report" in asked:
         raise ValueError("--report needs one label a row. For a tagger, use evaluate and --plot.")
     if scheduler is not None and not isinstance(estimator, LikelihoodEstimator):

@@ -4,12 +4,14 @@ import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from linsep.arrays import Floats, Integers
 from linsep.encoding.base import Encoded, Feature, Options, as_list
+from linsep.encoding.hashed import HashedStrings
 from linsep.encoding.parts import Parts
 from linsep.encoding.token_features import (
     QUANTITY,
@@ -84,7 +86,11 @@ class SentenceEncoding:
     def _of_flat_dicts(self, tokens: list[Any]) -> Encoded:
         """Most items are known categories, which one look finds."""
         entries = list(joined(map(dict.values, tokens)))
-        columns, values = self._columns(joined(tokens), entries), np.ones(len(entries))
+        ranks, strings = self._strings
+        kinds = np.fromiter(
+            map(ranks.get, joined(tokens), itertools.repeat(-1)), np.int32, len(entries)
+        )
+        columns, values = strings.find(kinds, entries), np.ones(len(entries))
         rest = np.flatnonzero(columns < 0).tolist()
         if not set(map(type, others := list(map(entries.__getitem__, rest)))) <= {str}:
             keys = map(list(joined(tokens)).__getitem__, rest)
@@ -94,6 +100,20 @@ class SentenceEncoding:
             columns[rest] = self._columns(found.keys, found.entries)[found.codes]
             values[rest] = found.values[found.codes]
         return self._known(values, columns, bounds_of(tokens))
+
+    @cached_property
+    def _strings(self) -> tuple[dict[Hashable, int], HashedStrings]:
+        """A number for each key, and the columns of the strings under those."""
+        entries, sizes = list(joined(self.tables.values())), list(map(len, self.tables.values()))
+        is_string = np.fromiter(map(isinstance, entries, itertools.repeat(str)), bool)
+        kinds, columns = np.arange(len(sizes), dtype=np.int32).repeat(sizes), is_string.nonzero()[0]
+        strings = HashedStrings(
+            kinds[columns], list(itertools.compress(entries, is_string.tolist())), columns
+        )
+        return dict(zip(self.tables, itertools.count())), strings
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_strings"}
 
     def _encoded(self, found: Occurrences) -> Encoded:
         columns = self._columns(found.keys, found.entries)[found.codes]

@@ -32,6 +32,8 @@ from linsep.splits import Split
 if TYPE_CHECKING:
     import polars as pl
 
+_CHOSEN = {**TRUTHS, "yes": 1, "no": 0, "y": 1, "n": 0, "(rest)": 0}
+
 
 class MaxEntChoice(LikelihoodEstimator):
     """The general maximum-entropy model, in which each example has its own candidates.
@@ -250,7 +252,9 @@ def choice_sets(groups: Any, n_rows: int) -> Integers:
 def choice_counts(y: Any) -> Floats:
     """Also from words such as yes and no."""
     if (values := flat(np.asarray(y))).dtype.kind in "OUT":
-        values = np.array([TRUTHS.get(str(each).lower(), each) for each in values.tolist()], object)
+        values = np.array(
+            [_CHOSEN.get(str(each).strip().lower(), each) for each in values.tolist()], object
+        )
     try:
         values = values.astype(np.float64)
     except ValueError:

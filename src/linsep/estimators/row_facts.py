@@ -13,6 +13,9 @@ from linsep.encoding.token_features import numbered
 from linsep.estimators.labels import weights_for
 from linsep.estimators.tuning import DEFAULT_FOLDS
 from linsep.messages import at_row
+from linsep.schema.cells import Cells
+from linsep.schema.columns import Column
+from linsep.schema.values import days_of
 from linsep.splits import RowFacts
 
 
@@ -23,6 +26,8 @@ def row_facts(n_rows: int, sample_weight: Any, groups: Any = None, times: Any = 
 
 
 def group_codes(groups: Any, n_rows: int, name: str = "groups") -> Integers:
+    if isinstance(groups, str):
+        raise ValueError(f"{name} must have a value for each row, such as X[{groups!r}].")
     values = (
         groups if isinstance(groups, list) else flat(np.asarray(in_main_memory(groups))).tolist()
     )
@@ -43,12 +48,7 @@ def _checked_times(given: Any, n_rows: int) -> Array:
     if len(times) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but times has {len(times):,}.")
     if times.dtype.kind not in "iufM":
-        try:
-            times = times.astype("datetime64[us]")
-        except (TypeError, ValueError):
-            raise ValueError(
-                "times must be numbers, dates, or strings such as 2024-03-02."
-            ) from None
+        times = days_of(Cells.of(times.tolist()), Column("times"))
     for row in np.flatnonzero(times != times)[:1]:
         raise at_row(row).error("its time is missing.")
     return times

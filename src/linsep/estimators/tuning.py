@@ -80,11 +80,14 @@ def choose_alpha(problem: Problem, folds: list[Fold], given: Any) -> tuple[float
     n_short = 0
     for alpha in _grid(problem, losses, folds[0]) if given is None else checked_alphas(given):
         progress.report("Tuning", None, f"alpha {alpha:.3g}")
-        sums = np.empty(len(folds))
+        sums, obstacles = np.empty(len(folds)), []
         for at, fold in enumerate(folds):
             with progress.muted():
                 solution, sums[at] = fold.solve(alpha)
-            n_short += solution.obstacle is not None
+            obstacles += [solution.obstacle.kind] if solution.obstacle else []
+        if "rounding" in obstacles and given is None and alphas:
+            break  # separable folds gain for ever, but weaker penalties have no proof either
+        n_short += len(obstacles)
         alphas.append(alpha)
         std_error = np.std(sums / totals) / max(len(sums) - 1, 1) ** 0.5
         losses.append(np.array([sums.sum() / totals.sum(), std_error]))

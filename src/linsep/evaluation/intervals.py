@@ -58,15 +58,18 @@ class Spread(NamedTuple):
     def of_loss(self) -> Interval:
         mean = float(self.sums[_LOSS] / self.sums[_KNOWN])
         reach = _Z * math.sqrt(self._variance(_LOSS, _KNOWN))
-        return max(mean - reach, 0.0), mean + reach
+        is_lone = self.sums[_KNOWN] ** 2 < 1.5 * self.products[_KNOWN, _KNOWN]
+        return (0.0, math.inf) if is_lone else (max(mean - reach, 0.0), mean + reach)
 
     def of_auc(self, auc: float, positive_share: float) -> Interval:
         """Hanley and McNeil's (1982), on the effective rows."""
         positives, negatives = (
             max(self.n_effective * each, 1) for each in (positive_share, 1 - positive_share)
         )
-        variance = auc * (1 - auc) + (positives - 1) * (auc / (2 - auc) - auc**2)
-        variance += (negatives - 1) * (2 * auc**2 / (1 + auc) - auc**2)
+        # Not quite 0 or 1, or a perfect result would seem certain.
+        own = min(max(auc, edge := 0.5 / (1 + min(positives, negatives))), 1 - edge)
+        variance = own * (1 - own) + (positives - 1) * (own / (2 - own) - own**2)
+        variance += (negatives - 1) * (2 * own**2 / (1 + own) - own**2)
         reach = _Z * math.sqrt(max(variance, 0) / (positives * negatives))
         return max(auc - reach, 0.0), min(auc + reach, 1.0)
 

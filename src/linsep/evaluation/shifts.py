@@ -7,9 +7,12 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.encoding.expansion import plain_encoding
+from linsep.encoding.tabular import Table
 from linsep.matrix.blocks.rows import weighted_rows
 from linsep.matrix.stats.moments import column_moments
 from linsep.model.linear import Model
+from linsep.schema.cells import Cells
+from linsep.schema.spelling import is_blank
 
 # What counts as shifted, beyond chance: for a mean, in deviations; and for a share.
 _MEAN, _SHARE, _CHANCE = 0.2, 0.05, 3.5
@@ -45,7 +48,12 @@ def shifts(model: Model, X: Any, weights: Floats | None = None) -> list[Shift]:
         name, before, spread = str(key), model.feature_mean[at], model.feature_std[at]
         if rest:
             add_share(
-                name, f"share of {rest[0]}" if len(rest) == 1 else "share missing", before, mean[at]
+                name,
+                f"share of {rest[0]}"
+                if len(rest) == 1 and rest[0] is not None
+                else "share missing",
+                before,
+                mean[at],
             )
             categories[name] += [at] * (len(rest) == 1)
             continue
@@ -65,6 +73,8 @@ def shifts(model: Model, X: Any, weights: Floats | None = None) -> list[Shift]:
                     (std[at] / scale - 1) / max(1, 10 * chance),
                 )
             )
+    for name, share in _new_gaps(plain_encoding(encoding), X).items():
+        add_share(name, "share missing", 0.0, share)
     for name, own in categories.items():
         if own:
             add_share(
@@ -77,3 +87,23 @@ def shifts(model: Model, X: Any, weights: Floats | None = None) -> list[Shift]:
         for own in found.values()
     )
     return sorted(worst, key=lambda each: -float(np.nan_to_num(each.size)))
+
+
+def _new_gaps(encoding: Any, X: Any) -> dict[str, float]:
+    """Their share in each column that had none. No feature shows those."""
+    if not hasattr(encoding, "columns") or not (table := Table(X)).allows_gaps:
+        return {}
+    features, labels = encoding.features(), encoding.columns.labels
+    names = {key for key, *_ in features} - {
+        key for key, *rest in features if len(rest) == 2 or rest == [None]
+    }
+    own, shares = [at for at, name in enumerate(labels) if name in names], {}
+    for at, position in zip(own, encoding.columns.positions_in(table.columns, own), strict=True):
+        data = table.column(position)
+        is_gap = (
+            data.spread(list(map(is_blank, data.values)))
+            if isinstance(data, Cells)
+            else data != data
+        )
+        shares[str(labels[at])] = float(is_gap.mean())
+    return shares

@@ -13,7 +13,7 @@ from linsep.arrays import Array
 from linsep.io.batch import Batch, Remarks
 from linsep.io.options import ReadOptions
 from linsep.io.template import Template
-from linsep.messages import Place, listed
+from linsep.messages import Message, Place, listed
 from linsep.model.source import Source
 from linsep.schema.cells import Cells
 from linsep.schema.numerals import EXACT, parse_numeral
@@ -139,7 +139,7 @@ def _of_sentences(
 def only_classes(batch: Batch, wanted: Sequence[str], remarks: Remarks) -> Batch:
     assert batch.labels is not None
     if any(isinstance(each, tuple) for each in batch.labels.values):
-        raise Place(batch.name).error("`classes` needs one label a row.")
+        raise ValueError(Message("`classes` needs one label a row."))
     match = _Matcher(list(wanted))
     is_kept = batch.labels.spread([match(_text(each)) in wanted for each in batch.labels.values])
     remarks.skip("of other classes", np.count_nonzero(~is_kept))
@@ -151,6 +151,12 @@ def later_labels(labels: Cells, like: Template, remarks: Remarks) -> Array:
     if like.source.has_sentences:
         spelled = {str(label): label for label in like.classes.tolist()}
         own = [tuple(map(spelled.get, cell, cell)) for cell in labels.values]
+        if not any(each in spelled for cell in labels.values for each in cell):
+            example = labels.values[0][0]
+            raise ValueError(
+                f"None of the file's labels, such as {example!r}, is one of the model's. Does it "
+                "have the columns that training had?"
+            )
         return Classes.of_tuples(own).of_rows(Cells(own, labels.codes))
     match = _Matcher(like.labels.tolist())
     meanings = {

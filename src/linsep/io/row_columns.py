@@ -88,7 +88,8 @@ def _times(data: Any, column: Column) -> Floats:
         if isinstance(data, Cells)
         else data.dtype.kind == "M"
     )
-    times = (days_of if are_dates else numbers_of)(data, column)
+    advice = ("A time must be a number, or a date such as 2024-03-02.",) * 2
+    times = days_of(data, column) if are_dates else numbers_of(data, column, advice=advice)
     for row in np.flatnonzero(np.isnan(times))[:1]:
         raise at_row(row).error("its time in {!r} is missing.", column.name)
     return times

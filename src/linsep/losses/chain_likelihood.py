@@ -118,7 +118,8 @@ class ChainLikelihood(Likelihood):
         """Of each weight's feature over the tokens. That of a transition counts as always 1."""
         sums = self.blocks.sum(_add_powers, (2 * self.shape[0], 1), np.float64)[0]
         mean, squares = sums.reshape(2, -1)[:, :-1] / self.total_weight
-        return Moments(mean, np.sqrt(np.maximum(squares - mean**2, 0)))
+        variances = squares - mean**2
+        return Moments(mean, np.sqrt(variances * (variances > 1e-12 * squares)))  # not rounding
 
 
 def _add_powers(block: ChainBlock, total: Floats) -> None:

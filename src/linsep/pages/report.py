@@ -101,6 +101,8 @@ def write_report(
         classes=result.per_class().to_dicts(),
         strongest=strongest,
         mistakes=mistakes,
+        dates=model.features.encoding.schema.named("date"),
+        as_date=lambda days: np.datetime64(round(days), "D"),
         n_judged=len(moved),
         shifted=[each for each in moved if each.size > 1][:_MOST_COLUMNS],
         n_shifted=sum(each.size > 1 for each in moved),

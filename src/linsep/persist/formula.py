@@ -34,6 +34,16 @@ class Lookup(NamedTuple):
     column: CategoryColumn
     weights: Floats  # a row for each category
 
+    def spellings(self) -> dict[str, int]:
+        """The categories' places, also under the usual other ways to write them."""
+        texts = ["" if each is None else str(each) for each in self.column.categories]
+        forms = (
+            own
+            for each in texts
+            for own in (each, each.lower(), each.upper(), each.title(), f"{each}.0")
+        )
+        return {each: place for each in forms if (place := self.column.place(each)) >= 0}
+
     @property
     def is_numeric(self) -> bool:
         return not any(isinstance(each, str | tuple) for each in self.column.categories)

@@ -178,15 +178,10 @@ def _looked_up(graph: _Graph, lookup: Lookup, name: str) -> str:
             "MatMul", graph.add("Where", is_gap, 1.0 * np.isnan(codes), is_equal), lookup.weights
         )
     # ONNX cannot trim a string, so the usual other spellings are keys too.
-    texts = ["" if each is None else str(each) for each in column.categories]
-    cases = [own for each in texts for own in (each, each.lower(), each.upper(), each.title())]
-    spellings = (
-        f"{start}{each}{end}"
-        for each in dict.fromkeys(cases)
-        for start in ("", " ")
-        for end in ("", " ", ".")
-    )
-    places = {each: place for each in spellings if (place := column.place(each)) >= 0}
+    spaced = itertools.product(("", " "), lookup.spellings(), ("", " ", "."))
+    places = {each: place for each in map("".join, spaced) if (place := column.place(each)) >= 0}
     keys: dict[str, Any] = {"keys_strings": list(places), "values_int64s": list(places.values())}
-    found = graph.add("LabelEncoder", value, domain="ai.onnx.ml", default_int64=len(texts), **keys)
+    found = graph.add(
+        "LabelEncoder", value, domain="ai.onnx.ml", default_int64=len(lookup.weights), **keys
+    )
     return graph.add("Gather", np.vstack([lookup.weights, 0 * lookup.weights[0]]), found)

@@ -11,6 +11,7 @@ from sqlglot import exp
 from linsep.checks import bad_value
 from linsep.model.linear import Classifier, HasModel, classifier_of
 from linsep.persist.formula import Curve, Formula, Lookup, Number, formula_of
+from linsep.schema.numerals import TRUTHS
 from linsep.schema.spelling import spelling_key
 
 _LEAST_EXPONENT = -700  # some databases refuse to underflow
@@ -34,6 +35,8 @@ def to_sql(model: HasModel, table: str, dialect: str = "duckdb", keep: Sequence[
     if dialect not in (known := [each.value for each in sqlglot.Dialects if each.value]):
         raise bad_value("dialect", f"one of {', '.join(known)}", dialect)
     formula = formula_of(model := classifier_of(model))
+    if len(set(map(str.lower, formula.names))) < len(formula.names):
+        raise ValueError("Some columns' names differ only in letter case, which SQL ignores.")
     kept = [keep] if isinstance(keep, str) else list(keep)
     is_path = re.fullmatch(r"\w+(\.\w+){0,2}", table)
     names = reversed(table.split(".") if is_path else [table])
@@ -59,7 +62,7 @@ def _select(columns: list[Any], source: Any) -> Any:
 def _steps(formula: Formula, model: Classifier, dialect: str) -> list[list[Any]]:
     numbers, lookups, names = formula.numbers, formula.lookups, formula.names
     read = [
-        _named(_as_number(names[each.position], each.is_date, dialect), f"_n{at}")
+        _named(_read(each, names[each.position], dialect), f"_n{at}")
         for at, each in enumerate(numbers)
     ]
     read += [
@@ -110,6 +113,16 @@ def _steps(formula: Formula, model: Classifier, dialect: str) -> list[list[Any]]
     ]
 
 
+def _read(number: Number, name: str, dialect: str) -> Any:
+    """A column whose mean lies between 0 and 1 may spell true and false."""
+    value = _as_number(name, number.is_date, dialect)
+    if number.is_date or not 0 <= (number.fill or 0) <= 1:
+        return value
+    words = [(exp.convert(word), _float(truth)) for word, truth in TRUTHS.items()]
+    text = exp.Lower(this=exp.Trim(this=exp.cast(_column(name), "text")))
+    return exp.Coalesce(this=value, expressions=[_case(words, of=text)])
+
+
 def _as_number(name: str, is_date: bool, dialect: str) -> Any:
     """NULL for a gap, however the database holds one."""
     if dialect == "sqlite":  # its columns have no types, and it casts any text to 0
@@ -145,8 +158,14 @@ def _place(lookup: Lookup, name: str, dialect: str) -> Any:
             this=exp.Trim(this=value.copy(), expression=exp.convert("."), position="TRAILING")
         )
         keys = {key: lookup.column.place(key) for key in map(spelling_key, map(str, places))}
+        # Every database can lower the case of ASCII, and SQLite of nothing else.
+        spellings = {
+            each: at
+            for each, at in lookup.spellings().items()
+            if each == str(categories[at]) or not each.isascii() or each.endswith(".0")
+        }
         found = [
-            _case([(exp.convert(str(each)), at) for each, at in places.items()], of=value),
+            _case([(exp.convert(each), _integer(at)) for each, at in spellings.items()], of=value),
             _case(
                 [(exp.convert(key), _integer(at)) for key, at in keys.items() if at >= 0], of=folded
             ),

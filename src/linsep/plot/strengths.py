@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 
 from linsep.arrays import Floats
 from linsep.checks import check_count
+from linsep.model.chooser import Chooser
 from linsep.model.effects import effects_of
-from linsep.model.linear import Classifier, HasModel, Model, classifier_of, model_of
+from linsep.model.linear import Classifier, HasModel, Model, classifier_of, labeller_of, model_of
 from linsep.model.tagger import Tagger
 from linsep.plot import style
 from linsep.plot.shapes import MOST_SHAPES, draw_shapes
@@ -73,11 +74,28 @@ def _draw_bars(model: Model, top: int, ax: Axes | None) -> Axes:
     width, height = 7.5 + 2 * bool(curved) + 2 * (len(curved) > 3), 1.4 + 0.27 * len(values)
     ax, text = style.axes(ax, (width, max(height, 1.5 * min(len(curved), 3)))), style.as_text()
     places = np.arange(len(values))
-    classes = [style.short(name) for name in model.classes] if isinstance(model, Classifier) else []
+    has_classes = isinstance(model, Classifier) and not isinstance(model, Chooser)
+    classes = [style.short(name) for name in labeller_of(model).classes] if has_classes else []
     if len(strengths) == 1:
         ax.barh(places, values, color=np.where(values > 0, style.ORANGE, style.BLUE))
         ax.axvline(0, color=style.INK, lw=0.8)
-        sides = f"← for {classes[0]}          for {classes[-1]} →\n" if classes else ""
+        reach = 1.05 * (abs(values).max(initial=0) or 1)
+        ax.set_xlim(-reach, reach)  # so that the axis's label is centred on 0
+        for name, side, end in (
+            ((f"← for {classes[0]}", "right", -8), (f"for {classes[-1]} →", "left", 8))
+            if classes
+            else ()
+        ):
+            ax.annotate(
+                name,
+                (0.5, 0),
+                (end, -20),
+                "axes fraction",
+                "offset points",
+                ha=side,
+                va="top",
+                **text,
+            )
     else:
         bars = ax.barh(places, values, color=[style.colour_of(label) for label in labels])
         ax.bar_label(
@@ -88,10 +106,9 @@ def _draw_bars(model: Model, top: int, ax: Axes | None) -> Axes:
             **text,
         )
         ax.margins(x=0.45)
-        sides = ""
     ax.set_yticks(places, [style.short(name) for name in names], **text)
     ax.set_ylim(len(values) - 0.4, -0.6)
-    ax.set_xlabel(sides + _STRENGTH, **text)
+    ax.set_xlabel(_STRENGTH, labelpad=18 if len(strengths) == 1 and classes else 4, **text)
     ax.set_title(f"The {len(values)} strongest weights" if len(values) > 1 else "The weight")
     if curved:
         draw_shapes(ax, {name: shapes[name] for name in curved}, classes)

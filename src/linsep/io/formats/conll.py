@@ -12,9 +12,12 @@ from linsep.model.source import Source
 from linsep.schema.numerals import parse_numeral
 
 _SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
-_COMMENT = re.compile(r"#\s*[\w.]+ = |#\s+\S+(\s+\S+){4}")  # but # can be a word
+# A document's start, a header, or a comment. But # can be a word.
+_REMARK = re.compile(
+    r"-DOCSTART-|(?i:word|token|form)s?\s(.*\s)?([Tt]ag|[Ll]abel|ner|pos|chunk)s?\s*$"
+    r"|#\s*[\w.]+ = |#\s+\S+(\s+\S+){4}"
+)
 _CELL = re.compile(r'".*"|.+[,;].*|\|')
-_DOCUMENT = "-DOCSTART-"
 _WORD, _LABEL, _UNUSED = "word", "label", ""
 
 
@@ -48,6 +51,8 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
         n_fields = n_fields or _usual_length(rows)
         _check_lengths(rows, sentences, n_fields, file)
         columns = columns or _columns(rows, n_fields, file, options)
+        if columns[0] == _UNUSED and not _are_numbered(rows):
+            columns = columns[1:]
         used = [at for at, name in enumerate(columns) if name not in (_LABEL, _UNUSED)]
         label = columns.index(_LABEL)
         if n_fields <= (label if options.needs_labels else used[-1]):
@@ -73,7 +78,7 @@ def _fields(line: str) -> list[str]:
 
 
 def _is_remark(line: str) -> bool:
-    return line.startswith(_DOCUMENT) or (line[0] == "#" and bool(_COMMENT.match(line)))
+    return bool(_REMARK.match(line))
 
 
 def _are_numbered(sentences: list[list[list[str]]]) -> bool:

@@ -48,7 +48,7 @@ def format_of(file: "InputFile", options: "ReadOptions") -> Format:
     if wanted is None and options.earlier:
         has_sentences = options.earlier.has_sentences
         candidates = [each for each in candidates if ("sentences" in each.gives) == has_sentences]
-        if has_sentences and options.earlier.format != "conll":
+        if options.earlier.format == "crfsuite":
             candidates = [each for each in candidates if each.name == options.earlier.format]
     elif wanted is None and any(getattr(options, name) is not None for name in _OF_TABLES):
         candidates = [each for each in candidates if "sentences" not in each.gives]
@@ -77,6 +77,10 @@ def _check(found: Format, file: "InputFile", options: "ReadOptions") -> None:
     ):
         if not like.source.has_sentences:
             raise file.error("the file has sentences, but the model takes rows.")
+        if not like.sentence_formats:
+            raise file.error(
+                "the model's tokens are dicts of strings, which only Python can give it."
+            )
         if found.name not in like.sentence_formats:
             template = "the file is read as {}, but the model takes {}."
             raise file.error(template, found.name, " or ".join(like.sentence_formats))
