@@ -52,6 +52,15 @@ def main() -> None:
     gc.set_threshold(2_000_000)
     try:
         with ending_on_signals():
-            app(prog_name="linsep", windows_expand_args=False)  # the readers expand patterns
+            _run()
     finally:
         gc.freeze()
+
+
+def _run() -> None:
+    app(prog_name="linsep", windows_expand_args=False)  # the readers expand patterns
+
+
+# CPython maps and frees a piece of its stack whenever calls cross the end of one, which in deep
+# imports can take a quarter of a second. After one large frame, all the others fit the same piece.
+_run.__code__ = _run.__code__.replace(co_stacksize=2**16)

@@ -127,14 +127,15 @@ def _predicted(model: Any, part: Any, encoded: Any, wants_shares: bool) -> tuple
     """Each row's label and, if they are wanted, its probabilities."""
     import numpy as np
 
-    from linsep.estimators.choice import choice_sets
-    from linsep.io.row_columns import row_columns
     from linsep.model.chooser import Chooser
     from linsep.model.predicting import in_blocks
 
     if not isinstance(model, Chooser):
         shares = in_blocks(model, encoded, type(model).probabilities) if wants_shares else None
         return in_blocks(model, encoded, type(model).labels).tolist(), shares
+    from linsep.estimators.choice import choice_sets
+    from linsep.io.row_columns import row_columns
+
     assert model.source is not None
     source, scores = replace(model.source, weight=None, time=None), model.scores(encoded)
     if (names := row_columns(part, source).get("groups")) is None:

@@ -4,12 +4,12 @@ A large dict costs several misses of the cache for each string. Two strings shar
 in 1e19 tries. Each process hashes in its own way, so a table is never stored.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from linsep.arrays import Integers
+from linsep.matrix.blocks.threads import run_each, split_evenly, useful_threads
 from linsep.matrix.jit.compiling import inline, kernel
 from linsep.matrix.jit.randomness import scramble
 
@@ -22,15 +22,22 @@ class HashedStrings:
         self._slots = np.full((2 << len(strings).bit_length(), 2), _FREE, np.int64)
         _enter(self._slots, kinds, _hashes(strings), numbers)
 
-    def find(self, kinds: Integers, values: Iterable[Any]) -> Integers:
-        """Their numbers, or -1. The values can be anything that has a hash."""
-        numbers = np.empty(len(kinds), np.int32)
-        _find(self._slots, kinds, _hashes(values), numbers)
+    def find(
+        self, kinds: Integers, firsts: Integers, starts: Integers, values: list[Any], threads: int
+    ) -> Integers:
+        """The numbers of anything that has a hash, or -1.
+
+        Run i is `values[starts[i]:starts[i + 1]]`, and has the `kinds` from `firsts[i]` on.
+        """
+        numbers = np.empty(len(values), np.int32)
+        job = self._slots, kinds, firsts, starts, _hashes(values), numbers
+        shares = split_evenly(len(firsts), useful_threads(len(values), threads))
+        run_each(lambda share: _find(share.start, share.stop, *job), shares)
         return numbers
 
 
-def _hashes(values: Iterable[Any]) -> Integers:
-    return np.fromiter(map(hash, values), np.int64)
+def _hashes(values: list[Any]) -> Integers:
+    return np.fromiter(map(hash, values), np.int64, len(values))
 
 
 @inline
@@ -51,6 +58,17 @@ def _enter(slots: Integers, kinds: Integers, codes: Integers, numbers: Integers)
 
 
 @kernel
-def _find(slots: Integers, kinds: Integers, codes: Integers, numbers: Integers) -> None:
-    for at in range(len(codes)):
-        numbers[at] = slots[_slot(slots, kinds[at], codes[at])[0], 1]
+def _find(
+    start: int,
+    stop: int,
+    slots: Integers,
+    kinds: Integers,
+    firsts: Integers,
+    starts: Integers,
+    codes: Integers,
+    numbers: Integers,
+) -> None:
+    for run in range(start, stop):
+        for at in range(starts[run], starts[run + 1]):
+            kind = kinds[firsts[run] + at - starts[run]]
+            numbers[at] = slots[_slot(slots, kind, codes[at])[0], 1]

@@ -77,20 +77,21 @@ class SentenceEncoding:
         sentences = sentences_of(X)
         if not self.n_columns and set(map(type, tokens := list(joined(sentences)))) <= {dict}:
             with contextlib.suppress(TypeError):  # some value is nested, or bad
-                return self._of_flat_dicts(tokens)
+                return self._of_flat_dicts(tokens, threads)
         return self._encoded(occurrences(sentences, self.n_columns))
 
     def grown(self, X: Any, options: Options) -> "SentenceEncoding":
         raise ValueError("The features of sentences cannot grow.")
 
-    def _of_flat_dicts(self, tokens: list[Any]) -> Encoded:
+    def _of_flat_dicts(self, tokens: list[Any], threads: int) -> Encoded:
         """Most items are known categories, which one look finds."""
         entries = list(joined(map(dict.values, tokens)))
         ranks, strings = self._strings
-        kinds = np.fromiter(
-            map(ranks.get, joined(tokens), itertools.repeat(-1)), np.int32, len(entries)
-        )
-        columns, values = strings.find(kinds, entries), np.ones(len(entries))
+        # Tokens mostly have the same keys in the same order, so each such set is looked up once.
+        (shapes, owners), starts = numbered(map(tuple, tokens)), bounds_of(tokens)
+        kinds = np.fromiter(map(ranks.get, joined(shapes), itertools.repeat(-1)), np.int32)
+        columns = strings.find(kinds, bounds_of(shapes)[owners], starts, entries, threads)
+        values = np.ones(len(entries))
         rest = np.flatnonzero(columns < 0).tolist()
         if not set(map(type, others := list(map(entries.__getitem__, rest)))) <= {str}:
             keys = map(list(joined(tokens)).__getitem__, rest)
@@ -99,7 +100,7 @@ class SentenceEncoding:
                 raise TypeError
             columns[rest] = self._columns(found.keys, found.entries)[found.codes]
             values[rest] = found.values[found.codes]
-        return self._known(values, columns, bounds_of(tokens))
+        return self._known(values, columns, starts)
 
     @cached_property
     def _strings(self) -> tuple[dict[Hashable, int], HashedStrings]:

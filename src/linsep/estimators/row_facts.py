@@ -28,6 +28,8 @@ def row_facts(n_rows: int, sample_weight: Any, groups: Any = None, times: Any = 
 def group_codes(groups: Any, n_rows: int, name: str = "groups") -> Integers:
     if isinstance(groups, str):
         raise ValueError(f"{name} must have a value for each row, such as X[{groups!r}].")
+    if isinstance(groups, np.ndarray) and groups.dtype.kind in "iu" and groups.shape == (n_rows,):
+        return np.unique(groups, return_inverse=True)[1]
     values = (
         groups if isinstance(groups, list) else flat(np.asarray(in_main_memory(groups))).tolist()
     )

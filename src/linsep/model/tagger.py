@@ -35,7 +35,7 @@ class Tagger(Classifier):
     def scores(self, encoded: Encoded) -> Floats:
         """Of each token and label."""
         if scipy.sparse.issparse(self.coef):
-            return pair_scores(encoded.layout, self.coef.tocsc())
+            return pair_scores(encoded.layout, self.coef.tocsc(), self.threads)
         return score_rows(encoded.layout, self.coef, self.intercept, self.threads)
 
     def lattices(self, X: Any, allowed: Any = None) -> Iterator["Lattice"]:

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Array, Floats, Integers
+from linsep.matrix.blocks.rows import for_row_ranges
 from linsep.matrix.jit.aligned import aligned_zeros
 from linsep.matrix.jit.compiling import inline, kernel
 from linsep.matrix.jit.vectors import padded_width
@@ -141,12 +142,13 @@ class PairRows(NamedTuple):
         return scipy.sparse.csr_array(entries, (len(rows), n_columns))
 
 
-def pair_scores(rows: Any, coef: Any) -> Floats:
+def pair_scores(rows: Any, coef: Any, threads: int) -> Floats:
     """`rows @ coef.T`, where `coef` is a SciPy array in compressed columns."""
     if coef.shape[1] != rows.shape[1]:
         raise ValueError(f"coef_ has the shape {coef.shape}, which does not fit the features.")
     scores, weights = np.zeros((rows.shape[0], coef.shape[0])), coef.data.astype(float, copy=False)
-    _pair_scores(rows, Pairs(coef.indptr, coef.indices, coef.shape[0]), weights, scores)
+    pairs = Pairs(coef.indptr, coef.indices, coef.shape[0])
+    for_row_ranges(_pair_scores, rows, threads, rows, pairs, weights, scores)
     return scores
 
 
@@ -159,8 +161,10 @@ def add_pair_scores(
 
 
 @kernel
-def _pair_scores(rows: Sparse, pairs: Pairs, weights: Floats, scores: Floats) -> None:
-    for row in range(len(scores)):
+def _pair_scores(
+    start: int, stop: int, rows: Sparse, pairs: Pairs, weights: Floats, scores: Floats
+) -> None:
+    for row in range(start, stop):
         for position in range(rows.starts[row], rows.starts[row + 1]):
             add_pair_scores(
                 pairs, rows.columns[position], rows.values[position], weights, scores[row]
