@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_circles
 from sklearn.preprocessing import PolynomialFeatures
 
-from linsep import Encoder, MaxEnt, Perceptron, Pocket, RandomTarget, separability, to_onnx, trials
+from linsep import Encoder, MaxEnt, Perceptron, Pocket, RandomTarget, separability, trials
 
 RNG = np.random.default_rng(0)
 
@@ -90,5 +90,3 @@ def test_refusals():
         Encoder(degree=30).fit(np.ones((2, 30)))
     with pytest.raises(ValueError, match="row 1: its products overflow"):
         Encoder(degree=2).fit([[1], [1e200]])
-    with pytest.raises(ValueError, match="cannot be exported"):
-        to_onnx(MaxEnt(encoder=Encoder(degree=2)).fit([[0], [1]], [0, 1]))

@@ -214,10 +214,12 @@ def test_the_only_column_is_empty():
     "cells", [["a", "b"], [-1.0, 1], ["it was very good indeed", "it was quite bad indeed"]]
 )
 def test_a_column_that_is_empty_in_the_first_batch_is_learnt_later(cells):
-    model, y = AveragedPerceptron(), [0, 1] * 20
+    model, y = AveragedPerceptron(random_state=0), [0, 1] * 20
     model.partial_fit(pd.DataFrame({"a": np.nan, "text": ["the same text each time"] * 40}), y)
     X = pd.DataFrame({"a": cells * 20, "text": "the same text each time"})
-    assert model.partial_fit(X, y).partial_fit(X, y).score(X, y) == 1
+    for _ in range(10):  # the average also holds the first batch's weights, which are noise
+        model.partial_fit(X, y)
+    assert model.score(X, y) == 1
 
 
 def test_texts_may_be_missing():
