@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from linsep.arrays import Booleans, Floats, Integers
-from linsep.checks import check_choice, check_count, check_flag
+from linsep.arrays import Booleans, Floats
+from linsep.checks import check_choice, check_flag
 from linsep.encoding.encoder import Encoder, as_array, sharing_tokens, with_same_schema
 from linsep.encoding.from_dask import in_memory
 from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
-from linsep.estimators.base import LinearClassifier, draw_seed
+from linsep.estimators.base import LinearClassifier
 from linsep.estimators.errors import Errors, fit_statistics
 from linsep.estimators.labels import (
     class_factors,
@@ -25,8 +25,8 @@ from linsep.estimators.likelihoods import ClassWeights, likelihood_of, training_
 from linsep.estimators.row_facts import group_codes
 from linsep.estimators.solving import LikelihoodEstimator, check_magnitudes
 from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.estimators.tuning import Fold, checked_alphas, splits_from
-from linsep.messages import Message, listed
+from linsep.estimators.tuning import Fold, checked_alphas, splits_from, stratified_splits
+from linsep.messages import listed
 from linsep.model.linear import check_threshold, classifier_of, log_probabilities, probabilities
 from linsep.model.predicting import predict
 from linsep.model.source import weights_of
@@ -35,7 +35,7 @@ from linsep.optimize.path import Path, vanishing_alpha
 from linsep.optimize.problem import Problem
 from linsep.optimize.solvers import solver_named
 from linsep.parameters import unfitted
-from linsep.splits import Split, fold_splits, units
+from linsep.splits import Split
 
 if TYPE_CHECKING:
     import polars as pl
@@ -382,7 +382,9 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
 
         def drawn(n_folds: int) -> list[Split]:
             together = groups_of(schema, X, labels) if codes is None else codes
-            return self._stratified(labels, weights, together, n_folds)
+            return stratified_splits(
+                labels, weights, together, n_folds, self.folds is None, self.random_state
+            )
 
         splits = splits_from(self.folds, drawn, labels, labels, codes)
         encoder, classes = with_same_schema(training.encoder), np.arange(len(training.classes))
@@ -400,29 +402,6 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
                     self._fold(self._problem(own, even), likelihood_of(other, even, "auto")[0])
                 )
         return folds
-
-    def _stratified(
-        self, labels: Integers, weights: Floats, groups: Integers | None, n_folds: int
-    ) -> list[Split]:
-        # Held-out rows of one class alone would reward being sure of it.
-        check_count("folds", n_folds, least=2)
-        live = np.flatnonzero(weights)
-        groups = None if groups is None else groups[live]
-        sizes = np.bincount(units(labels[live], groups)[0], minlength=2)
-        # Groups that each have several classes can all count as one.
-        most = int(np.sort(sizes)[-2 if groups is None or sizes.max() < sizes.sum() else -1])
-        if self.folds is None:
-            n_folds = max(2, min(n_folds, most))
-        if most < n_folds:
-            raise ValueError(
-                Message(
-                    "{0} folds need two classes of {0} rows, but the second largest has {1}. Give "
-                    "a number as `alpha`{2}.",
-                    *(n_folds, most, ", or fewer folds" * (most > 1)),
-                )
-            )
-        splits = fold_splits(labels[live], n_folds, draw_seed(self.random_state or 0), groups)
-        return [(live[kept], live[held]) for kept, held in splits]
 
 
 def _errors(

@@ -9,14 +9,15 @@ import numpy as np
 
 from linsep import alerts, progress
 from linsep.arrays import Floats, Integers
-from linsep.checks import check_number
+from linsep.checks import check_count, check_number
+from linsep.estimators.base import draw_seed
 from linsep.losses.likelihood import Likelihood
 from linsep.messages import Message
 from linsep.model.fits import Curves
 from linsep.optimize.loop import Solution
 from linsep.optimize.path import Path, Slopes
 from linsep.optimize.problem import Problem
-from linsep.splits import Split
+from linsep.splits import Split, fold_splits, units
 
 DEFAULT_FOLDS = 5
 _MOST_STEPS = 80
@@ -60,6 +61,35 @@ def splits_from(
     if not (splits := [(_row_numbers(kept), _row_numbers(held)) for kept, held in pairs]):
         raise ValueError("folds gives no splits.")
     return splits
+
+
+def stratified_splits(
+    labels: Integers,
+    weights: Floats,
+    groups: Integers | None,
+    n_folds: int,
+    may_be_fewer: bool,
+    random_state: Any,
+) -> list[Split]:
+    # Held-out rows of one class alone would reward being sure of it.
+    check_count("folds", n_folds, least=2)
+    live = np.flatnonzero(weights)
+    groups = None if groups is None else groups[live]
+    sizes = np.bincount(units(labels[live], groups)[0], minlength=2)
+    # Groups that each have several classes can all count as one.
+    most = int(np.sort(sizes)[-2 if groups is None or sizes.max() < sizes.sum() else -1])
+    if may_be_fewer:
+        n_folds = max(2, min(n_folds, most))
+    if most < n_folds:
+        raise ValueError(
+            Message(
+                "{0} folds need two classes of {0} rows, but the second largest has {1}. Give "
+                "a number as `alpha`{2}.",
+                *(n_folds, most, ", or fewer folds" * (most > 1)),
+            )
+        )
+    splits = fold_splits(labels[live], n_folds, draw_seed(random_state or 0), groups)
+    return [(live[kept], live[held]) for kept, held in splits]
 
 
 def _row_numbers(rows: Any) -> Integers:
