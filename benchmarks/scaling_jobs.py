@@ -20,7 +20,7 @@ from resource_jobs import hessian_product
 from timing import best_time, ratio, seconds
 
 from linsep import MaxEnt, read
-from linsep.estimators.likelihoods import training_data
+from linsep.estimators.data.likelihoods import training_data
 
 N_FILES, ROWS_PER_FILE, N_COLUMNS, N_CLASSES = 22, 250_000, 100, 5
 N_ROWS = N_FILES * ROWS_PER_FILE

@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from linsep import MaxEnt
-from linsep.cli.commands import in_option_words
+from linsep.cli.running import in_option_words
 from linsep.messages import Message, Place
 
 

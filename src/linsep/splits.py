@@ -8,6 +8,8 @@ import numpy as np
 from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_count, check_number
 
+DEFAULT_FOLDS = 5
+
 Split = tuple[Integers, Integers]  # training rows and held-out rows, each in their original order
 
 

@@ -7,9 +7,19 @@ from typing import Annotated
 
 import typer
 
-from linsep.cli import compile, evaluate, explain, export, plot, predict, separable, train, trials
-from linsep.cli.commands import Command, as_command
+from linsep.cli.commands import (
+    compile,
+    evaluate,
+    explain,
+    export,
+    plot,
+    predict,
+    separable,
+    train,
+    trials,
+)
 from linsep.cli.interrupts import ending_on_signals
+from linsep.cli.running import Command, as_command
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (

@@ -3,8 +3,8 @@
 import tempfile
 from typing import TYPE_CHECKING, Any
 
-from linsep.cli.commands import in_option_words
 from linsep.cli.display import aligned, counted, say
+from linsep.cli.running import in_option_words
 
 if TYPE_CHECKING:
     from linsep.evaluation.measures import Evaluation

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from linsep.cli import reports
-from linsep.cli.commands import in_option_words
 from linsep.cli.display import say
+from linsep.cli.running import in_option_words
 from linsep.output import check_output
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def row_options(dataset: "Dataset", source: "Source | None") -> dict[str, Any]:
     """The `sample_weight` and `groups` for scoring."""
     from dataclasses import replace
 
-    from linsep.io.row_columns import row_columns
+    from linsep.io.tables.row_columns import row_columns
 
     found = row_columns(dataset, replace(source or dataset.source, time=None))
     for name, key in ((source.weight, "sample_weight"), (source.group, "groups")) if source else ():

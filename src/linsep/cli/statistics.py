@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from linsep.cli import reports
 from linsep.cli.display import aligned
-from linsep.cli.options import FileOptions, option
+from linsep.cli.options.common import option
+from linsep.cli.options.files import FileOptions
 
 if TYPE_CHECKING:
     from linsep.model.linear import Classifier
@@ -53,7 +54,7 @@ def statistics(
     from linsep.estimators.loading import estimator_of
     from linsep.estimators.maxent import MaxEnt
     from linsep.io.datasets import read_dataset
-    from linsep.io.row_columns import row_columns
+    from linsep.io.tables.row_columns import row_columns
     from linsep.model.chooser import Chooser
     from linsep.model.linear import classifier_of
 

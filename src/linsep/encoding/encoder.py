@@ -27,12 +27,12 @@ from linsep.encoding.from_dask import is_dask
 from linsep.encoding.from_device import check_device_array, encode_on_device
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import has_keys, materialised
-from linsep.encoding.parted_table import PartedTable
 from linsep.encoding.parts import Parts
-from linsep.encoding.records import RecordEncoding
-from linsep.encoding.table import fit_table
-from linsep.encoding.table_schema import find_schema
-from linsep.encoding.tabular import Table
+from linsep.encoding.records.encoding import RecordEncoding
+from linsep.encoding.tables.encoding import fit_table
+from linsep.encoding.tables.parted_table import PartedTable
+from linsep.encoding.tables.roles import find_schema
+from linsep.encoding.tables.table import Table
 from linsep.encoding.text.corpus import tokenising_once
 from linsep.matrix.blocks.threads import thread_count
 from linsep.matrix.layouts.sparse import Sparse

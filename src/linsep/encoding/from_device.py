@@ -8,9 +8,9 @@ import numpy as np
 from linsep.checks import not_finite
 from linsep.encoding.base import Encoded, Encoding
 from linsep.encoding.from_dask import is_dask
-from linsep.encoding.numbers import NumberEncoding
 from linsep.encoding.parts import Parts
-from linsep.encoding.tabular import Columns
+from linsep.encoding.tables.numbers import NumberEncoding
+from linsep.encoding.tables.table import Columns
 from linsep.matrix.array_api import beside, is_on_device, namespace, to_host
 from linsep.matrix.device import OnDevice
 from linsep.matrix.layouts.layout import Selection

@@ -9,11 +9,11 @@ from scipy.sparse.csgraph import connected_components
 
 from linsep import alerts
 from linsep.arrays import Integers
-from linsep.encoding.columns import meaning_of
 from linsep.encoding.parts import Parts
-from linsep.encoding.record_schema import values_under
-from linsep.encoding.records import records_of
-from linsep.encoding.tabular import Table
+from linsep.encoding.records.encoding import records_of
+from linsep.encoding.records.roles import values_under
+from linsep.encoding.tables.columns import meaning_of
+from linsep.encoding.tables.table import Table
 from linsep.messages import listed
 from linsep.schema.cells import Cells, as_cells
 from linsep.schema.columns import Schema

@@ -14,7 +14,7 @@ import scipy.sparse
 from linsep.arrays import Array, Integers
 from linsep.encoding.base import Encoded, Feature, Options, as_list
 from linsep.encoding.parts import Parts
-from linsep.encoding.tabular import Table
+from linsep.encoding.tables.table import Table
 from linsep.matrix.layouts.sparse import Sparse
 from linsep.messages import Message, listed
 from linsep.schema.columns import Schema

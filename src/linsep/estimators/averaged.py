@@ -16,9 +16,14 @@ from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
 from linsep.encoding.text.corpus import tokenising_once
 from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
-from linsep.estimators.labels import find_classes, merge_classes, places_among, require_two_classes
+from linsep.estimators.data.labels import (
+    find_classes,
+    merge_classes,
+    places_among,
+    require_two_classes,
+)
+from linsep.estimators.data.training import PartedSet, TrainingSet, fresh_encoder
 from linsep.estimators.perceptron import perceptron_layout, require_finite
-from linsep.estimators.training import PartedSet, TrainingSet, fresh_encoder
 from linsep.matrix.blocks.memory import Blocks
 from linsep.matrix.blocks.rows import Rows, weighted_rows
 from linsep.matrix.blocks.threads import thread_count, useful_threads

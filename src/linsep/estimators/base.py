@@ -14,8 +14,8 @@ from linsep.encoding.encoder import Encoder, features_of
 from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.from_dask import from_dask, is_dask
 from linsep.encoding.from_device import in_main_memory
-from linsep.estimators.labels import find_classes, merge_classes, places_among, weights_for
-from linsep.estimators.training import PartedSet, TrainingSet
+from linsep.estimators.data.labels import find_classes, merge_classes, places_among, weights_for
+from linsep.estimators.data.training import PartedSet, TrainingSet
 from linsep.matrix.stats.moments import Moments
 from linsep.model.fits import Fit
 from linsep.model.linear import Classifier, Model, classifier_of, model_of

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import numpy as np
 
 from linsep.arrays import Floats, Integers
-from linsep.checks import check_count, flat
+from linsep.checks import flat
 from linsep.encoding.encoder import Encoder, as_array, encode, fit_and_encode, with_same_schema
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
-from linsep.estimators.base import draw_seed
-from linsep.estimators.errors import Errors, fit_statistics
-from linsep.estimators.labels import checked_weights, weights_for
-from linsep.estimators.likelihoods import layout_to_solve
-from linsep.estimators.row_facts import group_codes
+from linsep.estimators.data.labels import checked_weights, weights_for
+from linsep.estimators.data.likelihoods import layout_to_solve
+from linsep.estimators.data.row_facts import group_codes
+from linsep.estimators.data.training import fresh_encoder
+from linsep.estimators.inference.errors import Errors, fit_statistics
 from linsep.estimators.solving import LikelihoodEstimator
-from linsep.estimators.training import fresh_encoder
-from linsep.estimators.tuning import Fold, splits_from
+from linsep.estimators.tuning.alpha import Fold
+from linsep.estimators.tuning.folds import tuning_splits
 from linsep.limits import check_model_size
 from linsep.losses.choice import ChoiceTargets, less_favourites
 from linsep.matrix.layouts.layout import Layout
@@ -27,7 +27,6 @@ from linsep.model.linear import model_of
 from linsep.model.source import source_of
 from linsep.optimize.problem import Problem
 from linsep.schema.numerals import TRUTHS
-from linsep.splits import Split
 
 if TYPE_CHECKING:
     import polars as pl
@@ -170,7 +169,7 @@ class MaxEntChoice(LikelihoodEstimator):
         """As `MaxEnt.summary`. `groups` are the sets of candidates, and `clusters` gives each row
         a wider group, such as the person who made several choices.
         """
-        from linsep.estimators.tables import summary_table
+        from linsep.estimators.inference.tables import summary_table
 
         layout = (model := model_of(self)).encode(X).expanded()
         targets = _targets(layout.shape[0], y, groups, sample_weight)
@@ -197,7 +196,7 @@ class MaxEntChoice(LikelihoodEstimator):
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
     ) -> "pl.DataFrame":
         """Each `feature`'s `observed` and `expected` count. They differ by the penalty's slope."""
-        from linsep.estimators.tables import constraint_table
+        from linsep.estimators.inference.tables import constraint_table
 
         shares, features = self.predict_proba(X, groups), as_array(model_of(self).encode(X))
         targets = _targets(len(shares), y, groups, sample_weight)
@@ -218,19 +217,8 @@ class MaxEntChoice(LikelihoodEstimator):
 
     def _folds(self, X: Any, encoder: Encoder, targets: ChoiceTargets, threads: int) -> list[Fold]:
         codes, counts = targets.groups, targets.counts
-
-        def by_group(n_folds: int) -> list[Split]:
-            check_count("folds", n_folds, least=2)
-            live = np.random.default_rng(draw_seed(self.random_state or 0)).permutation(
-                np.unique(codes[targets.rows])
-            )
-            if len(live) < n_folds:
-                raise ValueError(f"{n_folds} folds need as many groups, but there are {len(live)}.")
-            held = (np.isin(codes, live[fold::n_folds]) for fold in range(n_folds))
-            return [(np.flatnonzero(~each), np.flatnonzero(each)) for each in held]
-
-        folds = []
-        for kept, held in splits_from(self.folds, by_group, codes, counts > 0, codes):
+        totals, folds = np.bincount(codes, counts).astype(float)[codes], []
+        for kept, held in tuning_splits(self.folds, self.random_state, totals, codes, y=counts > 0):
             if counts[kept].any() and counts[held].any():
                 own = with_same_schema(encoder)
                 layout = fit_and_encode(own, take_rows(X, kept), threads).expanded()

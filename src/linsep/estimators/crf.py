@@ -10,15 +10,14 @@ from linsep.arrays import Floats
 from linsep.checks import check_choice
 from linsep.encoding.encoder import Encoder
 from linsep.encoding.parts import take_rows
-from linsep.estimators.base import draw_seed
+from linsep.estimators.data.tagged import TaggedSet, with_labels
 from linsep.estimators.solving import LikelihoodEstimator
-from linsep.estimators.tagged import TaggedSet, with_labels
 from linsep.estimators.taggers import SequenceEstimator
-from linsep.estimators.tuning import Fold, splits_from
+from linsep.estimators.tuning.alpha import Fold
+from linsep.estimators.tuning.folds import tuning_splits
 from linsep.matrix.layouts.pairs import Pairs
 from linsep.messages import Message
 from linsep.optimize.problem import Problem
-from linsep.splits import fold_splits
 
 
 class CRF(SequenceEstimator, LikelihoodEstimator):
@@ -92,8 +91,11 @@ class CRF(SequenceEstimator, LikelihoodEstimator):
         self.encoder = encoder
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from a list of sentences X, and a list y with each one's list of labels."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn from a list of sentences X, and a list y with each one's list of labels.
+
+        The folds of `alpha="cv"` keep `groups` of sentences together, such as documents.
+        """
         self._check_solving()
         check_choice("pairs", self.pairs, ("observed", "all"))
         if self.alpha == 0:
@@ -106,7 +108,7 @@ class CRF(SequenceEstimator, LikelihoodEstimator):
             self._problem(training, pairs),
             training.encoder,
             self._start(training, pairs),
-            lambda: self._folds(X, labels),
+            lambda: self._folds(X, labels, groups),
         )
         self._keep_tagger(training, y, pairs, solution.weights[:-1, 0], fit)
         self._warn_unless_proven(solution)
@@ -132,9 +134,9 @@ class CRF(SequenceEstimator, LikelihoodEstimator):
         features = np.repeat(np.arange(both.shape[0]), np.diff(pairs.starts))
         return np.append(both[features, pairs.labels], 0)[:, None]
 
-    def _folds(self, X: Any, y: Any) -> list[Fold]:
-        seed, rows, folds = draw_seed(self.random_state or 0), np.zeros(len(y)), []
-        for kept, held in splits_from(self.folds, lambda n: fold_splits(rows, n, seed), rows, rows):
+    def _folds(self, X: Any, y: Any, groups: Any) -> list[Fold]:
+        folds = []
+        for kept, held in tuning_splits(self.folds, self.random_state, np.ones(len(y)), groups):
             own = self._training_set(take_rows(X, kept), take_rows(y, kept))
             other, pairs = (
                 own.with_sentences(take_rows(X, held), take_rows(y, held)),

@@ -1,31 +1,33 @@
 """`MaxEnt`."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from linsep.arrays import Booleans, Floats
 from linsep.checks import check_choice, check_flag
-from linsep.encoding.encoder import Encoder, as_array, sharing_tokens, with_same_schema
+from linsep.encoding.encoder import Encoder, sharing_tokens, with_same_schema
 from linsep.encoding.from_dask import in_memory
 from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
 from linsep.estimators.base import LinearClassifier
-from linsep.estimators.errors import Errors, fit_statistics
-from linsep.estimators.labels import (
+from linsep.estimators.data.labels import (
     class_factors,
     find_classes,
     places_among,
     require_two_classes,
     weights_for,
 )
-from linsep.estimators.likelihoods import ClassWeights, likelihood_of, training_data
-from linsep.estimators.row_facts import group_codes
+from linsep.estimators.data.likelihoods import ClassWeights, likelihood_of, training_data
+from linsep.estimators.data.row_facts import group_codes
+from linsep.estimators.data.training import PartedSet, TrainingSet
+from linsep.estimators.inference.errors import Errors, fit_statistics
 from linsep.estimators.solving import LikelihoodEstimator, check_magnitudes
-from linsep.estimators.training import PartedSet, TrainingSet
-from linsep.estimators.tuning import Fold, checked_alphas, splits_from, stratified_splits
+from linsep.estimators.tuning.alpha import Fold, checked_alphas
+from linsep.estimators.tuning.folds import tuning_splits
 from linsep.messages import listed
 from linsep.model.linear import check_threshold, classifier_of, log_probabilities, probabilities
 from linsep.model.predicting import predict
@@ -35,7 +37,6 @@ from linsep.optimize.path import Path, vanishing_alpha
 from linsep.optimize.problem import Problem
 from linsep.optimize.solvers import solver_named
 from linsep.parameters import unfitted
-from linsep.splits import Split
 
 if TYPE_CHECKING:
     import polars as pl
@@ -275,7 +276,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
             Clusters, such as customers, whose rows are not independent.
         level : float, default 0.95
         """
-        from linsep.estimators.tables import summary_table
+        from linsep.estimators.inference.tables import summary_table
 
         training = self._as_training_set(*in_memory(X, y, sample_weight))
         present = (weights := self._class_weights(training)).present
@@ -320,26 +321,12 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         On the training data they are equal without a penalty, which is what defines the model.
         With one, they differ by its slope. With `pairs="observed"`, only pairs in X are listed.
         """
-        from linsep.estimators.tables import INTERCEPT, constraint_table
+        from linsep.estimators.inference.tables import class_constraints
 
         training = self._as_training_set(*in_memory(X, y, sample_weight))
         weights = self._class_weights(training).row_weights(training.labels, training.sample_weight)
-        features = as_array(training.encoded)
         seen = training.labels[:, None] == np.arange(len(self.classes_))
-        observed, expected = (
-            np.vstack([each.sum(axis=0), features.T @ each])
-            for each in (
-                seen * weights[:, None],
-                probabilities(classifier_of(self).scores(training.encoded)) * weights[:, None],
-            )
-        )
-        has_weight = np.ones(observed.shape, bool)
-        if self.pairs == "observed":
-            has_weight[1:] = abs(features).T @ (seen * weights[:, None]) > 0
-        has_weight[0] = self.fit_intercept
-        return constraint_table(
-            [INTERCEPT, *self.feature_names_], self.classes_, has_weight, observed, expected
-        )
+        return class_constraints(classifier_of(self), training.encoded, seen, weights[:, None])
 
     def _as_training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         model = classifier_of(self)
@@ -377,16 +364,8 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         else:
             labels = training.labels
         weights = by_class.row_weights(labels, training.sample_weight)
-        schema = training.encoder.encoding_.schema
-        codes = None if groups is None else group_codes(groups, len(labels))
-
-        def drawn(n_folds: int) -> list[Split]:
-            together = groups_of(schema, X, labels) if codes is None else codes
-            return stratified_splits(
-                labels, weights, together, n_folds, self.folds is None, self.random_state
-            )
-
-        splits = splits_from(self.folds, drawn, labels, labels, codes)
+        find_groups = partial(groups_of, training.encoder.encoding_.schema, X, labels)
+        splits = tuning_splits(self.folds, self.random_state, weights, groups, labels, find_groups)
         encoder, classes = with_same_schema(training.encoder), np.arange(len(training.classes))
         folds = []
         for kept, held in splits:

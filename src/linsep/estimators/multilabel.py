@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, cast
+from functools import partial
+from typing import Any, Self, cast
 
 import numpy as np
 import scipy.sparse
-from scipy.special import expit, log_expit
 
 from linsep import progress
 from linsep.arrays import Array, Booleans, Floats, Integers
@@ -22,26 +22,23 @@ from linsep.encoding.from_dask import in_memory
 from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
-from linsep.estimators.base import OfModel, draw_seed
-from linsep.estimators.label_sets import label_sets
-from linsep.estimators.labels import checked_weights, weights_for
-from linsep.estimators.likelihoods import layout_to_solve
-from linsep.estimators.row_facts import group_codes
+from linsep.estimators.base import OfModel
+from linsep.estimators.data.label_sets import label_sets
+from linsep.estimators.data.labels import checked_weights, weights_for
+from linsep.estimators.data.likelihoods import layout_to_solve
+from linsep.estimators.data.training import fresh_encoder
 from linsep.estimators.solving import LikelihoodEstimator, check_magnitudes
-from linsep.estimators.training import fresh_encoder
-from linsep.estimators.tuning import Fold, choose_alpha, fold_tol, splits_from
+from linsep.estimators.tuning.alpha import choose_alpha, fold_tol
+from linsep.estimators.tuning.folds import tuning_splits
+from linsep.estimators.tuning.label_folds import LabelFold, best_threshold
 from linsep.limits import check_model_size
 from linsep.losses.targets import Targets
-from linsep.matrix.layouts.layout import Layout
-from linsep.matrix.layouts.scoring import score_rows
 from linsep.model.linear import model_of
 from linsep.model.multilabel import MultiLabel, checked_thresholds
 from linsep.model.predicting import predict
-from linsep.model.source import Source, source_of
+from linsep.model.source import Source, source_of, weights_of
 from linsep.optimize.label_path import LabelPath, with_labels
-from linsep.optimize.loop import Solution
 from linsep.optimize.solvers import solver_named
-from linsep.splits import fold_splits
 
 
 class MultiLabelMaxEnt(LikelihoodEstimator):
@@ -120,6 +117,7 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         tunes_threshold = isinstance(self.threshold, str) and self.threshold == "cv"
         self._check_solving(needs_folds=tunes_threshold)
         check_flag("fit_intercept", self.fit_intercept)
+        sample_weight = weights_of(y) if sample_weight is None else sample_weight
         X, y, sample_weight = in_memory(materialised(X), y, sample_weight)
         classes, has_label, form, _ = label_sets(y)
         if not tunes_threshold:
@@ -139,7 +137,7 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
                 path.problem, [each.for_alpha() for each in folds], self.alphas
             )
         if tunes_threshold:
-            threshold = _best_threshold(folds, float(alpha))
+            threshold = best_threshold(folds, float(alpha))
         progress.report("Fitting", 0.0)
         solution, stuck = path.solve(float(alpha))
         fit = self._record(path.problem, solution, float(alpha), curve)
@@ -216,59 +214,14 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         return encoder, LabelPath(problem, has_label[weights > 0], solver, tol, self.max_iter)
 
     def _folds(
-        self, encoder: Encoder, X: Any, has_label: Booleans, weights: Floats, given: Any
-    ) -> Iterator["_Fold"]:
-        codes = None if given is None else group_codes(given, len(weights))
-
-        def own(n_folds: int) -> Any:
-            schema = encoder.encoding_.schema
-            groups = groups_of(schema, X, has_label.argmax(axis=1)) if codes is None else codes
-            return fold_splits(
-                np.zeros(len(weights)), n_folds, draw_seed(self.random_state or 0), groups
-            )
-
-        for kept, held in splits_from(self.folds, own, has_label, has_label, codes):
+        self, encoder: Encoder, X: Any, has_label: Booleans, weights: Floats, groups: Any
+    ) -> Iterator[LabelFold]:
+        find_groups = partial(groups_of, encoder.encoding_.schema, X, has_label.argmax(axis=1))
+        for kept, held in tuning_splits(
+            self.folds, self.random_state, weights, groups, find_groups=find_groups, y=has_label
+        ):
             if weights[kept].any() and weights[held].any():
                 training = take_rows(X, kept), has_label[kept], weights[kept]
                 fitted, path = self._path(with_same_schema(encoder), *training, is_fold=True)
                 layout = encode(fitted, take_rows(X, held), threads=1).expanded()
-                yield _Fold(path, layout, has_label[held], weights[held])
-
-
-class _Fold(NamedTuple):
-    path: LabelPath
-    layout: Layout  # of the held-out rows, like the rest
-    has_label: Booleans
-    weights: Floats
-
-    def scores(self, alpha: float) -> tuple[Solution, Floats]:
-        weights = (solution := self.path.solve(alpha)[0]).weights
-        return solution, score_rows(self.layout, weights[:-1].T, weights[-1], threads=1)
-
-    def for_alpha(self) -> Fold:
-        def solve(alpha: float) -> tuple[Solution, float]:
-            solution, scores = self.scores(alpha)
-            logs = log_expit(np.where(self.has_label, scores, -scores))
-            # A label that the training part lacks would be infinitely wrong at every alpha.
-            return solution, -float(
-                self.weights @ logs[:, np.isfinite(solution.weights[-1])].sum(axis=1)
-            )
-
-        return Fold(solve, float(self.weights.sum()), self.path.slopes)
-
-
-def _best_threshold(folds: list[_Fold], alpha: float) -> float:
-    """Halfway between two held-out probabilities."""
-    pieces: list[tuple[Floats, ...]] = []
-    for fold in folds:
-        progress.report("Tuning", len(pieces) / len(folds), "threshold")
-        with progress.muted():
-            shares = expit(fold.scores(alpha)[1])
-        weights = np.broadcast_to(fold.weights[:, None], shares.shape)
-        pieces.append((shares.ravel(), weights.ravel(), (weights * fold.has_label).ravel()))
-    shares, weights, hits = map(np.concatenate, zip(*pieces, strict=True))
-    order = np.argsort(-shares)
-    shares = np.append(shares[order], 0)
-    f1 = np.cumsum(hits[order]) / (np.cumsum(weights[order]) + hits.sum() + 1e-300)
-    best = int((f1 * (shares[:-1] > shares[1:])).argmax())
-    return float(shares[best : best + 2].mean())
+                yield LabelFold(path, layout, has_label[held], weights[held])

@@ -11,8 +11,8 @@ from linsep.checks import bad_value, check_choice, check_count, check_flag, chec
 from linsep.encoding.base import Encoded
 from linsep.encoding.encoder import Encoder
 from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
-from linsep.estimators.labels import require_two_classes
-from linsep.estimators.training import TrainingSet
+from linsep.estimators.data.labels import require_two_classes
+from linsep.estimators.data.training import TrainingSet
 from linsep.matrix.blocks.rows import weighted_rows
 from linsep.matrix.layouts.converting import fastest_layout
 from linsep.matrix.layouts.layout import Layout

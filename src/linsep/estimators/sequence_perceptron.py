@@ -9,7 +9,7 @@ from linsep import progress
 from linsep.checks import check_choice, check_count
 from linsep.encoding.encoder import Encoder
 from linsep.estimators.base import OfFit, draw_seed
-from linsep.estimators.tagged import with_labels
+from linsep.estimators.data.tagged import with_labels
 from linsep.estimators.taggers import SequenceEstimator
 from linsep.matrix.jit.randomness import shuffle
 from linsep.model.fits import Curves, EpochsFit

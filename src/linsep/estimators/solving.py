@@ -11,7 +11,7 @@ from linsep.checks import check_choice, check_count, check_flag, check_number
 from linsep.encoding.encoder import Encoder
 from linsep.encoding.features import unitless_features
 from linsep.estimators.base import LinearEstimator, OfFit
-from linsep.estimators.tuning import Fold, choose_alpha, fold_tol
+from linsep.estimators.tuning.alpha import Fold, choose_alpha, fold_tol
 from linsep.losses.likelihood import Likelihood
 from linsep.matrix.stats.profile import SCALES
 from linsep.messages import Message, Option, listed

@@ -10,8 +10,8 @@ from linsep.checks import check_count
 from linsep.encoding.from_dask import from_dask, is_dask
 from linsep.encoding.parts import Parts
 from linsep.estimators.base import LinearEstimator, OfModel
-from linsep.estimators.labels import places_among
-from linsep.estimators.tagged import TaggedSet, flat_labels, with_labels
+from linsep.estimators.data.labels import places_among
+from linsep.estimators.data.tagged import TaggedSet, flat_labels, with_labels
 from linsep.matrix.layouts.pairs import Pairs
 from linsep.messages import listed
 from linsep.model.fits import Fit

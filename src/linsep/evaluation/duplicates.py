@@ -13,8 +13,8 @@ from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
-from linsep.encoding.records import records_of
-from linsep.encoding.tabular import Table
+from linsep.encoding.records.encoding import records_of
+from linsep.encoding.tables.table import Table
 from linsep.schema.cells import ColumnData, as_cells
 from linsep.schema.columns import UNUSED_ROLES
 

@@ -15,14 +15,14 @@ from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
 from linsep.estimators.choice import MaxEntChoice, choice_counts
-from linsep.estimators.label_sets import label_sets
-from linsep.estimators.labels import find_classes
+from linsep.estimators.data.label_sets import label_sets
+from linsep.estimators.data.labels import find_classes
+from linsep.estimators.data.row_facts import fit_with, row_facts
+from linsep.estimators.data.tagged import label_counts, with_labels
 from linsep.estimators.maxent import MaxEnt
 from linsep.estimators.multilabel import MultiLabelMaxEnt
-from linsep.estimators.row_facts import fit_with, row_facts
-from linsep.estimators.tagged import label_counts, with_labels
 from linsep.estimators.taggers import SequenceEstimator
-from linsep.estimators.tuning import splits_from
+from linsep.estimators.tuning.folds import given_splits
 from linsep.evaluation.label_measures import MultiLabelEvaluation
 from linsep.evaluation.scoring import evaluate
 from linsep.evaluation.spans import TaggingEvaluation
@@ -119,7 +119,7 @@ def held_out_fits(
         if isinstance(cv, Integral | None):
             splits = facts.splits(strata, holdout, None if cv is None else int(cv), seed)
         else:
-            splits = splits_from(cv, list, strata, strata, facts.groups)  # type: ignore[arg-type]
+            splits = given_splits(cv, strata, facts.groups)
         is_ignored = is_from_file and not hasattr(estimator, "alpha")  # as the fit on all rows says
         for_fits = facts._replace(weights=None) if is_ignored else facts
         for at, (kept, held) in enumerate(splits):

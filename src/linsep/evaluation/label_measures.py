@@ -7,8 +7,8 @@ import polars as pl
 from scipy.special import log_expit
 
 from linsep.arrays import Array, Floats
-from linsep.estimators.label_sets import LabelSets
-from linsep.estimators.labels import weights_for
+from linsep.estimators.data.label_sets import LabelSets
+from linsep.estimators.data.labels import weights_for
 from linsep.evaluation.intervals import Interval, Spread
 from linsep.evaluation.measures import share_of
 from linsep.model.multilabel import MultiLabel

@@ -7,10 +7,10 @@ from linsep import progress
 from linsep.encoding.from_dask import from_dask, in_memory, is_dask
 from linsep.encoding.parts import Parts
 from linsep.estimators.choice import choice_counts, choice_sets
-from linsep.estimators.label_sets import label_sets
-from linsep.estimators.labels import places_among
-from linsep.estimators.row_facts import row_facts
-from linsep.estimators.tagged import with_labels
+from linsep.estimators.data.label_sets import label_sets
+from linsep.estimators.data.labels import places_among
+from linsep.estimators.data.row_facts import row_facts
+from linsep.estimators.data.tagged import with_labels
 from linsep.evaluation.choices import ChoiceEvaluation
 from linsep.evaluation.duplicates import KnownRows
 from linsep.evaluation.label_measures import MultiLabelEvaluation

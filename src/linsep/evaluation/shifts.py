@@ -7,7 +7,7 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.encoding.expansion import plain_encoding
-from linsep.encoding.tabular import Table
+from linsep.encoding.tables.table import Table
 from linsep.matrix.blocks.rows import weighted_rows
 from linsep.matrix.stats.moments import column_moments
 from linsep.model.linear import Model

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from linsep.arrays import Array, Integers
-from linsep.encoding.token_features import bounds_of
-from linsep.estimators.labels import find_classes, places_among
-from linsep.estimators.tagged import flat_labels
+from linsep.encoding.sentences.token_features import bounds_of
+from linsep.estimators.data.labels import find_classes, places_among
+from linsep.estimators.data.tagged import flat_labels
 from linsep.evaluation.intervals import Spread
 from linsep.evaluation.measures import UNKNOWN, Evaluation, count_outcomes, precision_recall_f1
 from linsep.model.tagger import Tagger

@@ -8,7 +8,8 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.encoding.base import Options
 from linsep.encoding.encoder import encode, options_of
-from linsep.estimators.labels import places_among, require_two_classes
+from linsep.estimators.data.labels import places_among, require_two_classes
+from linsep.estimators.data.training import TrainingSet, fresh_encoder
 from linsep.estimators.perceptron import (
     Perceptron,
     Pocket,
@@ -17,7 +18,6 @@ from linsep.estimators.perceptron import (
     started,
     testable,
 )
-from linsep.estimators.training import TrainingSet, fresh_encoder
 from linsep.experiments.curves import mean_curves
 from linsep.experiments.result import Trials
 from linsep.experiments.target import RandomTarget

@@ -8,7 +8,7 @@ import numpy as np
 from linsep import alerts
 from linsep.checks import bad_value, check_count, check_n_jobs
 from linsep.estimators.base import draw_seed
-from linsep.estimators.labels import find_classes, places_among
+from linsep.estimators.data.labels import find_classes, places_among
 from linsep.experiments import in_kernels
 from linsep.experiments.result import Trials
 from linsep.experiments.target import RandomTarget

@@ -12,13 +12,13 @@ import scipy.sparse
 from linsep.arrays import Array
 from linsep.encoding.indices import IndexedFromOne, IndexedFromZero
 from linsep.encoding.parts import Origin, Parts, count_rows
-from linsep.io import matrices, numbers
 from linsep.io.batch import Batch, Remarks
 from linsep.io.batches import read_batches
 from linsep.io.labels import later_labels
 from linsep.io.options import ReadOptions
 from linsep.io.paths import Location, Paths, describe, expand
-from linsep.io.placing import batch_size_for
+from linsep.io.resources import batch_size_for
+from linsep.io.tables import matrices, numbers
 from linsep.io.template import Template
 from linsep.io.training import read_training
 from linsep.matrix.blocks.memory import Blocks

@@ -7,7 +7,7 @@ from linsep import alerts, forks
 from linsep.io.datasets import read_dataset
 from linsep.io.options import ReadOptions
 from linsep.io.paths import Paths
-from linsep.io.placing import check_placing, client_for, size_in_bytes
+from linsep.io.resources import check_placing, client_for, size_in_bytes
 from linsep.io.template import Template
 from linsep.messages import Message
 from linsep.model.linear import HasModel, labeller_of

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Array, Integers
-from linsep.encoding.columns import CategoryColumn
 from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.numbers import NumberEncoding
-from linsep.encoding.sentences import SentenceEncoding
+from linsep.encoding.sentences.encoding import SentenceEncoding
+from linsep.encoding.tables.columns import CategoryColumn
+from linsep.encoding.tables.numbers import NumberEncoding
 from linsep.model.linear import Classifier
 from linsep.model.multilabel import MultiLabel
 from linsep.model.source import Source

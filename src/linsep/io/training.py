@@ -12,12 +12,12 @@ from typing import Any
 import polars as pl
 
 from linsep import progress
-from linsep.io import matrices, numbers
 from linsep.io.batch import Batch, Remarks
-from linsep.io.gathering import gather
 from linsep.io.labels import Classes, training_classes
 from linsep.io.options import ReadOptions
 from linsep.io.paths import Location, describe
+from linsep.io.storage import gather
+from linsep.io.tables import matrices, numbers
 from linsep.matrix.blocks.memory import Blocks
 from linsep.messages import Place, listed
 from linsep.model.source import Source

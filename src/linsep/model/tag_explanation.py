@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import scipy.sparse
 
-from linsep.encoding.sentences import sentences_of
-from linsep.encoding.token_features import bounds_of
+from linsep.encoding.sentences.encoding import sentences_of
+from linsep.encoding.sentences.token_features import bounds_of
 from linsep.model.tagger import Tagger
 
 TRANSITION = "(after {})"

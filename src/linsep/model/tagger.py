@@ -11,8 +11,8 @@ from scipy.special import logsumexp, softmax
 
 from linsep.arrays import Array, Floats, Integers
 from linsep.encoding.base import Encoded
-from linsep.encoding.sentences import sentences_of
-from linsep.encoding.token_features import bounds_of, in_sentence
+from linsep.encoding.sentences.encoding import sentences_of
+from linsep.encoding.sentences.token_features import bounds_of, in_sentence
 from linsep.losses.chain import passes_over
 from linsep.losses.forward_backward import WIDEST_SPREAD
 from linsep.losses.viterbi import best_paths, ranked_paths

@@ -12,7 +12,7 @@ from linsep import alerts, plot, progress
 from linsep.encoding.from_dask import in_memory
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
-from linsep.estimators.labels import places_among, weights_for
+from linsep.estimators.data.labels import places_among, weights_for
 from linsep.evaluation.held_out import Tested
 from linsep.evaluation.scoring import evaluate
 from linsep.evaluation.shifts import shifts

@@ -8,16 +8,16 @@ import numpy as np
 
 from linsep.arrays import Array
 from linsep.encoding.base import Encoding, Options
-from linsep.encoding.column_kinds import COLUMN_KINDS
 from linsep.encoding.curves import Curve
 from linsep.encoding.expansion import ExpandedEncoding, plain_encoding
 from linsep.encoding.features import Features
 from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.numbers import NumberEncoding
-from linsep.encoding.records import RecordEncoding
-from linsep.encoding.sentences import SentenceEncoding
-from linsep.encoding.table import TableEncoding
-from linsep.encoding.tabular import Columns
+from linsep.encoding.records.encoding import RecordEncoding
+from linsep.encoding.sentences.encoding import SentenceEncoding
+from linsep.encoding.tables.column_kinds import COLUMN_KINDS
+from linsep.encoding.tables.encoding import TableEncoding
+from linsep.encoding.tables.numbers import NumberEncoding
+from linsep.encoding.tables.table import Columns
 from linsep.encoding.text.column import TextColumn
 from linsep.encoding.text.recipe import Recipe
 from linsep.limits import MOST_WEIGHTS

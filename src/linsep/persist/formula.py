@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.arrays import Floats
-from linsep.encoding.columns import CategoryColumn
 from linsep.encoding.expansion import ExpandedEncoding, plain_encoding
 from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.numbers import NumberEncoding
-from linsep.encoding.table import TableEncoding
+from linsep.encoding.tables.columns import CategoryColumn
+from linsep.encoding.tables.encoding import TableEncoding
+from linsep.encoding.tables.numbers import NumberEncoding
 from linsep.matrix.products import products_of
 from linsep.messages import listed
 from linsep.model.linear import Classifier

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from linsep.estimators.labels import places_among
+from linsep.estimators.data.labels import places_among
 from linsep.estimators.perceptron import perceptron_layout, testable
 from linsep.model.fits import Curves, PerceptronFit
 from linsep.model.linear import Classifier

@@ -9,8 +9,8 @@ from linsep.arrays import Array, Floats, Integers
 from linsep.checks import check_choice
 from linsep.encoding.encoder import Encoder
 from linsep.encoding.from_dask import in_memory
-from linsep.estimators.labels import places_among
-from linsep.estimators.training import TrainingSet
+from linsep.estimators.data.labels import places_among
+from linsep.estimators.data.training import TrainingSet
 from linsep.matrix.layouts.converting import fastest_layout
 from linsep.matrix.layouts.layout import Layout
 from linsep.model.linear import Classifier, HasModel, classifier_of, past_pipeline

@@ -9,8 +9,8 @@ import numpy as np
 from linsep import progress
 from linsep.arrays import Array, Floats, Integers
 from linsep.encoding.encoder import Encoder, encode
-from linsep.estimators.labels import places_among, require_two_classes
-from linsep.estimators.training import TrainingSet
+from linsep.estimators.data.labels import places_among, require_two_classes
+from linsep.estimators.data.training import TrainingSet
 from linsep.matrix.blocks.blas_threads import single_threaded_blas
 from linsep.matrix.layouts.converting import fastest_layout
 from linsep.matrix.layouts.layout import Layout

@@ -11,9 +11,9 @@ import polars as pl
 
 from linsep.io.batch import Batch
 from linsep.io.formats.arff_header import Attribute, read_header, tokens, unquoted
-from linsep.io.heading import Declared, Heading, arrange, default_label
 from linsep.io.options import ReadOptions
-from linsep.io.tables import table_batch
+from linsep.io.tables.batches import table_batch
+from linsep.io.tables.heading import Declared, Heading, arrange, default_label
 from linsep.io.text.streams import InputFile
 from linsep.schema.cells import Cells
 

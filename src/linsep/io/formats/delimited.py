@@ -9,7 +9,7 @@ import polars as pl
 
 from linsep.io.batch import Batch
 from linsep.io.options import ReadOptions
-from linsep.io.tables import array_batch, hand_made_batch
+from linsep.io.tables.batches import array_batch, hand_made_batch
 from linsep.io.template import Template
 from linsep.io.text.byte_tables import parse_bytes
 from linsep.io.text.dialects import NOTHING, WHITESPACE, first_lines, sniff

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from linsep.io.batch import Batch
-from linsep.io.heading import Declared, arrange
 from linsep.io.options import ReadOptions
-from linsep.io.tables import table_batch
+from linsep.io.tables.batches import table_batch
+from linsep.io.tables.heading import Declared, arrange
 from linsep.io.text.streams import InputFile
 
 _LABEL = r"(?:^|\s)__label__\S+"

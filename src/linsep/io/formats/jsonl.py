@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from linsep.io.batch import Batch, as_text, label_lists, typed_column
-from linsep.io.heading import arrange, default_label
 from linsep.io.options import ReadOptions
-from linsep.io.tables import table_batch
+from linsep.io.tables.batches import table_batch
+from linsep.io.tables.heading import arrange, default_label
 from linsep.io.text.streams import InputFile
 from linsep.messages import listed
 from linsep.model.source import Source

@@ -14,9 +14,9 @@ import polars as pl
 import scipy.sparse
 
 from linsep.io.batch import Batch
-from linsep.io.heading import LABEL_NAMES, arrange
 from linsep.io.options import ReadOptions
-from linsep.io.tables import array_batch, table_batch
+from linsep.io.tables.batches import array_batch, table_batch
+from linsep.io.tables.heading import LABEL_NAMES, arrange
 from linsep.io.text.streams import InputFile, open_input
 from linsep.limits import LARGEST_MODEL
 from linsep.messages import listed

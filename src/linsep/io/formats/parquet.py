@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from linsep.io.batch import Batch
-from linsep.io.heading import arrange
 from linsep.io.options import ReadOptions
-from linsep.io.tables import table_batch
+from linsep.io.tables.batches import table_batch
+from linsep.io.tables.heading import arrange
 from linsep.io.text.streams import InputFile
 
 

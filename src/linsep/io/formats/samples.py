@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from linsep.io.batch import Batch
-from linsep.io.heading import arrange
 from linsep.io.options import ReadOptions
 from linsep.io.paths import SAMPLE_PREFIX
-from linsep.io.tables import table_batch
+from linsep.io.tables.batches import table_batch
+from linsep.io.tables.heading import arrange
 from linsep.io.text.streams import InputFile
 from linsep.messages import listed
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from linsep import progress
 from linsep.io.batch import Batch
-from linsep.io.heading import Declared, arrange
 from linsep.io.options import ReadOptions
 from linsep.io.paths import files_under
-from linsep.io.tables import table_batch
+from linsep.io.tables.batches import table_batch
+from linsep.io.tables.heading import Declared, arrange
 from linsep.io.text.streams import InputFile, open_input
 from linsep.messages import listed
 

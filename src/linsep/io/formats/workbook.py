@@ -16,7 +16,7 @@ from linsep.arrays import Booleans
 from linsep.io.batch import Batch, as_text, typed_column
 from linsep.io.formats.xlsx import Sheet, open_sheet, unpacked
 from linsep.io.options import ReadOptions
-from linsep.io.tables import hand_made_batch
+from linsep.io.tables.batches import hand_made_batch
 from linsep.io.text.preamble import ragged_row, read_preamble
 from linsep.io.text.streams import InputFile
 from linsep.messages import listed

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from linsep.io.batch import Batch
-from linsep.io.heading import Heading
 from linsep.io.options import ReadOptions
+from linsep.io.tables.heading import Heading
 from linsep.io.text import plain_numbers
 from linsep.io.text.plain_numbers import parse_plain, plain_kind, shown_mark
 from linsep.io.text.quoting import Text

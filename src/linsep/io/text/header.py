@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from linsep.io.heading import LABEL_NAMES
 from linsep.io.options import ReadOptions
+from linsep.io.tables.heading import LABEL_NAMES
 from linsep.io.text.streams import InputFile
 from linsep.schema.numerals import parse_numeral
 from linsep.schema.spelling import fold, is_blank

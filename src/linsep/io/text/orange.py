@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from linsep.io.heading import Declared
+from linsep.io.tables.heading import Declared
 
 # Each with the letter that stands for it in a name.
 _TYPES = {"": "", "continuous": "C", "discrete": "D", "string": "S", "text": "S", "time": "T"}

@@ -4,8 +4,8 @@ import itertools
 import re
 from collections import Counter
 
-from linsep.io.heading import Declared, Heading, arrange
 from linsep.io.options import ReadOptions
+from linsep.io.tables.heading import Declared, Heading, arrange
 from linsep.io.template import Template
 from linsep.io.text import orange
 from linsep.io.text.dialects import WHITESPACE

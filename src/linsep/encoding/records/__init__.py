@@ -1,0 +1,1 @@
+"""Named features: a dict or a token list for each row."""

@@ -1,0 +1,1 @@
+"""Sentences, with a row for each token."""

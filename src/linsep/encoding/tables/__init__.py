@@ -1,0 +1,1 @@
+"""Arrays and frames: input with columns, each of which has a role."""

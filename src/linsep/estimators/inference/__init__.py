@@ -1,0 +1,1 @@
+"""Standard errors, statistics and constraints of a fitted likelihood model."""
