@@ -36,6 +36,8 @@ def describe(model: Model, arrays: dict[str, Array]) -> dict[str, Any]:
             "intercept": model.intercept,
             "class_counts": model.class_counts,
         }
+        if model.class_totals is not None:
+            arrays["class_totals"] = model.class_totals
         kind = model.classes.dtype.kind.replace("T", "O")
         size = model.classes.dtype.itemsize if kind in "iuf" else None
         state["classes"] = {"values": model.classes.tolist(), "type": kind, "bytes": size}
@@ -100,6 +102,8 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Model:
     elif "transitions" in state["arrays"]:
         model_kind, n_scores = Tagger, len(values)
         common["transitions"] = checked("transitions", n_scores, n_scores)
+    if "class_totals" in state["arrays"]:
+        common["class_totals"] = checked("class_totals", len(values))
     if is_sparse:
         labels = array("coef_labels")
         parts = checked("coef", len(labels)), labels, array("coef_starts")

@@ -8,7 +8,7 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.model.linear import HasModel, classifier_of
-from linsep.persist.formula import Formula, Lookup, formula_of
+from linsep.persist.export.formula import Formula, Lookup, formula_of
 
 _OPSET, _IR_VERSION = 17, 8
 _ML_OPSET = 2

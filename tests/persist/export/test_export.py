@@ -134,3 +134,28 @@ def test_other_spellings(run):
     rows = pl.DataFrame({"a": ["true", "False"] * 10, "b": ["2.0", "low", "É", "é", "é"] * 4})
     assert_agrees(run, model := MaxEnt().fit(rows, np.arange(20) % 3), rows)
     assert_agrees(by_onnx, model.fit(rows.drop("a"), np.arange(20) % 3), rows.drop("a"))
+
+
+def test_sql_gives_no_answer_for_what_it_cannot_read():
+    X = pl.DataFrame({"rate": [0.1, 0.3] * 4, "day": ["2024-03-02", "2024-05-01"] * 4})
+    model = MaxEnt().fit(X, [0, 1] * 4)
+    rows = "('12%', '2024-03-02'), ('0.1', '02.03.2024'), ('n/a', ''), ('0.1', '2024-03-02')"
+    for dialect, database in (
+        ("duckdb", duckdb.connect()),
+        ("sqlite", sqlite3.connect(":memory:")),
+    ):
+        found = database.execute(
+            f"WITH t(rate, day) AS (VALUES {rows}) {to_sql(model, 't', dialect)}"
+        )
+        assert [set(row) == {None} for row in found.fetchall()] == [True, True, False, False]
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        database.execute(f"WITH t(rate, other) AS (VALUES (1, 1)) {to_sql(model, 't', 'sqlite')}")
+
+
+def test_sql_knows_booleans_gaps_and_long_codes():
+    codes = [2**53 + 1, 2**53 + 2] * 4
+    X = pl.DataFrame({"paid": ["Yes", "No", "NA", "Yes"] * 2, "code": codes})
+    model = MaxEnt(encoder=Encoder(categorical=["code"])).fit(X, [0, 1, 1, 0, 0, 0, 1, 1])
+    typed = X.with_columns(paid=pl.Series([True, False, None, True] * 2))  # noqa: F841
+    found = duckdb.sql(to_sql(model, "typed")).fetchnumpy()["p_1"]
+    assert found == pytest.approx(model.predict_proba(X)[:, 1])

@@ -14,6 +14,8 @@ from linsep.encoding.tables.numbers import NumberEncoding
 from linsep.matrix.products import products_of
 from linsep.messages import listed
 from linsep.model.linear import Classifier
+from linsep.schema.numerals import EXACT
+from linsep.schema.spelling import MISSING
 
 HUGE = 1e300  # stands for an infinite intercept, which a softmax would turn into NaN
 
@@ -39,14 +41,18 @@ class Lookup(NamedTuple):
         texts = ["" if each is None else str(each) for each in self.column.categories]
         forms = (
             own
-            for each in texts
+            for each in (*texts, *sorted(MISSING))
             for own in (each, each.lower(), each.upper(), each.title(), f"{each}.0")
         )
         return {each: place for each in forms if (place := self.column.place(each)) >= 0}
 
     @property
     def is_numeric(self) -> bool:
-        return not any(isinstance(each, str | tuple) for each in self.column.categories)
+        """Long codes are text, as floats would run together."""
+        return not any(
+            isinstance(each, str | tuple) or (type(each) is int and abs(each) >= EXACT)
+            for each in self.column.categories
+        )
 
 
 class Product(NamedTuple):
