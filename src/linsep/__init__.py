@@ -31,8 +31,8 @@ if TYPE_CHECKING:
     )
     from linsep.io.reading import read
     from linsep.pages.report import report
-    from linsep.persist.onnx import to_onnx
-    from linsep.persist.sql import to_sql
+    from linsep.persist.export.onnx import to_onnx
+    from linsep.persist.export.sql import to_sql
     from linsep.separable.verdict import Separability, pairwise_separability, separability
 
 # Imported on first use, so that `linsep --help` loads neither Numba nor scikit-learn.
@@ -60,9 +60,9 @@ _HOMES = {
     "pairwise_separability": "separable.verdict",
     "read": "io.reading",
     "report": "pages.report",
-    "to_sql": "persist.sql",
+    "to_sql": "persist.export.sql",
     "separability": "separable.verdict",
-    "to_onnx": "persist.onnx",
+    "to_onnx": "persist.export.onnx",
     "trials": "experiments.trials",
 }
 

@@ -15,7 +15,7 @@ Split = tuple[Integers, Integers]  # training rows and held-out rows, each in th
 
 def holdout_split(y: Array, share: float, seed: int, groups: Integers | None = None) -> Split:
     check_number("holdout", share, least=0, most=1, open=True)
-    y, owners = units(y, groups)
+    y, owners = _units(y, groups)
     rank, size = _places_in_class(y, seed)
     # Spread each class evenly from 0 to 1 and take the lowest, but never a class's last row.
     position = np.where(rank == size - 1, np.inf, (rank + 0.5) / size)
@@ -31,12 +31,12 @@ def fold_splits(y: Array, n_folds: int, seed: int, groups: Integers | None = Non
     """A class with fewer rows than folds, or in fewer groups, is never held out."""
     check_count("cv", n_folds, least=2)
     _, labels = np.unique(y, return_inverse=True)
-    y, owners = units(labels, groups)
+    y, owners = _units(labels, groups)
     if len(y) < n_folds and groups is not None:
         raise ValueError(f"{n_folds} folds need as many groups, but there are {len(y)}.")
     rank, size = _places_in_class(y, seed)
     if groups is not None:
-        size = np.bincount(np.unique(labels * len(y) + owners) // len(y))[y]
+        size = class_sizes(labels, owners)[y]
     # Deal the rows out class by class, so that the folds are even too.
     order = np.lexsort((rank, np.unique(y, return_inverse=True)[1]))
     order = order[size[order] >= n_folds]
@@ -51,7 +51,14 @@ def fold_splits(y: Array, n_folds: int, seed: int, groups: Integers | None = Non
     ]
 
 
-def units(y: Array, groups: Integers | None) -> tuple[Array, Integers]:
+def class_sizes(labels: Integers, groups: Integers | None) -> Integers:
+    """How many rows each class has, or how many groups it occurs in."""
+    if groups is not None:
+        labels = np.unique(labels * (count := np.int64(groups.max()) + 1) + groups) // count
+    return np.bincount(labels, minlength=2)
+
+
+def _units(y: Array, groups: Integers | None) -> tuple[Array, Integers]:
     """What a split deals out, and each row's place in that. A group counts as its rarest class."""
     if groups is None:
         return y, np.arange(len(y))

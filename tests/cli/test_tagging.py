@@ -133,3 +133,39 @@ def test_parts_never_split_a_sentence(monkeypatch):
         SequencePerceptron(shuffle="never").fit(*each) for each in ((parts, labels), (X, Y))
     )
     assert one.predict_best(X, 2) == other.predict_best(X, 2)
+
+
+@pytest.mark.parametrize("header", ["TOKEN\tTAG", "Word\tNER"])
+def test_a_header_in_any_case(write, header):
+    assert list(read(write(f"{header}\n" + "EU\tB-ORG\nsaid\tO\n\n" * 5, "a.conll"))[1][0]) == [
+        "B-ORG",
+        "O",
+    ]
+
+
+def test_a_hash_is_a_token_if_it_has_the_columns(write):
+    X, _ = read(
+        write("# a comment of some more words\na DT x y z O\n# SYM x y z B-X\n\n" * 5, "a.conll")
+    )
+    assert [token[0] for token in X[0]] == ["a", "#"]
+
+
+def test_columns_in_the_wrong_places_are_refused(write, linsep):
+    write("".join(f"O\tw{at}\nB-X\tv{at}\n\n" for at in range(100)), "a.conll")
+    assert "Put the word first" in linsep.error("train a.conll")
+    write("a DT B-X\ncat NN I-X\nsat VB O\n\n" * 3, "b.conll")
+    linsep("train b.conll -o m")
+    write("a B-X\ncat I-X\nsat O\n\n" * 3, "c.conll")
+    assert "the last column holds labels" in linsep.error("predict m c.conll")
+    write("The cat sat on the mat .\n", "d.txt")
+    assert "each token on its own" in linsep.error("predict m d.txt")
+
+
+def test_crfsuite_without_labels(write, linsep):
+    write(
+        "A\tw=a\tbias=1\nB\tw=b\tbias=1\n\nB\tw=b\tbias=1\nB\tw=b\tbias=1\nA\tw=a\tbias=1\n\n" * 3,
+        "a.crfsuite",
+    )
+    linsep("train a.crfsuite -o m")
+    write("w=a\tbias=1\n\nw=b\tbias=1\n", "b.crfsuite")
+    assert linsep("predict m b.crfsuite") == "w=a\tbias=1\tA\n\nw=b\tbias=1\tB\n"

@@ -124,3 +124,19 @@ def test_bad_input(y, groups, message):
 def test_groups_without_a_rival(solver):
     model = MaxEntChoice(solver=solver).fit([[1.0], [2.0]], [1, 1], groups=[0, 1])
     assert (model.coef_.tolist(), model.converged_) == ([0], True)
+
+
+@pytest.mark.parametrize(
+    ("base", "dtype"), [(1000, np.float64), (0, np.float32), (100, np.float32)]
+)
+def test_a_rounded_copy_of_a_column_is_redundant(base, dtype):
+    rng, groups = np.random.default_rng(1), np.arange(900) // 3
+    a, b = rng.normal(size=(2, 900))
+    y = np.eye(3)[(b - a + rng.gumbel(size=900)).reshape(300, 3).argmax(axis=1)].ravel()
+    price = (a + base * (1 + rng.random(300))[groups]).astype(dtype)
+    X = np.c_[price, b.astype(dtype), price * dtype(1.2)]
+    whole, plain = (
+        MaxEntChoice(alpha=0).fit(own, y, groups).predict_proba(own, groups)
+        for own in (X, X[:, :2])
+    )
+    assert whole == pytest.approx(plain, abs=1e-4)

@@ -156,3 +156,31 @@ def test_conll_2000_has_crfsuites_minimum():
     assert evaluate(model, *public_data.conll_templates("test.txt")).f1 == pytest.approx(
         0.9364, abs=3e-4
     )
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(("seed", "pairs"), [(61, "all"), (166, "observed")])
+def test_next_to_no_penalty_ends_with_a_finite_objective(seed, pairs):
+    rng = np.random.default_rng(seed)
+    n_labels, count = rng.choice([3, 5, 9]), rng.choice([5, 20, 60])
+    y = rng.integers(n_labels, size=(count, 6))
+    for at in range(1, 6):
+        y[:, at] = np.where(rng.random(count) < 0.8, (y[:, at - 1] + 1) % n_labels, y[:, at])
+    values = rng.normal(size=(count, 6, 4)) + rng.normal(size=(n_labels, 4))[y] * rng.choice([1, 3])
+    values *= 10 ** rng.uniform(-1, 4, 4)
+    X = [[dict(zip("abcd", each, strict=True)) for each in own] for own in values.tolist()]
+    assert (
+        0
+        < CRF(alpha=1e-8, pairs=pairs, max_iter=200, n_jobs=1).fit(X, y.tolist()).objective_
+        < np.inf
+    )
+
+
+def test_huge_values_and_foreign_features_are_named():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=(40, 6)).tolist()
+    X = [[{f"w{each}": 1, "stamp": 1e12 * (1 + rng.random() / 100)} for each in own] for own in y]
+    with pytest.warns(UserWarning, match="'stamp' are too large"):
+        model = CRF().fit(X, y)
+    with pytest.warns(UserWarning, match="few of these tokens' features"):
+        model.predict([[{"word": "a"}] * 200])

@@ -147,3 +147,14 @@ def test_goemotions(data):
     model = MultiLabelMaxEnt(threshold="cv", folds=2).fit(words.fit_transform(texts), y)
     assert model.objective_ == pytest.approx(126431.749, rel=1e-6)
     assert evaluate(model, words.transform(test_texts), y_test).micro_f1 >= 0.52
+
+
+def test_constant_labels_without_an_intercept_and_a_huge_weight():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(50, 2)), np.c_[np.zeros(50), np.ones(50), rng.random((50, 2)) < 0.5]
+    alone = [MaxEnt(fit_intercept=False).fit(X, each, classes=[0, 1]) for each in y.T[2:]]
+    model = MultiLabelMaxEnt(fit_intercept=False).fit(X, y)
+    assert not model.intercept_.any()
+    assert model.objective_ > sum(each.objective_ for each in alone) + 50
+    heavy = MultiLabelMaxEnt().fit(X, y[:, 2:], np.r_[1e20, np.ones(49)])
+    assert np.isfinite([heavy.objective_, *heavy.intercept_]).all()

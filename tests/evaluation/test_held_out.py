@@ -44,7 +44,7 @@ def test_intervals_know_copies_from_new_rows():
     grouped = evaluate(model, *copies, groups=np.arange(300).repeat(4))
     counted = evaluate(model, X, Y, sample_weight=np.full(300, 4))
     for name, ends in once.intervals.items():
-        assert grouped.intervals[name] == pytest.approx(ends)
+        assert grouped.intervals[name] == pytest.approx(ends, rel=2e-3)  # by Student's t
         assert counted.intervals[name] == pytest.approx(evaluate(model, *copies).intervals[name])
 
 
@@ -92,3 +92,15 @@ def test_groups_of_mixed_classes_are_all_tested():
 def test_times_with_a_zone():
     times = [f"2024-01-01 {hour:02}:00+0{hour % 2}:00" for hour in range(10)] * 30
     assert evaluate_held_out(MaxEnt(), X, Y, holdout=0.2, times=times).rows == 60
+
+
+def test_a_pipeline_is_fitted_in_each_fold():
+    from sklearn.model_selection import KFold, cross_val_score
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    X, y = np.random.default_rng(0).normal(size=(60, 3)), np.arange(60) % 2
+    pipeline = make_pipeline(StandardScaler(), MaxEnt())
+    expected = cross_val_score(pipeline, X, y, cv=KFold(3)).mean()
+    assert evaluate_held_out(pipeline, X, y, cv=KFold(3)).accuracy == pytest.approx(expected)
+    assert not hasattr(pipeline[0], "mean_")

@@ -4,6 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from linsep import Encoder, MaxEnt, plot
+from linsep.model.effects import effects_of
+from linsep.model.linear import model_of
 
 TEXTS = [
     "the meal was delightful",
@@ -69,3 +71,11 @@ def test_the_boundary_is_curved_in_the_two_columns():
     line = ax.collections[-1].get_paths()[0].vertices
     assert len(line) > 100
     assert_allclose(model.decision_function(line), 0, atol=1e-2)
+
+
+def test_a_curve_has_its_columns_powers():
+    x = np.random.default_rng(0).uniform(-2, 2, (500, 1))
+    model = MaxEnt(encoder=Encoder(knots=4, degree=3)).fit(x, x[:, 0] ** 2 > 1)
+    values, heights = effects_of(model_of(model)).shapes["x0"]
+    expected = model.decision_function(values[:, None]) - model.decision_function(x).mean()
+    assert heights[0] == pytest.approx(expected)

@@ -60,3 +60,16 @@ def test_growing_keeps_what_was_learnt(binarize):
 def test_mnist(data):
     model = AveragedPerceptron(scale="range", random_state=0).fit(*data.mnist())
     assert model.score(*data.mnist("t10k")) >= 0.915
+
+
+def test_a_key_becomes_text_once_batches_show_that():
+    rows = [
+        {"note": f"the {'good' if at % 2 else 'poor'} thing came on day {at}"} for at in range(40)
+    ]
+    model = AveragedPerceptron(random_state=0)
+    for at, row in enumerate(rows[:30]):
+        model.partial_fit([row], [at % 2], classes=[0, 1])
+    assert model.encoder_.roles_ == {"note": "text"}
+    assert model.score(rows[30:], [0, 1] * 5) == 1
+    with pytest.warns(UserWarning, match="No row has a text under 'note'"):
+        model.predict([{"body": "a good thing"}] * 5)

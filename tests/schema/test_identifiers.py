@@ -44,7 +44,7 @@ def test_identifiers(name, values):
     [
         ("Reynolds number", RNG.permutation(5000)[:300] + 300, "number"),
         ("price index", 100 + THINNED, "number"),
-        ("index", RNG.permutation(9000)[:300], "number"),
+        ("X", RNG.permutation(9000)[:300], "number"),
         ("income", np.sort(RNG.permutation(10**5)[:300]), "number"),
         ("oilTemperature", 20 + COUNT, "number"),
         ("x1", np.tile(np.arange(100), 3), "number"),

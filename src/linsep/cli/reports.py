@@ -47,6 +47,8 @@ def test_summary(title: str, result: Any) -> list[tuple[str, str]]:
     if not hasattr(result, "spans") and getattr(result, "f1", None) is not None:
         measures.append(f"{'F1' if len(result.classes) == 2 else 'macro F1'} {result.f1:.4f}")
     notes = ["95% interval {:.2%} to {:.2%}".format(*intervals["accuracy"]), ", ".join(measures)]
+    if (n_counted := result.spread.counted_rows) > result.rows + 0.5:
+        notes[0] += f", if the weights are counts of {n_counted:,.0f} separate rows"
     if hasattr(result, "spans") and result.f1 is not None:
         notes.append(
             f"spans: F1 {result.f1:.2%}, precision {result.precision:.2%}, "
@@ -57,7 +59,10 @@ def test_summary(title: str, result: Any) -> list[tuple[str, str]]:
             f"{counted(result.unknown_labels, result.unit)} wrong, as training lacks the label"
         )
     if result.duplicates is not None:
-        notes.append(f"{result.duplicates:,} of these rows also occur in training")
+        what = "tokens are in sentences that" if result.unit == "token" else "rows"
+        notes.append(f"{result.duplicates:,} of these {what} also occur in training")
+    for name, count in result.shared.items():
+        notes.append(f"{count:,} have a {name!r} that training has, so new ones may score lower")
     return [(title, accuracy(result)), *(("", note) for note in notes if note)]
 
 
@@ -71,6 +76,7 @@ def test_facts(result: "Evaluation") -> dict[str, Any]:
         if getattr(result, name, None) is not None
     }
     others = ("log_loss", "roc_auc", "intervals", "unknown_labels", "unseen_features", "duplicates")
+    facts |= {"shared": dict(result.shared)} if result.shared else {}
     return facts | {name: value for name in others if (value := getattr(result, name)) is not None}
 
 
@@ -231,4 +237,6 @@ def weight_table(model: "Classifier") -> list[str]:
         *zip(model.features.names, model.coef.T, strict=True),
     ]
     rows = [(name, *(f"{weight:.8g}" for weight in weights)) for name, weights in named]
+    if model.estimator == "MaxEntChoice":  # which has neither classes nor an intercept
+        return aligned([("Feature", "Weight"), *rows[1:]])
     return aligned([("Weights", *heads), *rows])

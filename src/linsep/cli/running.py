@@ -104,6 +104,7 @@ def _run_guarded(run: Callable[[], None]) -> None:
     try:
         with StatusDisplay() as display, progress.listening(display), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
+            warnings.simplefilter("ignore", DeprecationWarning)  # some libraries' are both kinds
             warnings.filterwarnings("ignore", "Sending large graph")  # Dask's, about the weights
             say_once = functools.cache(say)
             warnings.showwarning = lambda text, *_: say_once(f"Warning: {in_option_words(text)}")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Three parts are a name in pieces, such as ("age", " is ", "missing").
 Feature = tuple[Hashable, ...]
 
+FEWEST_TO_JUDGE = 5  # rows. Fewer can well be empty or new by chance
 # The options that name columns or keys, and the role that each gives.
 ROLE_OPTIONS = {"ignore": "ignored", "numeric": "number", "text": "text", "categorical": "category"}
 

@@ -23,10 +23,10 @@ from linsep.checks import (
 from linsep.encoding.base import Encoded, Encoding, Feature, Options, feature_names
 from linsep.encoding.expansion import ExpandedEncoding, Product, plain_encoding
 from linsep.encoding.features import Features, shown_features
-from linsep.encoding.from_dask import is_dask
+from linsep.encoding.from_dask import in_memory, is_dask
 from linsep.encoding.from_device import check_device_array, encode_on_device
 from linsep.encoding.indices import IndexEncoding
-from linsep.encoding.inputs import has_keys, materialised
+from linsep.encoding.inputs import has_keys
 from linsep.encoding.parts import Parts
 from linsep.encoding.records.encoding import RecordEncoding
 from linsep.encoding.tables.encoding import fit_table
@@ -139,7 +139,7 @@ class Encoder:
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn the features of X."""
-        rest = fit_encoder(self, materialised(X), threads := thread_count(None))
+        rest = fit_encoder(self, in_memory(X)[0], threads := thread_count(None))
         if isinstance(rest, Table) and not rest.allows_gaps:  # nothing has looked at its values yet
             self.encoding_.encode(rest, threads)
         return self
@@ -259,7 +259,7 @@ def fit_and_encode(
     if isinstance(X, Parts):
         np.asarray(X)  # which says who takes parts
     with tokenising_once():
-        rest = fit_encoder(encoder, materialised(X), threads, row_weights)
+        rest = fit_encoder(encoder, in_memory(X)[0], threads, row_weights)
         return rest if isinstance(rest, Encoded) else encoder.encoding_.encode(rest, threads)
 
 
@@ -329,7 +329,7 @@ def encoder_of(features: Features, kind: type[Encoder] = Encoder) -> Encoder:
 
 
 def encode(encoder: Encoder, X: Any, threads: int) -> Encoded:
-    return encoder.encoding_.encode(materialised(X), threads)
+    return encoder.encoding_.encode(in_memory(X)[0], threads)
 
 
 def grown(encoder: Encoder, X: Any) -> tuple[Encoder, Integers | None]:

@@ -101,6 +101,14 @@ class ExpandedEncoding:
             for curve, end in zip(self.curves, ends, strict=True)
         ]
 
+    def power_places(self, name: Hashable) -> tuple[float, list[int]]:
+        """A column's origin, and the places of its powers from the second on."""
+        if name not in self.factors:
+            return 0.0, []
+        own, products = list(self.factors).index(name), products_of(len(self.factors), self.degree)
+        places = [at for at, each in enumerate(products, len(self._places)) if set(each) == {own}]
+        return self.origins[own], places
+
     def encode(self, X: Any, threads: int) -> Encoded:
         encoded = self.plain.encode(X, threads)
         return encoded._replace(layout=self.expand(encoded.expanded()), columns=None)

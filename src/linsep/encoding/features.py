@@ -9,7 +9,7 @@ from linsep.arrays import Array, Integers
 from linsep.encoding.base import Encoded, Encoding, Feature, feature_names
 from linsep.encoding.curves import Curve
 from linsep.encoding.expansion import ExpandedEncoding, plain_encoding
-from linsep.encoding.inputs import materialised
+from linsep.encoding.from_dask import in_memory
 
 
 def shown_features(encoding: Encoding) -> Sequence[Feature]:
@@ -50,4 +50,4 @@ class Features(NamedTuple):
         return list(names or ()) if is_named else None
 
     def encode(self, X: Any, threads: int) -> Encoded:
-        return self.encoding.encode(materialised(X), threads)
+        return self.encoding.encode(in_memory(X)[0], threads)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts, count_rows
 from linsep.matrix.blocks.cluster import ClusterBlocks, worker_threads
 from linsep.matrix.blocks.disk import new_shelf
@@ -49,9 +50,9 @@ def from_dask(X: Any, *columns: Any) -> list[Any]:
 
 
 def in_memory(X: Any, *columns: Any) -> list[Any]:
-    """X and its columns, computed together if X is Dask's."""
+    """X and its columns, for a job that needs all rows at hand. Dask computes them together."""
     if not is_dask(X):
-        return [X, *columns]
+        return [materialised(X), *columns]
     parts, *others = from_dask(X, *columns)
     pieces = parts.gather(lambda part: part)
     if _is_bag(X):

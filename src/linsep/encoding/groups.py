@@ -17,7 +17,7 @@ from linsep.encoding.tables.table import Table
 from linsep.messages import listed
 from linsep.schema.cells import Cells, as_cells
 from linsep.schema.columns import Schema
-from linsep.schema.spelling import is_blank
+from linsep.schema.spelling import Names, is_blank
 
 _LARGEST_SHARE = 0.1  # of the rows, for a group that several identifiers join up
 
@@ -48,7 +48,9 @@ def _owners(schema: Schema, name: Hashable, X: Any) -> Integers:
     firsts: dict[Any, int] = {}
     pieces, start = [], 0
     for cells in (
-        X.gather(_cells, schema, name) if isinstance(X, Parts) else [_cells(X, schema, name)]
+        X.gather(cells_named, schema, name)
+        if isinstance(X, Parts)
+        else [cells_named(X, schema, name)]
     ):
         own = np.unique(cells.codes, return_index=True)[1] + start
         found = np.full(len(own), -1)
@@ -60,10 +62,12 @@ def _owners(schema: Schema, name: Hashable, X: Any) -> Integers:
     return np.where((owners := np.concatenate(pieces)) < 0, np.arange(start), owners)
 
 
-def _cells(X: Any, schema: Schema, name: Hashable) -> Cells:
+def cells_named(X: Any, schema: Schema, name: Hashable) -> Cells:
+    """All gaps, if X lacks that column."""
     if schema.has_keys:
         return values_under(name, records_of(X))
-    return as_cells((table := Table(X)).column(table.columns.labels.index(name)))
+    at = Names((table := Table(X)).columns.labels).find(name)
+    return Cells.of([None] * table.n_rows) if at is None else as_cells(table.column(at))
 
 
 def _agreement(owners: Integers, labels: Integers) -> float:

@@ -50,7 +50,7 @@ class Origin(NamedTuple):
 class Parts:
     """Rows that lie in pieces, on disk or on a cluster, as `read` gives them for large data.
 
-    `MaxEnt`, `AveragedPerceptron`, `evaluate` and `evaluate_held_out` take them as X and y.
+    `MaxEnt`, `AveragedPerceptron`, the taggers and the evaluations take them as X and y.
     `len(parts)` counts the rows, and `parts[rows]` copies those with some ascending numbers.
     For labels, `numpy.asarray(parts)` brings them all into memory, with the shape (n_rows,).
 
@@ -92,7 +92,10 @@ class Parts:
         rows = np.asarray(rows)
         is_sound = rows.ndim == 1 and rows.dtype.kind in "iu" and (rows[1:] >= rows[:-1]).all()
         if not (is_sound and len(rows) and rows[0] >= 0 and rows[-1] < len(self)):
-            raise IndexError("Parts are indexed by an array of row numbers, in ascending order.")
+            raise IndexError(
+                "Parts are indexed by an array of row numbers, in ascending order. To "
+                "cross-validate on them, use evaluate_held_out."
+            )
         own = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
         places = Blocks([each - start for each, start in zip(own, self._starts[:-1], strict=True)])
         origins = self._origins.map(Origin.of_rows, places)
@@ -151,8 +154,8 @@ def _flat_array(part: Any) -> Array:
     is_flat = np.isscalar(part[0]) if isinstance(part, list | tuple) else len(part.shape) == 1
     if not is_flat:
         raise TypeError(
-            "X lies in parts, which only the evaluations take, and the fit and predictions of "
-            "MaxEnt and AveragedPerceptron. Read it without memory and scheduler."
+            "X lies in parts. MaxEnt, AveragedPerceptron and the taggers fit and predict on those, "
+            "and they can be evaluated. For anything else, read it without memory and scheduler."
         )
     return np.asarray(part)
 

@@ -12,7 +12,6 @@ from linsep.checks import check_choice, check_count
 from linsep.encoding.encoder import Encoder, encode, grown, open_to_more_rows
 from linsep.encoding.features import unitless_features
 from linsep.encoding.from_dask import from_dask, has_client, in_memory, is_dask
-from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
 from linsep.encoding.text.corpus import tokenising_once
 from linsep.estimators.base import LinearClassifier, OfFit, draw_seed
@@ -110,7 +109,7 @@ class AveragedPerceptron(LinearClassifier):
             training = TrainingSet.of(X, y, classes, encoder, self.n_jobs)
             return self._train(training, self._new_averager(training), epochs=1)
 
-        (X, y), threads = in_memory(materialised(X), y), thread_count(self.n_jobs)
+        (X, y), threads = in_memory(X, y), thread_count(self.n_jobs)
         batch_classes, labels = find_classes(y, classes)
         all_classes = merge_classes(self.classes_, batch_classes)
         labels = places_among(all_classes, batch_classes)[labels]

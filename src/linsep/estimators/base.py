@@ -209,6 +209,8 @@ class LinearClassifier(LinearEstimator):
         fit: Fit,
     ) -> None:
         labels = {"classes": training.classes, "class_counts": training.class_counts}
+        if training.sample_weight is not None:
+            labels["class_totals"] = training.class_totals
         self._keep(
             Classifier,
             training.encoder,

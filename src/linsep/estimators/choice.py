@@ -9,7 +9,7 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.checks import flat
 from linsep.encoding.encoder import Encoder, as_array, encode, fit_and_encode, with_same_schema
-from linsep.encoding.inputs import materialised
+from linsep.encoding.from_dask import in_memory
 from linsep.encoding.parts import take_rows
 from linsep.estimators.data.labels import checked_weights, weights_for
 from linsep.estimators.data.likelihoods import layout_to_solve
@@ -101,7 +101,8 @@ class MaxEntChoice(LikelihoodEstimator):
         """y, `groups` and `sample_weight`, which multiplies y, have shape (n_rows,)."""
         self._check_solving()
         encoder, threads = fresh_encoder(self._asked_encoder, self.n_jobs)
-        layout = fit_and_encode(encoder, X := materialised(X), threads).expanded()
+        X, y, groups, sample_weight = in_memory(X, y, groups, sample_weight)
+        layout = fit_and_encode(encoder, X, threads).expanded()
         check_model_size(layout.shape[1], n_classes=1)
         targets = _targets(layout.shape[0], y, groups, sample_weight)
         problem = self._problem(layout, encoder, targets, threads)
@@ -137,6 +138,7 @@ class MaxEntChoice(LikelihoodEstimator):
 
     def predict_log_proba(self, X: Any, groups: Any = None) -> Floats:
         """The logarithm of `predict_proba`."""
+        X, groups = in_memory(X, groups)
         scores = self.decision_function(X)
         return self._chooser.log_shares(scores, choice_sets(groups, len(scores)))
 
@@ -146,14 +148,17 @@ class MaxEntChoice(LikelihoodEstimator):
 
     def predict(self, X: Any, groups: Any = None) -> Integers:
         """1 for the first of the best rows in each group, and 0 for the rest."""
+        X, groups = in_memory(X, groups)
         scores = self.decision_function(X)
         return self._chooser.best_rows(scores, choice_sets(groups, len(scores)))
 
     def score(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> float:
-        """The share of all choices that went to the predicted row."""
-        chosen = self.predict(X, groups)
-        counts = _targets(len(chosen), y, groups, sample_weight).counts
-        return float(chosen @ counts / counts.sum())
+        """The share of all choices that went to the best row. Rows that tie share the credit."""
+        X, y, groups, sample_weight = in_memory(X, y, groups, sample_weight)
+        targets = _targets(len(scores := self.decision_function(X)), y, groups, sample_weight)
+        return float(
+            np.average(self._chooser.credits(scores, targets.groups), weights=targets.counts)
+        )
 
     def summary(
         self,
@@ -171,6 +176,7 @@ class MaxEntChoice(LikelihoodEstimator):
         """
         from linsep.estimators.inference.tables import summary_table
 
+        X, y, groups, sample_weight, clusters = in_memory(X, y, groups, sample_weight, clusters)
         layout = (model := model_of(self)).encode(X).expanded()
         targets = _targets(layout.shape[0], y, groups, sample_weight)
         problem = self._problem(layout, self.encoder_, targets, model.threads)
@@ -181,6 +187,7 @@ class MaxEntChoice(LikelihoodEstimator):
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
     ) -> dict[str, Any]:
         """As `MaxEnt.statistics`. The null model draws lots."""
+        X, y, groups, sample_weight = in_memory(X, y, groups, sample_weight)
         table = self.summary(X, y, groups, sample_weight, errors="classic")
         targets = _targets(len(counts := choice_counts(y)), counts, groups, sample_weight)
         null_loss = float(targets.counts @ np.log(np.bincount(targets.groups)[targets.groups]))
@@ -198,6 +205,7 @@ class MaxEntChoice(LikelihoodEstimator):
         """Each `feature`'s `observed` and `expected` count. They differ by the penalty's slope."""
         from linsep.estimators.inference.tables import constraint_table
 
+        X, y, groups, sample_weight = in_memory(X, y, groups, sample_weight)
         shares, features = self.predict_proba(X, groups), as_array(model_of(self).encode(X))
         targets = _targets(len(shares), y, groups, sample_weight)
         expected = shares * np.bincount(targets.groups, targets.counts)[targets.groups]
@@ -255,15 +263,11 @@ def choice_counts(y: Any) -> Floats:
 def _errors(
     targets: ChoiceTargets, asked: str = "auto", clusters: Any = None, level: float = 0.95
 ) -> Errors:
-    """A group is one observation. It counts for more only if all its choices fell on one row."""
+    """A group is one observation."""
     groups, rows = targets.groups[targets.rows], targets.rows
     totals: Any = np.bincount(targets.groups, targets.counts)[groups]
     own = None if clusters is None else group_codes(clusters, len(targets.groups), "clusters")[rows]
-    errors = Errors.of(asked, level, groups, totals, bool((targets.counts % 1).any()), own)
-    if errors.kind == "robust" and errors.units is not None:
-        is_split = np.bincount(targets.groups, targets.counts > 0)[groups] > 1
-        errors.units.counts[is_split] = 1
-    return errors
+    return Errors.of(asked, level, groups, totals, bool((targets.counts % 1).any()), own)
 
 
 def _targets(n_rows: int, y: Any, groups: Any, sample_weight: Any) -> ChoiceTargets:

@@ -1,6 +1,7 @@
 """`CRF`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,10 @@ from linsep.estimators.tuning.alpha import Fold
 from linsep.estimators.tuning.folds import tuning_splits
 from linsep.matrix.layouts.pairs import Pairs
 from linsep.messages import Message
+from linsep.optimize.certificate.obstacles import Obstacle
 from linsep.optimize.problem import Problem
+
+_HUGE = 1e5  # the chain's proof has no compensated sums
 
 
 class CRF(SequenceEstimator, LikelihoodEstimator):
@@ -111,6 +115,9 @@ class CRF(SequenceEstimator, LikelihoodEstimator):
             lambda: self._folds(X, labels, groups),
         )
         self._keep_tagger(training, y, pairs, solution.weights[:-1, 0], fit)
+        is_huge = np.hypot(*training.moments) > _HUGE
+        if solution.obstacle and solution.obstacle.kind == "rounding" and is_huge.any():
+            solution = replace(solution, obstacle=Obstacle("magnitude", np.flatnonzero(is_huge)))
         self._warn_unless_proven(solution)
         return self
 

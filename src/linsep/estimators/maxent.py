@@ -9,7 +9,7 @@ import numpy as np
 from linsep.arrays import Booleans, Floats
 from linsep.checks import check_choice, check_flag
 from linsep.encoding.encoder import Encoder, sharing_tokens, with_same_schema
-from linsep.encoding.from_dask import in_memory
+from linsep.encoding.from_dask import from_dask, in_memory, is_dask
 from linsep.encoding.groups import groups_of
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
@@ -168,6 +168,8 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         `classes` declares labels that y may lack. The folds of `alpha="cv"` keep `groups` together.
         """
         self._check_settings()
+        if is_dask(X):  # once, as each computation can order the rows anew
+            X, y, sample_weight, groups = from_dask(X, y, sample_weight, groups)
         with sharing_tokens(X := materialised(X), is_wanted=self.alpha == "cv"):
             training, weights, problem = self._prepared(X, y, sample_weight, classes)
             is_warm = self.warm_start and np.array_equal(
@@ -278,7 +280,8 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         """
         from linsep.estimators.inference.tables import summary_table
 
-        training = self._as_training_set(*in_memory(X, y, sample_weight))
+        X, y, sample_weight, groups = in_memory(X, y, sample_weight, groups)
+        training = self._as_training_set(X, y, sample_weight)
         present = (weights := self._class_weights(training)).present
         classes, place = self.classes_[present], 0
         if reference is not None:
@@ -303,16 +306,13 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
 
         AIC and BIC are None under weights that are not counts.
         """
-        training = self._as_training_set(*in_memory(X, y, sample_weight))
-        weights, table = (
-            self._class_weights(training),
-            self.summary(X, y, sample_weight, errors="classic"),
-        )
+        X, y, sample_weight = in_memory(X, y, sample_weight)
+        training = self._as_training_set(X, y, sample_weight)
+        table = self.summary(X, y, sample_weight, errors="classic")
+        weights = self._class_weights(training)
         totals = (training.class_totals * weights.factors)[weights.present]
-        null_loss, errors = (
-            -float(totals @ np.log(totals / totals.sum())),
-            _errors(training, weights),
-        )
+        null_loss = -float(totals @ np.log(totals / totals.sum()))
+        errors = _errors(training, weights)
         return fit_statistics(self.objective_, null_loss, table["std_error"].count(), errors)
 
     def constraints(self, X: Any, y: Any, sample_weight: Any = None) -> "pl.DataFrame":

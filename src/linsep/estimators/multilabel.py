@@ -20,7 +20,6 @@ from linsep.encoding.encoder import (
 )
 from linsep.encoding.from_dask import in_memory
 from linsep.encoding.groups import groups_of
-from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
 from linsep.estimators.base import OfModel
 from linsep.estimators.data.label_sets import label_sets
@@ -118,7 +117,7 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
         self._check_solving(needs_folds=tunes_threshold)
         check_flag("fit_intercept", self.fit_intercept)
         sample_weight = weights_of(y) if sample_weight is None else sample_weight
-        X, y, sample_weight = in_memory(materialised(X), y, sample_weight)
+        X, y, sample_weight, groups = in_memory(X, y, sample_weight, groups)
         classes, has_label, form, _ = label_sets(y)
         if not tunes_threshold:
             checked_thresholds(self.threshold, len(classes))
@@ -181,7 +180,7 @@ class MultiLabelMaxEnt(LikelihoodEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows whose labels are all right. `evaluate` gives F1."""
-        model, (X, y) = self._labeller, in_memory(X, y)
+        model, (X, y, sample_weight) = self._labeller, in_memory(X, y, sample_weight)
         chosen = predict(model, X, MultiLabel.choose)
         true = label_sets(y, model.classes, model.form)
         if len(chosen) != len(true.has_label):

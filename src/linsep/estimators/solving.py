@@ -32,6 +32,10 @@ _MESSAGES = {
         "{4} stopped with the objective {1}. Some values of {0} are so huge that "
         "they drown the others in rounding. If they are codes for a missing value, replace them."
     ),
+    "magnitude": (
+        "{4} stopped with the objective {1}. The values of {0} are too large for a proof. Rescale "
+        "them, and replace any code for a missing value."
+    ),
     "cap": "{4} reached {2} with the objective {1}. Raise `max_iter`.{3}",
     "rounding": (
         "{4} can lower the objective no further, and it is {1}. Rounding is in the way: "

@@ -1,5 +1,6 @@
 """The measures of a model that chooses one row in each group."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from linsep.arrays import Floats
 from linsep.evaluation.intervals import Spread
-from linsep.evaluation.measures import Evaluation, count_outcomes
+from linsep.evaluation.measures import Evaluation
 from linsep.model.chooser import Chooser
 from linsep.splits import RowFacts
 
@@ -25,18 +26,18 @@ class ChoiceEvaluation(Evaluation):
     ) -> "ChoiceEvaluation":
         assert facts.groups is not None
         rows, groups = np.flatnonzero(counts), facts.groups
-        is_right, losses = (
-            model.best_rows(scores, groups)[rows],
+        credits, losses = (
+            model.credits(scores, groups)[rows],
             -model.log_shares(scores, groups)[rows],
         )
-        true, weights = np.ones(len(rows), np.int32), counts[rows]
+        n_right, weights = round(credits.sum()), counts[rows]
         # Several choices in one group are independent, unless they are only its shares.
         units = RowFacts(weights, groups[rows] if (weights % 1).any() else None)
         return cls(
             classes=model.classes,
-            outcomes=count_outcomes(true, is_right, 2),
-            masses=count_outcomes(true, is_right, 2, weights),
-            spread=Spread.of(is_right > 0, losses, units),
+            outcomes=Counter({(1, 1): n_right, (1, 0): len(rows) - n_right}),
+            masses=Counter({(1, 1): credits @ weights, (1, 0): (1 - credits) @ weights}),
+            spread=Spread.of(credits, losses, units),
             loss=float(losses @ weights),
             scores=(),
             majority=1,

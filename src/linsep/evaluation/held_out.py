@@ -26,6 +26,7 @@ from linsep.estimators.tuning.folds import given_splits
 from linsep.evaluation.label_measures import MultiLabelEvaluation
 from linsep.evaluation.scoring import evaluate
 from linsep.evaluation.spans import TaggingEvaluation
+from linsep.matrix.array_api import is_on_device
 from linsep.model.source import weights_of
 from linsep.parameters import unfitted
 from linsep.splits import RowFacts
@@ -78,10 +79,11 @@ def evaluate_held_out(
     150
     """
     about = {"sample_weight": sample_weight, "groups": groups, "times": times}
-    results = [
-        each.result for each in held_out_fits(estimator, X, y, holdout, cv, random_state, **about)
-    ]
-    return sum(results[1:], results[0])
+    fits = held_out_fits(estimator, X, y, holdout, cv, random_state, **about)
+    rows, results = zip(*((each.rows, each.result) for each in fits), strict=True)
+    total, tests = sum(results[1:], results[0]), np.bincount(np.concatenate(rows))
+    # A splitter that repeats tests rows again, which tells nothing new of the luck of those.
+    return replace(total, spread=total.spread.repeated(float(tests[tests > 0].mean())))
 
 
 def held_out_fits(
@@ -110,22 +112,26 @@ def held_out_fits(
     with sharing_tokens(X := materialised(X)):
         classes, y, strata = _labels(estimator, X, y)
         facts = row_facts(len(strata), sample_weight, groups, times)
-        if not isinstance(estimator, SequenceEstimator):
+        has_own_splits = isinstance(cv, Integral | None)
+        if hasattr(estimator, "encoder") and not (
+            isinstance(estimator, SequenceEstimator) or is_on_device(X)
+        ):
             with alerts.collecting():  # the fit on all rows tells of identifiers
                 encoder = unfitted(estimator.encoder or Encoder()).fit(X)
             estimator = unfitted(estimator, encoder=with_same_schema(encoder))
-            if groups is None and times is None and not isinstance(estimator, MaxEntChoice):
+            is_free = has_own_splits and groups is None and times is None
+            if is_free and not isinstance(estimator, MaxEntChoice):
                 facts = facts._replace(groups=groups_of(encoder.encoding_.schema, X, strata))
-        if isinstance(cv, Integral | None):
+        if has_own_splits:
             splits = facts.splits(strata, holdout, None if cv is None else int(cv), seed)
         else:
-            splits = given_splits(cv, strata, facts.groups)
+            splits = given_splits(cv, strata, groups)
         is_ignored = is_from_file and not hasattr(estimator, "alpha")  # as the fit on all rows says
         for_fits = facts._replace(weights=None) if is_ignored else facts
         for at, (kept, held) in enumerate(splits):
             progress.report("Fitting", at / len(splits), f"split {at + 1} of {len(splits)}")
             training = take_rows(X, kept), take_rows(y, kept), for_fits.take(kept)
-            model = fit_with(unfitted(estimator), *training, classes=classes, **fit_options)
+            model = fit_with(_fresh(estimator), *training, classes=classes, **fit_options)
             yield _tested(
                 model,
                 take_rows(X, held),
@@ -135,6 +141,14 @@ def held_out_fits(
                 training[0],
                 classes,
             )
+
+
+def _fresh(estimator: Any) -> Any:
+    if hasattr(estimator, "steps"):
+        from sklearn.base import clone  # which the pipeline has loaded
+
+        return clone(estimator)
+    return unfitted(estimator)
 
 
 def _labels(estimator: Any, X: Any, y: Any) -> tuple[Array, Any, Integers]:

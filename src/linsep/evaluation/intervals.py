@@ -7,8 +7,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
-from linsep.arrays import Booleans, Floats
+from linsep.arrays import Array, Floats
 from linsep.splits import RowFacts
 
 Interval = tuple[float, float]
@@ -23,30 +24,51 @@ class Spread(NamedTuple):
 
     sums: Floats
     products: Floats
+    n_groups: float = math.inf  # infinite where the units are rows
 
     @classmethod
-    def of(cls, is_right: Booleans, losses: Floats | None, facts: RowFacts) -> "Spread":
+    def of(cls, is_right: Array, losses: Floats | None, facts: RowFacts) -> "Spread":
         """`losses` are NaN for unknown labels."""
         losses = np.full(len(is_right), np.nan) if losses is None else losses
         is_known, weights = np.isfinite(losses), facts.weights
         units = np.array([np.ones(len(losses)), is_right, is_known, np.where(is_known, losses, 0)])
-        weighted = units if weights is None else units * weights
+        weighted, n_groups = units if weights is None else units * weights, math.inf
         if facts.groups is not None:
             units = weighted = np.array([np.bincount(facts.groups, each) for each in weighted])
+            n_groups = float(np.count_nonzero(units[_WEIGHT]))
         elif weights is not None and (weights % 1).any():
             units = weighted
-        return cls(weighted.sum(axis=1), weighted @ units.T)
+        return cls(weighted.sum(axis=1), weighted @ units.T, n_groups)
 
     def joined(self, other: "Spread") -> "Spread":
-        return Spread(self.sums + other.sums, self.products + other.products)
+        return Spread(*(a + b for a, b in zip(self, other, strict=True)))  # type: ignore[operator]
+
+    def repeated(self, count: float) -> "Spread":
+        """Where each unit was counted so many times."""
+        return Spread(self.sums, self.products * count, self.n_groups / count)
+
+    @property
+    def counted_rows(self) -> float:
+        """How many rows of equal weight the units stand for."""
+        return float(self.sums[_WEIGHT] ** 2 / self.products[_WEIGHT, _WEIGHT])
 
     @property
     def n_effective(self) -> float:
         """How many independent rows would give an accuracy as certain."""
         accuracy, total = self.sums[_RIGHT] / self.sums[_WEIGHT], self.sums[_WEIGHT]
         if (variance := self._variance(_RIGHT, _WEIGHT)) < 1e-12 / total:
-            return float(total**2 / self.products[_WEIGHT, _WEIGHT])
-        return float(accuracy * (1 - accuracy) / variance)
+            return self.counted_rows
+        # Few groups show their own variance poorly (Korn and Graubard, 1998). At worst each is one.
+        count = float(accuracy * (1 - accuracy) / variance)
+        return max(count / self._doubt**2, min(count, self.counted_rows))
+
+    @property
+    def _doubt(self) -> float:
+        """Student's factor on a standard error."""
+        if self.n_groups == math.inf:
+            return 1.0
+        freedom = max(self.n_groups - 1, 1)
+        return float(stdtrit(freedom, 0.975)) / _Z * math.sqrt(1 + 1 / freedom)
 
     def of_accuracy(self) -> Interval:
         """Wilson's."""
@@ -57,7 +79,7 @@ class Spread(NamedTuple):
 
     def of_loss(self) -> Interval:
         mean = float(self.sums[_LOSS] / self.sums[_KNOWN])
-        reach = _Z * math.sqrt(self._variance(_LOSS, _KNOWN))
+        reach = _Z * self._doubt * math.sqrt(self._variance(_LOSS, _KNOWN))
         is_lone = self.sums[_KNOWN] ** 2 < 1.5 * self.products[_KNOWN, _KNOWN]
         return (0.0, math.inf) if is_lone else (max(mean - reach, 0.0), mean + reach)
 

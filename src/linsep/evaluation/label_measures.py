@@ -1,6 +1,8 @@
 """`MultiLabelEvaluation`: the measures where a row can have several labels."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -29,7 +31,7 @@ class MultiLabelEvaluation:
         A row is right if all its labels are. The baseline predicts no label.
     log_loss : float
         The mean over the rows, of the sum over the labels that training showed both ways.
-    unknown_labels, unseen_features, duplicates
+    unknown_labels, unseen_features, duplicates, shared
         As in `Evaluation`.
 
     Examples
@@ -51,6 +53,7 @@ class MultiLabelEvaluation:
     spread: Spread
     unseen_features: int
     duplicates: int | None = None
+    shared: Counter[Hashable] = field(default_factory=Counter)
     roc_auc, unit = None, "row"
 
     @classmethod

@@ -1,7 +1,8 @@
 """`Evaluation`: the measures that follow from true labels and scores."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -44,6 +45,8 @@ class Evaluation:
         Occurrences of features that training did not have.
     duplicates : int or None
         Rows that also occur in training, if that was given.
+    shared : dict
+        Then also, for an identifier such as a customer's: the rows whose value training has too.
 
     Examples
     --------
@@ -63,6 +66,7 @@ class Evaluation:
     majority: int
     unseen_features: int
     duplicates: int | None = None
+    shared: Counter[Hashable] = field(default_factory=Counter)
     unit: ClassVar[str] = "row"
 
     @classmethod
@@ -88,7 +92,7 @@ class Evaluation:
         )
         spread, majority = (
             Spread.of(true == predicted, losses, facts),
-            int(model.class_counts.argmax()),
+            int(model.class_sizes.argmax()),
         )
         return cls(model.classes, outcomes, masses, spread, loss, runs, majority, 0)
 
@@ -103,6 +107,7 @@ class Evaluation:
             loss=None if self.loss is None or other.loss is None else self.loss + other.loss,
             scores=self.scores + other.scores if self.scores and other.scores else (),
             unseen_features=self.unseen_features + other.unseen_features,
+            shared=self.shared + other.shared,
             duplicates=None
             if self.duplicates is None or other.duplicates is None
             else self.duplicates + other.duplicates,

@@ -5,6 +5,7 @@ from typing import Any
 
 from linsep import progress
 from linsep.encoding.from_dask import from_dask, in_memory, is_dask
+from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
 from linsep.estimators.choice import choice_counts, choice_sets
 from linsep.estimators.data.label_sets import label_sets
@@ -16,6 +17,7 @@ from linsep.evaluation.duplicates import KnownRows
 from linsep.evaluation.label_measures import MultiLabelEvaluation
 from linsep.evaluation.measures import Evaluation
 from linsep.evaluation.spans import TaggingEvaluation
+from linsep.matrix.array_api import is_on_device
 from linsep.model.chooser import Chooser
 from linsep.model.linear import Classifier, HasModel, labeller_of, past_pipeline
 from linsep.model.multilabel import MultiLabel
@@ -52,20 +54,23 @@ def evaluate(
     (1, 1)
     """
     (last, X), (_, training) = past_pipeline(model, X), past_pipeline(model, training)
-    model = labeller_of(last)
+    model, X = labeller_of(last), materialised(X)
     weights = weights_of(y) if sample_weight is None else sample_weight
     if isinstance(model, Tagger):
-        (X, y), training = with_labels(X, y), None
+        X, y = with_labels(X, y)
         if weights is not None:
             raise ValueError("A tagger takes no weights.")
     elif is_dask(X):
         X, y, weights, groups = (in_memory if isinstance(model, Chooser) else from_dask)(
             X, y, weights, groups
         )
-    if any(isinstance(each, Parts) and not each.is_local for each in (X, training)):
-        training = None  # rows on a cluster stay there
+    if any(
+        is_on_device(each) or (isinstance(each, Parts) and not each.is_local)
+        for each in (X, training)
+    ):
+        training = None  # rows on a cluster or a device stay there
     if not isinstance(training, KnownRows | None):
-        training = KnownRows(model.features, [training])
+        training = KnownRows(model, [training])
     if isinstance(X, Parts):
         progress.report("Evaluating", None, f"{len(X):,} rows")
         own = {"y": y, "sample_weight": weights, "groups": groups}
@@ -89,7 +94,8 @@ def _evaluate(
 ) -> Any:
     if isinstance(model, Tagger):
         X, y = with_labels(X, y)
-        return TaggingEvaluation.of_sentences(model, X, y, row_facts(len(y), None, groups).groups)
+        tagged = TaggingEvaluation.of_sentences(model, X, y, row_facts(len(y), None, groups).groups)
+        return tagged if training is None else replace(tagged, **training.count_in(X))
     scores = model.scores(encoded := model.encode_anywhere(X))
     facts = row_facts(len(scores), weights, groups)
     result: Any
@@ -111,4 +117,4 @@ def _evaluate(
         result = replace(
             Evaluation.of(model, true, scores, facts, keep_scores), unseen_features=encoded.n_unseen
         )
-    return result if training is None else replace(result, duplicates=training.count_in(X))
+    return result if training is None else replace(result, **training.count_in(X))

@@ -95,7 +95,7 @@ def _new_gaps(encoding: Any, X: Any) -> dict[str, float]:
         return {}
     features, labels = encoding.features(), encoding.columns.labels
     names = {key for key, *_ in features} - {
-        key for key, *rest in features if len(rest) == 2 or rest == [None]
+        key for key, *rest in features if len(rest) == 2 or any(map(is_blank, rest))
     }
     own, shares = [at for at, name in enumerate(labels) if name in names], {}
     for at, position in zip(own, encoding.columns.positions_in(table.columns, own), strict=True):

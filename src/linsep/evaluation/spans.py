@@ -17,7 +17,7 @@ from linsep.evaluation.measures import UNKNOWN, Evaluation, count_outcomes, prec
 from linsep.model.tagger import Tagger
 from linsep.splits import RowFacts
 
-_SPAN_LABEL = re.compile(r"O|[BIESLU](-.+)?")
+_SPAN_LABEL = re.compile(r"O|[BIMESLU](-.+)?")
 _COUNTS = "true", "predicted", "right"
 
 
@@ -28,8 +28,8 @@ class TaggingEvaluation(Evaluation):
     Attributes
     ----------
     precision, recall, f1 : float or None
-        Of whole spans, where labels are like B-NP, I-NP and O: IOB, IOB2, IOBES or BILOU. A span is
-        right if its type and both its ends are.
+        Of whole spans, where labels are like B-NP, I-NP and O: IOB, IOB2, IOBES, BILOU or BMES.
+        A span is right if its type and both its ends are.
 
     Examples
     --------

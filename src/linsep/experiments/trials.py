@@ -7,6 +7,7 @@ import numpy as np
 
 from linsep import alerts
 from linsep.checks import bad_value, check_count, check_n_jobs
+from linsep.encoding.from_dask import in_memory
 from linsep.estimators.base import draw_seed
 from linsep.estimators.data.labels import find_classes, places_among
 from linsep.experiments import in_kernels
@@ -74,6 +75,7 @@ def trials(
                 "perceptron, set `shuffle='once'`, `shuffle='epoch'` or `pick='random'`."
             )
         )
+    (X, y), test = in_memory(X, y), test and tuple(in_memory(*test))
     if random_state is None:
         random_state = getattr(estimator, "random_state", None)
     # Distinct, and small enough for any estimator.

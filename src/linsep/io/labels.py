@@ -23,7 +23,7 @@ from linsep.schema.summary import Summary
 
 _FEW_CLASSES, _LARGE_CLASS = 20, 15
 # Unlike "none" or "-", these are seldom meant as classes.
-_LIKE_GAPS = {"?", "NA", "N/A", "#N/A", "n/a", "nan", "NaN"}
+_LIKE_GAPS = {"?", "NA", "N/A", "#N/A", "n/a", "nan", "NaN", "NULL", "null", "<NA>", "\\N"}
 _OPEN_ENDED = re.compile(r"[<>≤≥]\d+|\d+\+")  # as in 1, 2, 3+
 
 
@@ -86,6 +86,8 @@ def training_classes(
         meanings = _meanings(single_labels(counts), options.label_case, column, find)
         source = replace(source, label_separator=options.label_separator or ",")
         return Classes.of_lists(counts, meanings), source
+    if 2 * len(counts) > sum(counts.values()) > 100:  # before their spellings are compared
+        raise _no_classes(Counter(counts), column, find(None))
     meanings = _meanings(counts, options.label_case, column, find)
     sizes = Counter[Any]()
     for spelling, count in counts.items():
@@ -95,11 +97,7 @@ def training_classes(
             raise find(None).error("`classes` names {}, which no row has.", listed(absent))
         source = replace(source, classes=list(options.classes))
     if _cannot_be_classes(sizes):
-        raise find(None).error(
-            "{} has {:,} different values in {:,} rows, so it holds measurements or identifiers, "
-            "not classes. Name the right column with `label=...`.",
-            *(column, len(sizes), sizes.total()),
-        )
+        raise _no_classes(sizes, column, find(None))
     if len(sizes) == 1:
         raise find(None).error(
             "{} has only one class, {}, so there is nothing to tell apart. If it is the wrong "
@@ -123,6 +121,14 @@ def training_classes(
             template = "the class {!r} has only this row. If it is not data, remove it."
             remarks.note("{}", find(spelling).say(template, meanings[spelling]))
     return Classes.of(meanings), source
+
+
+def _no_classes(sizes: Counter[Any], column: str, place: Place) -> ValueError:
+    return place.error(
+        "{} has {:,} different values in {:,} rows, so it holds measurements or identifiers, "
+        "not classes. Name the right column with `label=...`.",
+        *(column, len(sizes), sizes.total()),
+    )
 
 
 def _of_sentences(
@@ -204,6 +210,8 @@ def _meanings(
         for word in words[:1] if label_case != "keep" else ():
             cause = "is not a class" if is_blank(word) else "is not a number, but the others are"
             template = "in {}, {!r} {}. Mend the row, or make it a class with `label_case='keep'`."
+            if re.fullmatch(r"\d+([,;| ] ?\d+)+", texts[word]):
+                template += " If rows have several labels, give `label_separator=...`."
             raise find(word).error(template, column, texts[word][:200], cause)
         values = {each: numeral.value for each, numeral in numerals.items() if numeral}
         if not words and all(

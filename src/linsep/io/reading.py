@@ -51,8 +51,8 @@ def read(
         else the last.
     format : str, optional
         "arff", "conll", "conllu", "crfsuite", "events", "fasttext", "idx", "jsonl", "numpy",
-        "svmlight", "table", "texts" or "vw". By default it is recognised. Workbooks and Parquet
-        files are tables.
+        "svmlight", "table", "texts", "tokens" or "vw". By default it is recognised. Workbooks and
+        Parquet files are tables.
     like : fitted model, optional
         Read the file as that model's training file was read. Without labels, y is None.
     encoding : str, default "utf-8"

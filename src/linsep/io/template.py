@@ -46,11 +46,11 @@ class Template:
 
     @property
     def sentence_formats(self) -> list[str]:
-        """A tagger of plain words takes them from either kind of CoNLL."""
+        """A tagger of plain words takes them from any format that has them."""
         if not self._encoding.n_columns and len(self._encoding.tables) > 1:
             return []
         has_words = self.source.format != "crfsuite" and "column2" not in self.source.columns
-        return ["conll", "conllu"] if has_words else [self.source.format]
+        return ["conll", "conllu", "tokens"] if has_words else [self.source.format]
 
     @property
     def schema(self) -> Schema:

@@ -47,10 +47,13 @@ class Chain(NamedTuple):
         return cls(labels, bounds, counts.astype(np.float64))
 
     def evaluate(self, scores: Floats, change: Floats, step: float) -> tuple[float, Floats]:
-        """Transitions too far apart for scaling count as an infinite loss. No minimum has them."""
+        """Transitions too far apart for scaling count as an infinite loss.
+
+        A step stops short of that limit, so that rounding cannot carry its end past it.
+        """
         n_tokens, n_labels = len(self.labels), len(self.transitions)
         weights = (scores[n_tokens:] + step * change[n_tokens:])[:, :n_labels]
-        if not np.ptp(weights) <= passes.WIDEST_SPREAD:
+        if not np.ptp(weights) <= passes.WIDEST_SPREAD - bool(step):
             return math.inf, np.zeros_like(scores)
         loss, beliefs = passes_over(scores, change, step, self.labels, self.bounds)
         loss += float(np.vdot(weights.max() - weights, self.transitions[:, :n_labels]))

@@ -20,6 +20,14 @@ class Chooser(Classifier):
         logs[order] = Runs.of(groups[order]).log_softmax(scores[order])
         return logs
 
+    def credits(self, scores: Floats, groups: Integers) -> Floats:
+        """The best rows of each group share 1. Files often list the chosen row first, so a score
+        must not settle ties by the order.
+        """
+        np.maximum.at(best := np.full(groups.max() + 1, -np.inf), groups, scores)
+        is_best = scores == best[groups]
+        return is_best / np.bincount(groups, is_best)[groups]
+
     def best_rows(self, scores: Floats, groups: Integers) -> Integers:
         """1 for the first of the best rows in each group, and 0 for the rest."""
         order, chosen = np.lexsort((-scores, groups)), np.zeros(len(scores), np.int64)

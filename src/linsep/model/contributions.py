@@ -7,7 +7,7 @@ import numpy as np
 from linsep.arrays import Array, Floats, Integers
 from linsep.encoding.expansion import plain_encoding
 from linsep.encoding.features import curves_of
-from linsep.encoding.inputs import materialised
+from linsep.encoding.from_dask import in_memory
 from linsep.encoding.text.words import RowWords
 from linsep.model.linear import Model
 
@@ -28,7 +28,7 @@ class Gatherer:
         ramps = np.flatnonzero(self._owners != np.arange(len(self._names)))
         self.of_curves = np.union1d(ramps, self._owners[ramps])
         texts = encoding.texts()
-        data = plain_encoding(encoding).text_data(materialised(X)) if texts else []
+        data = plain_encoding(encoding).text_data(in_memory(X)[0]) if texts else []
         self._texts = [
             (RowWords(column, cells), places, self._names[places[0]].removesuffix(column.terms[0]))
             for (column, places), cells in zip(texts, data, strict=True)

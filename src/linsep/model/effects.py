@@ -7,6 +7,7 @@ import scipy.sparse
 
 from linsep.arrays import Array, Floats
 from linsep.encoding.curves import Curve
+from linsep.encoding.expansion import ExpandedEncoding
 from linsep.encoding.features import curves_of
 from linsep.encoding.text.column import is_word
 from linsep.encoding.text.words import runs_in
@@ -50,9 +51,19 @@ def effects_of(model: Model) -> Effects:
         weights[:, own] = coef @ covariance[0] / max(covariance[0, 0], 1e-300)
         spread = np.sqrt(np.maximum(((coef @ covariance) * coef).sum(axis=1), 0))
         strengths[:, own], is_shown[ramps] = np.copysign(spread, weights[:, own]), False
-        shapes[names[own]] = _shape(curve, coef, mean, std[own])
+        shapes[names[own]] = _with_powers(_shape(curve, coef, mean, std[own]), model, curve)
     shown = names[is_shown], weights[:, is_shown], std[is_shown], strengths[:, is_shown]
     return Effects(*shown, shapes)
+
+
+def _with_powers(shape: Shape, model: Model, curve: Curve) -> Shape:
+    """Under `degree` they bend the curve too."""
+    encoding = model.features.encoding
+    assert isinstance(encoding, ExpandedEncoding)
+    origin, places = encoding.power_places(curve.name)
+    powers = (shape.values[:, None] - origin) ** np.arange(2, len(places) + 2)
+    added = model.coef[:, places] @ (powers - model.feature_mean[places]).T
+    return shape._replace(heights=shape.heights + added)
 
 
 def _covariance(curve: Curve, mean: Floats, std: Floats) -> Floats:

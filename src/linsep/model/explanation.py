@@ -8,7 +8,7 @@ import polars as pl
 from linsep import progress
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_count
-from linsep.encoding.inputs import materialised
+from linsep.encoding.from_dask import in_memory
 from linsep.matrix.layouts.sparse import Sparse
 from linsep.model.chooser import Chooser
 from linsep.model.contributions import Gatherer
@@ -75,7 +75,7 @@ def _sparkline(heights: Floats) -> str:
 
 
 def _of_rows(model: Model, X: Any, top: int) -> pl.DataFrame:
-    encoded = model.encode(X := materialised(X))
+    encoded = model.encode(X := in_memory(X)[0])
     layout, scores = encoded.expanded(), model.scores(encoded)
     coef, mean, gather = model.coef, model.feature_mean, Gatherer(model, X)
     predicted: Integers = np.zeros(len(scores), int)

@@ -1,6 +1,7 @@
 """`Model`, which gives each row its scores, and `Classifier`, which also chooses a label."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ from linsep import alerts
 from linsep.arrays import Array, Booleans, Floats, Integers
 from linsep.checks import check_number
 from linsep.encoding.base import Encoded
+from linsep.encoding.encoder import as_array
 from linsep.encoding.features import Features
 from linsep.encoding.from_device import encode_on_device
 from linsep.matrix.array_api import is_on_device
@@ -19,6 +21,8 @@ from linsep.matrix.layouts.scoring import score_rows
 from linsep.messages import Message
 from linsep.model.fits import Fit, LikelihoodFit, PerceptronFit
 from linsep.model.source import Source
+
+_ROWS_TO_JUDGE, _FAR = 16, 30  # standard deviations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,9 +49,40 @@ class Model:
     def encode(self, X: Any) -> Encoded:
         """Rows in main memory."""
         encoded = self.features.encode(X, self.threads)
-        for note in encoded.notes:
+        for note in (*encoded.notes, *self._far_columns(encoded)):
             alerts.warn(UserWarning(note), stacklevel=2)
         return encoded
+
+    def _far_columns(self, encoded: Encoded) -> list[Message]:
+        """As where per cent has lost its sign. A few rows of a table with names show that."""
+        if (
+            encoded.layout.shape[0] < _ROWS_TO_JUDGE
+            or encoded.columns is not None
+            or not len(places := self._quantities)
+        ):
+            return []
+        head = as_array(Encoded(encoded.layout.section(0, _ROWS_TO_JUDGE)))[:, places]
+        head = head if isinstance(head, np.ndarray) else head.toarray()
+        is_far = abs(head - self.feature_mean[places]) > _FAR * self.feature_std[places]
+        template = "Column {!r} lies far outside its training values. Is it in another unit?"
+        return [
+            Message(template, self.features.names[at])
+            for at in places[is_far.mean(axis=0) > 0.5][:3]
+        ]
+
+    @cached_property
+    def _quantities(self) -> Integers:
+        """The places of the number columns that have names, and varied in training."""
+        if (
+            self.features.column_names is None
+            or "number" not in (roles := self.features.roles).values()
+        ):
+            return np.arange(0)
+        features = enumerate(self.features.encoding.features())
+        places = np.array(
+            [at for at, each in features if len(each) == 1 and roles[each[0]] == "number"], int
+        )
+        return places[self.feature_std[places] > 0]
 
     def encode_anywhere(self, X: Any) -> Encoded:
         """Rows in main memory or on a device."""
@@ -71,8 +106,13 @@ class Model:
 class Classifier(Model):
     classes: Array
     class_counts: Integers
+    class_totals: Floats | None = None  # of the sample weights, if there were any
     source: Source | None  # how the training file was read
     gives: ClassVar[str] = "one label a row"
+
+    @property
+    def class_sizes(self) -> Array:
+        return self.class_counts if self.class_totals is None else self.class_totals
 
     @property
     def has_probabilities(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from linsep.arrays import Array, Floats
 from linsep.encoding.parts import Parts
 
-SENTENCE_FORMATS = "conll", "conllu", "crfsuite"
+SENTENCE_FORMATS = "conll", "conllu", "crfsuite", "tokens"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from linsep.optimize.penalty import Penalty
 from linsep.optimize.presolve.redundancy import find_redundancy
 from linsep.optimize.presolve.stored_columns import presolve
 from linsep.optimize.problem import Problem
-from linsep.optimize.sandwich import Units, gradient_spread
+from linsep.optimize.sandwich import gradient_spread
 
 MOST_WEIGHTS = 5000
 _SMALLEST_PIVOT = 1e-11  # of the Hessian, as a share of its diagonal
@@ -39,7 +39,7 @@ def estimate(
     fitted_value: float,
     reference: int,
     is_last: Booleans,
-    units: Units | None,
+    units: Integers | None,
 ) -> Estimates:
     """`fitted_value` is the objective that the fit ended with.
 
@@ -65,7 +65,7 @@ def estimate(
             "the columns that lie far from zero."
         )
 
-    redundancy = find_redundancy(presolved, columns, has_intercept, MOST_WEIGHTS)
+    redundancy = find_redundancy(presolved, columns, has_intercept, MOST_WEIGHTS, problem.minuends)
     order = [n_rows - 1] * has_intercept + np.argsort(is_last, kind="stable").tolist()
     recipes = _recipes(redundancy.null_vectors, order)
     for row, recipe in recipes.items():

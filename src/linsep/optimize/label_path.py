@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import xlogy
 
 from linsep import progress
 from linsep.arrays import Booleans, Floats
@@ -35,7 +36,7 @@ def with_labels(likelihood: Likelihood, has_label: Booleans) -> Likelihood:
     blocks = likelihood.blocks
     pieces = np.split(has_label, np.cumsum([len(block.rows) for block in blocks.items])[:-1])
     own = [_with_loss(*each) for each in zip(blocks.items, pieces, strict=True)]
-    totals: Any = sum(block.weights @ piece for block, piece in zip(own, pieces, strict=True))
+    totals: Any = _totals(own, pieces)
     if has_label.ndim == 2:
         return replace(
             likelihood,
@@ -43,8 +44,12 @@ def with_labels(likelihood: Likelihood, has_label: Booleans) -> Likelihood:
             class_totals=totals,
             n_scores=len(totals),
         )
-    both = np.array([likelihood.total_weight - totals, totals])
+    both = np.array([_totals(own, [~each for each in pieces]), totals])
     return replace(likelihood, blocks=Blocks(own), class_totals=both, n_scores=1)
+
+
+def _totals(blocks: list[Block], pieces: list[Booleans]) -> Any:
+    return sum(block.weights @ piece for block, piece in zip(blocks, pieces, strict=True))
 
 
 def _with_loss(block: Block, has_label: Booleans) -> Block:
@@ -78,8 +83,9 @@ class LabelPath:
     ) -> None:
         """`problem` has the rows and the settings. Its own labels play no part."""
         self.problem, self._solver, self._tol, self._max_iter = problem, solver, tol, max_iter
-        # A label that no row has, or all, is certain whatever the weights.
-        self._varies = np.flatnonzero(has_label.any(axis=0) & ~has_label.all(axis=0))
+        # An infinite intercept makes a label certain that no row has, or all.
+        is_constant = ~has_label.any(axis=0) | has_label.all(axis=0)
+        self._varies = np.flatnonzero(~(is_constant & problem.fit_intercept))
         self._has_label = np.asfortranarray(has_label[:, self._varies])
         self._certain = np.zeros((problem.shape[0], has_label.shape[1]))
         self._certain[-1] = np.where(has_label[0], np.inf, -np.inf)
@@ -114,7 +120,8 @@ class LabelPath:
     def slopes(self) -> Slopes:
         """At the last solution."""
         likelihood = with_labels(self.problem.likelihood, self._has_label)
-        return Slopes(self.problem, *likelihood.evaluate(padded(np.hstack(self._starts))))
+        n_used = int((weights := np.hstack(self._starts))[:-1].any(axis=1).sum())
+        return Slopes(self.problem, *likelihood.evaluate(padded(weights)), n_used)
 
     def _share_steps(self, alpha: float) -> tuple[list[float], list[float]]:
         """Newton's method on the sum, until even the rarest label should have its proof.
@@ -127,15 +134,15 @@ class LabelPath:
         free = padded(single.free * np.ones(likelihood.n_scores)) > 0
         penalty = Penalty(single.l2, single.l1, free, single.sums_to_zero, likelihood.n_scores)
         objective, totals = Objective(likelihood, penalty), likelihood.class_totals
-        rests = likelihood.total_weight - totals
+        rests = np.maximum(likelihood.total_weight - totals, 1e-16 * totals)  # which can cancel
         if (weights := self._shared) is None:
             weights = np.zeros(likelihood.shape)
-            weights[-1, : len(totals)] = np.log(totals / rests) * self.problem.fit_intercept
+            weights[-1, : len(totals)] = np.log(totals / rests) if self.problem.fit_intercept else 0
         # The labels' objectives are about in proportion to their entropies.
         entropies: Any = -sum(
-            each * np.log(each / likelihood.total_weight) for each in (totals, rests)
+            xlogy(each, each / likelihood.total_weight) for each in (totals, rests)
         )
-        aim = self._tol * min(1, 3 * entropies.min() / entropies.sum())
+        aim = self._tol * min(1, 3 * entropies.min() / (entropies.sum() or 1))
         needs_float64 = own.system.dtype == np.float64 and self.problem.is_small
         steps = Newton(NewtonSystem(objective, needs_float64), objective.at(weights), aim)
         objectives, seconds = [], []

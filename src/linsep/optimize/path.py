@@ -16,6 +16,7 @@ class Slopes(NamedTuple):
     problem: Problem
     loss: float
     gradient: Floats  # of the loss, in the features
+    n_used: int  # the features that have a weight
 
 
 class Path:
@@ -32,10 +33,14 @@ class Path:
 
     def slopes(self) -> Slopes:
         """At the last solution."""
-        loss, gradient = self.problem.likelihood.evaluate(
-            self.problem.unmapped(self._solved[-1][1])
+        weights = self._solved[-1][1]
+        loss, gradient = self.problem.likelihood.evaluate(self.problem.unmapped(weights))
+        return Slopes(
+            self.problem,
+            loss,
+            self.problem.feature_sums(gradient),
+            int(weights[:-1].any(axis=1).sum()),
         )
-        return Slopes(self.problem, loss, self.problem.feature_sums(gradient))
 
     def _guess(self, alpha: float) -> Floats | None:
         """Weights are nearly polynomial in log(alpha), for as far ahead as is known behind."""

@@ -112,14 +112,16 @@ def _gap(
     kinks = squares = ratio = 0.0
     for row in range(start, stop):
         limit, error, row_squares = l1[row], errors[row], 0.0
+        root = math.sqrt(l2[row])
+        unit = limit + root + 1e-300  # in which the squares cannot vanish
         for label in range(weights.shape[1]):
             weight, pull = weights[row, label], -gradient[row, label]
             taken = min(max(pull, -limit), limit)
             doubt = min(max(abs(pull) + error - limit, 0.0), error)
             excess = (abs(pull - taken - l2[row] * weight) + doubt) * free[row, label]
             kinks += (limit + min(error, limit)) * abs(weight) - taken * weight
-            row_squares += excess * excess
+            row_squares += (excess / unit) ** 2
         if row_squares != 0:
-            squares += row_squares / l2[row]
-            ratio = max(math.sqrt(row_squares) / limit, ratio)
+            squares += row_squares * (unit / root) ** 2
+            ratio = max(math.sqrt(row_squares) * (unit / limit), ratio)
     return kinks, squares, ratio

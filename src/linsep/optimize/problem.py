@@ -32,7 +32,11 @@ class Problem:
     fit_intercept: bool = True
     observed_only: bool = False
     step_bound: float | None = None  # the feature total that iterative scaling takes for every row
-    equivalent: Likelihood | None = None  # the same loss, on rows that are better to compute with
+    equivalent: Likelihood | None = None  # the same loss, on differences between the rows
+
+    @property
+    def minuends(self) -> Likelihood | None:
+        return None if self.equivalent is None else self.likelihood
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -73,7 +77,7 @@ class Problem:
         columns = np.arange(self.presolved.columns.n_stored)
         if self.is_masked:
             columns = columns[self.weighted_pairs[:-1].all(axis=1)]
-        return find_redundancy(self.presolved, columns, self.fit_intercept)
+        return find_redundancy(self.presolved, columns, self.fit_intercept, minuends=self.minuends)
 
     @cached_property
     def divisors(self) -> Floats:

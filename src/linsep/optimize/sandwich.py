@@ -1,6 +1,6 @@
 """The filling of the sandwich estimate: how the gradient varies between independent units."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -9,34 +9,27 @@ from linsep.arrays import Floats, Integers
 from linsep.losses.likelihood import Likelihood
 
 
-class Units(NamedTuple):
-    """Both have an entry for each row of a likelihood, in its order."""
-
-    codes: Integers  # of each row's unit, from 0
-    counts: Floats  # of the identical, independent units that it stands for
-
-
 def gradient_spread(
-    likelihood: Likelihood, weights: Floats, units: Units, scores: list[int], rows: list[int]
+    likelihood: Likelihood, weights: Floats, units: Integers, scores: list[int], rows: list[int]
 ) -> Floats:
-    """The sum over the units of each one's gradient times itself, in those scores and rows."""
+    """The sum over the units of each one's gradient times itself, in those scores and rows.
+
+    `units` numbers that of each of the likelihood's rows, from 0.
+    """
     blocks, columns = likelihood.blocks.items, np.arange(likelihood.n_columns)
     cuts = np.cumsum([len(block.rows) for block in blocks])[:-1]
-    last_blocks = np.zeros(units.codes.max() + 1, np.int64)
-    np.maximum.at(last_blocks, units.codes, cuts.searchsorted(np.arange(len(units.codes)), "right"))
+    last_blocks = np.zeros(units.max() + 1, np.int64)
+    np.maximum.at(last_blocks, units, cuts.searchsorted(np.arange(len(units)), "right"))
     size = len(scores) * len(rows)
     # A unit's gradient is kept only until its last block.
-    spread, open_codes, open_sums = np.zeros((size, size)), units.codes[:0], np.zeros((0, size))
-    for at, (block, codes, counts) in enumerate(
-        zip(blocks, *(np.split(each, cuts) for each in units), strict=True)
-    ):
+    spread, open_codes, open_sums = np.zeros((size, size)), units[:0], np.zeros((0, size))
+    for at, (block, codes) in enumerate(zip(blocks, np.split(units, cuts), strict=True)):
         own = block.log_odds(weights)
         residuals, values = block.loss.residuals(own, own, 0.0), block.values(columns)[:, rows]
         present, places = np.unique(np.append(codes, open_codes), return_inverse=True)
         where, shape = (places[: len(codes)], np.arange(len(codes))), (len(present), len(codes))
         parts = (
-            scipy.sparse.csr_array((residuals[:, score] / np.sqrt(counts), where), shape) @ values
-            for score in scores
+            scipy.sparse.csr_array((residuals[:, score], where), shape) @ values for score in scores
         )
         sums = np.hstack(list(map(_dense, parts)))
         sums[places[len(codes) :]] += open_sums

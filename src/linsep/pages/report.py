@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from linsep import alerts, plot, progress
 from linsep.encoding.from_dask import in_memory
-from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import take_rows
 from linsep.estimators.data.labels import places_among, weights_for
 from linsep.evaluation.held_out import Tested
@@ -51,7 +50,7 @@ def report(
     ...     report(MaxEnt().fit(X, y), X, y, f"{folder}/report.html")
     """
     weights = weights_of(y) if sample_weight is None else sample_weight
-    X, y, weights, groups = in_memory(materialised(X), y, weights, groups)
+    X, y, weights, groups = in_memory(X, y, weights, groups)
     model, X = past_pipeline(model, X)
     result = evaluate(model := classifier_of(model), X, y, sample_weight=weights, groups=groups)
     write_report(
@@ -75,7 +74,7 @@ def write_report(
     result = sum((each.result for each in parts[1:]), parts[0].result)
     with alerts.collecting() as notes:
         scored = [_Scored(each) for each in parts]
-        moved = shifts(model, parts[0].X, scored[0].weights) if are_later else []
+        moved = shifts(parts[-1].model, parts[-1].X, scored[-1].weights) if are_later else []
         mistakes = _mistakes(scored)
     table = explain(model, None, _MOST_LINES if len(model.classes) <= 3 else _REASONS + 1)
     strongest = {
@@ -209,7 +208,7 @@ def _baseline_loss(model: Classifier, result: Any) -> float | None:
     if result.log_loss is None:
         return None
     counts, known = (
-        np.maximum(model.class_counts, 0.5),
+        np.maximum(model.class_sizes, model.class_sizes.sum() / model.class_counts.sum() / 2),
         [(true, mass) for (true, _), mass in result.masses.items() if true >= 0],
     )
     return float(

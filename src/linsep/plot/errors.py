@@ -50,6 +50,10 @@ def draw_errors(curves: Curves, title: str, ax: Axes | None) -> Axes:
         ax.plot(updates, last, label=f"Last, {word}" if has_pocket else word.title(), **look)
     ax.set(xlabel="Updates", ylabel="Rows wrong", ylim=(0, None), xlim=(0, max(updates[-1], 1)))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    last = curves.last_train_error
+    if updates[-1] > 100 and last[updates > updates[-1] / 10].max() < last.max() / 20:
+        ax.set_xscale("symlog", linthresh=1, linscale=0.3)  # or a few long runs would hide the rest
+        ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     style.legend_above(ax)
     style.title_over_legend(ax, title)

@@ -31,7 +31,7 @@ def draw_shapes(ax: Axes, shapes: dict[str, Shape], classes: list[str]) -> None:
             panel.plot(shape.values, line, color=colour, lw=1.4)
         panel.set_xlabel(style.short(name), labelpad=1, size=9, **style.as_text())
         panel.update_datalim([(shape.values[0], each) for each in (heights.min(), heights.max())])
-        panel.xaxis.set_major_locator(MaxNLocator(4))
+        panel.xaxis.set_major_locator(MaxNLocator(3))
         if shape.values[-1] - shape.values[0] >= max(1e4, abs(shape.values).max() / 100):
             panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.tick_params(labelsize=8)

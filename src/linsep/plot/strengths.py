@@ -100,7 +100,10 @@ def _draw_bars(model: Model, top: int, ax: Axes | None) -> Axes:
         bars = ax.barh(places, values, color=[style.colour_of(label) for label in labels])
         ax.bar_label(
             bars,
-            [f"for {classes[at]}" for at in labels],
+            [
+                f"{'for' if each >= 0 else 'against'} {classes[at]}"
+                for at, each in zip(labels, values, strict=True)
+            ],
             padding=3,
             size=9,
             **text,

@@ -12,15 +12,19 @@ import numpy as np
 
 from linsep.arrays import Array, Booleans
 from linsep.schema.summary import Summary
+from linsep.schema.words import count_words
 
 MANY = 20  # fewer values show nothing
+_SMALL_STUDY = 8  # people
 FIRST_ROWS = 256  # enough for `may_be_numbering`
 
 # These are for a name's words, in lower case and with single spaces between them.
-_PEOPLE = "user|customer|client|patient|subject|participant|person|member|employee|student"
+_PEOPLE = "user|customer|client|patient|subject|subj|participant|respondent|person|member|employee"
+_PEOPLE += "|student"
 _THINGS = "account|order|session|item|product|movie|invoice|ticket|case|record|serial|phone|row"
+_THINGS += "|policy|passenger|sample|transaction|application|loan|claim"
 _NUMBER = "id|no|nr|num|number|key|code|ref"
-_PERSON = re.compile(rf"(.* )?({_PEOPLE}) ?({_NUMBER})|(id )?({_PEOPLE})")
+_PERSON = re.compile(rf"(.* )?({_PEOPLE}) ?({_NUMBER}|name)|(id )?({_PEOPLE})")
 _ID = re.compile(rf"(.* )?(u|gu|uu)?id|(.* )?({_THINGS}) ?({_NUMBER})|id ({_THINGS})")
 _UNIQUE_ID = re.compile(r"id .*|unnamed [\d ]+|level 0|rownames|column 1|index level \d|")  # or "#"
 _COUNTER = re.compile(r"n|s? ?no|nr|idx|index|key|obs|row|serial")
@@ -31,16 +35,30 @@ _QUANTITY = re.compile(
     r"|amount|income|score|size|dose|rank|level|value|length|width|height|weight|mass|depth|distance"
     r"|angle|speed|rpm|temp|temperature|pressure|voltage|frequency|percent)s?( .*)?"
 )
+_PATH = re.compile(r"[^/\\]{0,40}([/\\][^/\\]{1,80})+\.[a-z]\w{1,3}", re.I)
 _FORM = re.compile(r"\S+@\S+\.\w+|[0-9a-f-]{16,}|[a-z]{1,8}[-_]?\d{3,}", re.I)
 
 
 def _words(name: Hashable) -> str:
-    """customerID, customer_id and Customer Id. all have the same."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
+    """customerID, customer_id and Customer Id. all have the same. So has pandas' customer_id_x."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=id)_[xy]$", " ", str(name))
+    return " ".join(re.findall(r"[^\W_]+", spaced)).lower()
 
 
 def has_telling_name(name: Hashable) -> bool:
     return bool(_TELLING.fullmatch(_words(name)))
+
+
+def is_name(name: Hashable, sample: list[str]) -> bool:
+    """Whether values that identify do so even if they have several words, as "Mazda RX4" has."""
+    if _words(name) == "subject":  # unless they are e-mails'
+        return _are_codes(sample)
+    is_short = sum(map(count_words, sample)) <= 3 * len(sample)
+    return (is_short and has_telling_name(name)) or all(map(_PATH.fullmatch, sample))
+
+
+def _are_codes(sample: list[str]) -> bool:
+    return all(len(each.split()) <= 2 and any(map(str.isdigit, each)) for each in sample)
 
 
 def may_be_numbering(first_rows: Array, n_rows: int) -> Booleans:
@@ -67,19 +85,22 @@ def is_identifier(name: Hashable, summary: Summary, is_number: bool, is_key: boo
     is_unique, is_many = n_distinct >= 0.95 * n_rows, n_distinct >= MANY
     # With more rows for each value than there are values, it is a category that can be learnt.
     is_spread = is_many and n_distinct**2 >= n_rows
-    is_topic = words == "subject" and not all(
-        len(each.split()) == 1 and not each.isalpha() for each in sample
-    )
-    if _PERSON.fullmatch(words) and not is_topic and (is_unique or is_many):
-        return True
+    is_coded = is_number or _are_codes(sample)
+    if _PERSON.fullmatch(words) and (is_coded or words != "subject"):
+        return is_unique or n_distinct >= (_SMALL_STUDY if is_coded else MANY)
     if (_ID.fullmatch(words) and (is_unique or is_spread)) or (
         _UNIQUE_ID.fullmatch(words) and is_unique
     ):
         return True
-    is_named_counter = bool(_COUNTER.fullmatch(words) or _UNIQUE_ID.fullmatch(words) or name == "X")
+    is_index = bool(_UNIQUE_ID.fullmatch(words)) or words in ("index", "idx")
+    is_named_counter = is_index or bool(_COUNTER.fullmatch(words)) or name == "X"
     if is_number:
+        # Sampling thins an index, or repeats it.
+        is_drawn = is_unique or 2 * n_distinct > max(n_rows, summary.most - summary.least)
+        if is_index and is_drawn and n_distinct >= 5 * MANY:
+            return True
         return _is_numbering(summary, is_named_counter) and (
-            name == "X" or not _QUANTITY.fullmatch(words)
+            is_named_counter or not _QUANTITY.fullmatch(words)
         )
     if is_key or n_rows < MANY:
         return is_unique and is_named_counter

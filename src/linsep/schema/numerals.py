@@ -5,7 +5,8 @@ Every numeral has one reading, except those like 1,500 and 1.500. Only they need
 
 import math
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 EXACT = 2**53  # a float64 holds every whole number below this
@@ -19,6 +20,7 @@ _NUMERAL = re.compile(
     r"(?:(?!(?P=group))(?P<mark>[.,])(?P<fraction>\d*))?"
     rf"(?:[eE](?P<power>[-+]?\d{{1,4}}))?(?P<after>{_AROUND})"
 )
+_IN_THOUSANDS = re.compile(r"0|[1-9]\d{0,2}(\.\d{3})*")
 _CANONICAL = re.compile(r"(0|-?[1-9][0-9]{0,99})|-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 
 
@@ -58,6 +60,14 @@ def _sign(before: str, after: str) -> int | None:
     """Accountants put the minus last, or write brackets instead."""
     signs = [re.sub("[^-+()]", "", each) for each in (before, after)]
     return {" ": 1, "+ ": 1, "- ": -1, " -": -1, "( )": -1}.get(" ".join(signs))
+
+
+def seem_grouped(cells: Iterable[Any]) -> bool:
+    """As 955 and 2.581 do. Decimals would all have three digits, or now and then fewer."""
+    digits = [re.sub(r"[^\d.,]", "", each) for each in cells if isinstance(each, str)]
+    if not all(map(_IN_THOUSANDS.fullmatch, filter(None, digits))):
+        return False
+    return min(sum(len(each) == 3 for each in digits), sum("." in each for each in digits)) >= 3
 
 
 def exact_number(text: str) -> int | float | None:

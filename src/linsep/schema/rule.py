@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from linsep.schema import dates
 from linsep.schema.columns import Column
-from linsep.schema.identifiers import MANY, has_telling_name, is_identifier
+from linsep.schema.identifiers import MANY, is_identifier, is_name
 from linsep.schema.summary import Summary
 from linsep.schema.words import UNSPACED, count_words
 
@@ -69,10 +69,8 @@ def _role(name: Hashable, summary: Summary, declared: str | None, is_key: bool) 
     if declared is None and holds_numbers(summary) and (not is_key or _is_quantity(summary)):
         return "identifier" if is_identifier(name, summary, True, is_key) else "number"
     is_identifying = is_identifier(name, summary, False, is_key)
-    # A name such as "Mazda RX4" has several words too.
-    is_name = is_identifying and has_telling_name(name) and _length(summary) <= PROSE_WORDS
-    is_name &= str(name).lower() != "subject"  # of an e-mail
-    if declared != "category" and not is_name and _holds_text(name, summary, is_key):
+    is_own_name = is_identifying and is_name(name, summary.sample)
+    if declared != "category" and not is_own_name and _holds_text(name, summary, is_key):
         return "text"
     return "identifier" if is_identifying else "category"
 

@@ -14,7 +14,7 @@ from linsep.schema import dates
 from linsep.schema.cells import Cells, ColumnData
 from linsep.schema.columns import Column
 from linsep.schema.forms import Forms
-from linsep.schema.numerals import TRUTHS, parse_numeral
+from linsep.schema.numerals import TRUTHS, parse_numeral, seem_grouped
 from linsep.schema.spelling import is_blank
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", re.ASCII)
@@ -76,18 +76,30 @@ def numbers_of(
             raise ValueError(f"Column {column.name!r} held numbers in training, but holds dates.")
         return data.astype(np.float64)
 
+    if column.decimal is None and seem_grouped(data.values[:200]):
+        marks = ",."
+
     def read(cell: Any) -> float:
         try:
             return number_of(cell, column, marks)
         except NotANumber:
             return math.inf
 
-    numbers = Forms(data.values).numbers(read)
+    numbers = (forms := Forms(data.values)).numbers(read)
     for row, cell in filter(None, [data.first(np.isinf(numbers))]):
         try:
             number_of(cell, column, marks)  # an infinite float passes, for the caller to judge
         except NotANumber as error:
             raise refusal(error, cell, column, row, advice) from None
+    is_percent = forms.of_values.spread(["%" in str(each) for each in forms.of_values.values], bool)
+    # Beside 10% and 20%, 0.125 is plainly 12.5%. But so may 12.5 be.
+    largest = np.fmax.reduce(abs(numbers[is_percent]), initial=0)
+    would_fit = (max(1, 5 * largest) < abs(numbers)) & (abs(numbers) <= 200 * largest)
+    if first := data.first(would_fit & ~is_percent):
+        template = (
+            "in column {!r}, {!r} lacks the % that others have. Write it in all cells or none."
+        )
+        raise at_row(first[0]).error(template, column.name, first[1])
     return data.spread(numbers)
 
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from linsep import load, read
-from linsep.cli.options import common as options
+from linsep.cli.options import files as options
 from linsep.io.text import streams
 
 LABELS = ["=1+1", "[red]", "$x$", "垃圾"]

@@ -35,13 +35,20 @@ def test_against_statsmodels(own, theirs, n_classes, monkeypatch):
     assert_allclose(found, [peer.llf, peer.aic, peer.bic, peer.prsquared], rtol=1e-6)
 
 
-@pytest.mark.parametrize("errors", ["classic", "robust"])
-def test_whole_weights_count_rows(errors):
+def test_whole_weights_count_rows():
     counts = GROUPS % 3
-    table = MaxEnt(alpha=0).fit(X, Y, counts).summary(X, Y, counts, errors=errors)
+    table = MaxEnt(alpha=0).fit(X, Y, counts).summary(X, Y, counts)
     rows = X.repeat(counts, axis=0), Y.repeat(counts)
-    expected = MaxEnt(alpha=0).fit(*rows).summary(*rows, errors=errors)
+    expected = MaxEnt(alpha=0).fit(*rows).summary(*rows)
     assert_allclose(table["std_error", "rows"], expected["std_error", "rows"])
+
+
+def test_robust_errors_take_whole_weights_as_a_surveys():
+    large, small = (
+        MaxEnt(alpha=0).fit(X, Y, weights).summary(X, Y, weights, errors="robust")
+        for weights in (1000 * (1 + GROUPS % 3), (1 + GROUPS % 3) / 7)
+    )
+    assert_allclose(large["std_error", "rows"], small["std_error", "rows"], rtol=1e-6)
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced", {1: 3}])

@@ -73,3 +73,12 @@ def test_folds_as_masks():
     )
     with pytest.raises(ValueError, match="No fold holds out a class"):
         MaxEnt(alpha="cv", folds=[(y == 0, y == 1)]).fit(X, y)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_l1_waits_for_the_weights_to_enter(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(12, size=500)
+    X = (rng.random((500, 48)) < np.where(np.arange(48) // 4 == y[:, None], 0.4, 0.01)) * 1.0
+    X[:, 0] *= 30
+    assert MaxEnt(l1_ratio=1, alpha="cv").fit(X, y).score(X, y) > 0.75

@@ -118,3 +118,13 @@ def test_a_code_that_drowns_two_columns_is_named(solver, alpha):
     X, y, _ = with_a_code_in_two_columns(1e20)
     with pytest.warns(ConvergenceWarning, match="values of 'x0', 'x1' are so huge"):
         assert not MaxEnt(alpha=alpha, solver=solver).fit(X, y).converged_
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+def test_the_bound_does_not_underflow(l1_ratio):
+    rng = np.random.default_rng(0)
+    y = (X := rng.normal(size=(200, 3)))[:, 0] + rng.normal(size=200) > 0
+    least = MaxEnt(l1_ratio=l1_ratio).fit(X, y).objective_ * 1e-170
+    early = MaxEnt(alpha=1e-170, l1_ratio=l1_ratio, max_iter=1).fit(X, y, np.full(200, 1e-170))
+    assert early.gap_ >= 1 - least / early.objective_ > 0

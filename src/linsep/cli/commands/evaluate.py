@@ -54,7 +54,6 @@ def evaluate(
     from linsep.model.chooser import Chooser
     from linsep.model.linear import classifier_of
     from linsep.model.multilabel import MultiLabel
-    from linsep.model.tagger import Tagger
 
     model = load_classifier(model_file, threshold)
     if report is not None:
@@ -72,11 +71,9 @@ def evaluate(
     )
     if isinstance(model, Chooser) and source.group is None:
         raise ValueError("A choice needs --group, the column that says which rows compete.")
-    if train is not None and isinstance(model, Tagger):
-        raise ValueError("--train counts repeated rows, so it does not apply to a tagger.")
     if train is not None:
         parts = read_in_parts(train, files.batches_like(model, memory, is_second_file=True))
-        training = KnownRows(model.features, (part.X for part in parts))
+        training = KnownRows(model, (part.X for part in parts))
     tested, last = evaluate_files(model, data, request, training)
     result, used = (
         tested.result,

@@ -174,7 +174,7 @@ def train(
             parts or [own],
             name,
             [dataset, *filter(None, [later])],
-            later is not None,
+            later is not None or bool(parts and time_column),
         )
 
 
@@ -203,10 +203,9 @@ def _check_placing(
 
     check_placing(memory, scheduler)
     asked = [name for name, path in views.items() if path is not None]
-    if isinstance(estimator, MultiLabelMaxEnt | MaxEntChoice) and (memory or scheduler or asked):
-        raise ValueError(
-            "--memory, --scheduler, --plot and --report are not for this kind of model."
-        )
+    wanted = [*["--memory"] * bool(memory), *["--scheduler"] * bool(scheduler), *asked]
+    if isinstance(estimator, MultiLabelMaxEnt | MaxEntChoice) and wanted:
+        raise ValueError(f"{wanted[0]} does not apply to a {type(estimator).__name__}.")
     if isinstance(estimator, SequenceEstimator) and "--report" in asked:
         raise ValueError("--report needs one label a row. For a tagger, use evaluate and --plot.")
     if scheduler is not None and not isinstance(estimator, LikelihoodEstimator):
@@ -268,8 +267,7 @@ def _test_on(
 
     def batch_by_batch(model: "Classifier") -> tuple[Any, Any]:
         request = files.for_second_file(training).batches_like(model, memory, is_second_file=True)
-        is_known = client is None and not training.source.has_sentences
-        known = KnownRows(model.features, [training.X]) if is_known else None
+        known = KnownRows(model, [training.X]) if client is None else None
         return [evaluate_files(model, path, request, known)[0]], None
 
     if memory is not None or client is not None:

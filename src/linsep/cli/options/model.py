@@ -201,7 +201,7 @@ class ModelOptions:
         if self.model in taggers and not source.has_sentences:
             raise ValueError(
                 f"--model {self.model} needs sentences, but {dataset.name} is read as "
-                f"{source.format}. Give --format conll, conllu or crfsuite."
+                f"{source.format}. Give --format conll, conllu, crfsuite or tokens."
             )
         if self.model == "multilabel" and not source.label_separator:
             raise ValueError(

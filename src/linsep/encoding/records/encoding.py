@@ -14,12 +14,12 @@ import scipy.sparse
 from linsep import progress
 from linsep.arrays import Integers
 from linsep.checks import not_finite
-from linsep.encoding.base import Encoded, Feature, Options, feature_names
+from linsep.encoding.base import FEWEST_TO_JUDGE, Encoded, Feature, Options, feature_names
 from linsep.encoding.entries import Entries, side_by_side
 from linsep.encoding.inputs import TOKEN_CONTAINERS, as_records
 from linsep.encoding.parts import Parts
 from linsep.encoding.records.keyed_texts import KeyedTexts
-from linsep.encoding.records.roles import asked_schema, find_schema, values_under
+from linsep.encoding.records.roles import asked_schema, find_schema, late_texts, values_under
 from linsep.encoding.tables.column_kinds import fit_columns
 from linsep.encoding.text.column import TextColumn
 from linsep.matrix.layouts.sparse import Sparse
@@ -125,9 +125,15 @@ class RecordEncoding:
         if not (new or self.text_parts):
             return self
         features = [*self._columns, *(new[at] for at in _by_name(new))]
+        found = late_texts(self.schema, options, features, new)
+        features = [each for each in features if each[0] not in found]
         pairs = zip(self.text_parts, self.text_data(rows), strict=True)
         texts = [part.grown(data, options) for part, data in pairs]
-        return RecordEncoding(self.schema, options, features, list(self.mean_dates.items()), texts)
+        texts += fit_columns(
+            functools.partial(_of_texts, rows, None), found, options, 1, has_others=bool(features)
+        ).values()
+        schema = Schema(tuple((self.schema.by_name | found).values()), has_keys=True)
+        return RecordEncoding(schema, options, features, list(self.mean_dates.items()), texts)
 
     @functools.cached_property
     def _widths(self) -> list[int]:
@@ -141,7 +147,12 @@ class RecordEncoding:
         layout = side_by_side(pieces, self._widths, len(records))
         if self.order is not None:
             layout = Sparse.from_scipy(layout.to_scipy()[:, self.order].sorted_indices())
-        return Encoded(layout, None, sum(piece.n_unseen for piece in pieces))
+        notes = tuple(
+            Message("No row has a text under {!r}, but training used it.", part.column.name)
+            for part, piece in zip(self.text_parts, pieces[1:], strict=True)
+            if piece.n_empty == len(records) >= FEWEST_TO_JUDGE
+        )
+        return Encoded(layout, None, sum(piece.n_unseen for piece in pieces), notes)
 
     def _tally(self, records: Sequence[Any]) -> tuple[Tally, Any]:
         """Grow by these rows' features, count them, and also give the rows in those features."""

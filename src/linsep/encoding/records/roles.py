@@ -8,7 +8,7 @@ import numpy as np
 
 from linsep.encoding.base import ROLE_OPTIONS, Feature, Options
 from linsep.schema.cells import Cells
-from linsep.schema.columns import Schema
+from linsep.schema.columns import Column, Schema
 from linsep.schema.dates import is_date
 from linsep.schema.identifiers import FIRST_ROWS, MANY, has_telling_name, may_be_numbering
 from linsep.schema.numerals import parse_numeral
@@ -45,6 +45,20 @@ def find_schema(options: Options, counts: dict[Feature, int], total: Callable[..
         elif key in keys and (column.role != "category" or (key,) in counts):
             columns[key] = column
     return Schema(tuple(columns.values()), has_keys=True)
+
+
+def late_texts(
+    schema: Schema, options: Options, features: list[Feature], new: list[Feature]
+) -> dict[Hashable, Column]:
+    """The keys that have turned out to hold text. A first batch can be too small to show that."""
+    strings = (each for each in new if len(each) == 2 and isinstance(each[1], str))
+    keys = {key for key, text in strings if " " in str(text) and not schema[key].is_verbatim}
+    values: dict[Hashable, list[Any]] = defaultdict(list)
+    for key, *rest in features if keys and not options.is_all_categorical else ():
+        if key in keys:
+            values[key] += rest
+    columns = (decide(key, Summary.of(Cells.of(own)), is_key=True) for key, own in values.items())
+    return {each.name: each for each in columns if each.role == "text"}
 
 
 def values_under(key: Hashable, records: Sequence[Any]) -> Cells:

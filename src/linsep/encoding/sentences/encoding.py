@@ -25,10 +25,13 @@ from linsep.encoding.sentences.token_features import (
     of_items,
 )
 from linsep.encoding.sentences.windows import WORD_PAIRS
+from linsep.matrix.array_api import is_on_device
 from linsep.matrix.layouts.sparse import Sparse
 from linsep.messages import Message, Option
 from linsep.schema.columns import Schema
 from linsep.schema.tallies import Tally
+
+_FOREIGN = Message("Training had few of these tokens' features. Are they made in the same way?")
 
 
 class SentenceEncoding:
@@ -129,13 +132,15 @@ class SentenceEncoding:
         if len(lost := (~(is_known := columns >= 0)).nonzero()[0]):
             values, columns = values[is_known], columns[is_known]
         layout = Sparse.of(values, columns, starts - lost.searchsorted(starts), self.n_features)
-        return Encoded(layout, None, len(lost))
+        is_foreign = len(lost) > max(4 * len(values), 100)
+        return Encoded(layout, None, len(lost), (_FOREIGN,) * is_foreign)
 
 
 def sentences_of(X: Any, name: str = "X") -> list[Sequence[Any]]:
     """X or y as a list, with a list or tuple for each sentence."""
     what = "tokens" if name == "X" else "labels"
-    if not isinstance(X, Iterable) or isinstance(X, str | Mapping) or hasattr(X, "columns"):
+    is_table = hasattr(X, "columns") or (type(X) is not list and is_on_device(X))
+    if is_table or not isinstance(X, Iterable) or isinstance(X, str | Mapping):
         raise TypeError(f"{name} must be a list that has a list of {what} for each sentence.")
     sentences = X if type(X) is list else X.to_list() if hasattr(X, "to_list") else list(X)
     if set(map(type, sentences)) <= {list, tuple}:

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -19,7 +19,7 @@ from linsep.messages import Message
 from linsep.schema.cells import Cells, ColumnData, as_cells
 from linsep.schema.columns import Column
 from linsep.schema.numerals import EXACT, TRUTHS, exact_number, parse_numeral
-from linsep.schema.spelling import FAILED_FORMULAS, commonest_spellings, spelling_key
+from linsep.schema.spelling import FAILED_FORMULAS, commonest_spellings, is_blank, spelling_key
 from linsep.schema.tallies import Tally, exact_sum
 from linsep.schema.values import days_of, numbers_of
 
@@ -103,6 +103,9 @@ class CategoryColumn:
     column: Column
     binarize: float | None
     categories: list[Hashable]
+    # Each spelling of a gap is a category, as NA can be a region. But a library can turn one into
+    # another, so those that training lacked count as the commonest. This holds that, if any.
+    gaps: Sequence[Hashable] = ()
 
     @classmethod
     def draft(cls, column: Column, options: Options, allows_gaps: bool) -> Self:
@@ -111,14 +114,14 @@ class CategoryColumn:
     def tally(self, data: ColumnData, row_weights: Floats, threads: int) -> Tally:
         cells, counts = self._cells(data), Counter[Hashable]()
         for value, count in zip(cells.values, cells.counts, strict=True):
-            counts[_category(value)] += count
+            counts[category_of(value)] += count
         return Tally(counts)
 
     def fitted(self, tally: Tally, options: Options) -> Self:
         counts = self._merged(tally)
-        return replace(
-            self, categories=_in_order(each for each in counts if counts[each] >= options.min_count)
-        )
+        kept = _in_order(each for each in counts if counts[each] >= options.min_count)
+        gaps = sorted(filter(is_blank, kept), key=lambda each: -counts[each])
+        return replace(self, categories=kept, gaps=gaps[:1])
 
     @property
     def n_features(self) -> int:
@@ -132,7 +135,7 @@ class CategoryColumn:
         cells = self._cells(data)
         places = cells.spread(list(map(self.place, cells.values)), np.int32)
         known, starts = places[places >= 0], np.append(0, np.cumsum(places >= 0))
-        n_empty = len(cells) * all(_category(value) is None for value in cells.values)
+        n_empty = len(cells) * all(category_of(value) is None for value in cells.values)
         n_unseen = len(cells) - len(known)
         return Entries(np.ones(len(known)), known, starts, n_unseen, n_empty, n_unseen)
 
@@ -161,14 +164,15 @@ class CategoryColumn:
 
     def place(self, value: Hashable) -> int:
         """An unknown value counts as the one category that is only another spelling of it."""
-        for spelling in (value, value := _category(value)):
+        for spelling in (value, value := category_of(value)):
             if (place := self._places.get(spelling)) is not None:
                 return place
         if isinstance(meaning := meaning_of(value), int) and EXACT <= abs(meaning) < 1e300:
             place = self._places.get(float(meaning))
             if place is not None and _is_rounded(self.categories[place]):
                 return place
-        return self._places_by_meaning.get(meaning, -1)
+        other = self._places[self.gaps[0]] if self.gaps and is_blank(value) else -1
+        return self._places_by_meaning.get(meaning, other)
 
     @cached_property
     def _places(self) -> dict[Hashable, int]:
@@ -181,7 +185,7 @@ class CategoryColumn:
         return {meaning: place for place, meaning in enumerate(meanings) if uses[meaning] == 1}
 
 
-def _category(value: Any) -> Hashable:
+def category_of(value: Any) -> Hashable:
     """The same whether a file spells it or a frame holds it, and fit for a model file."""
     if isinstance(value, str):
         if not (text := value.strip()) or (text[0] == "#" and text.lower() in FAILED_FORMULAS):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from linsep.arrays import Integers
-from linsep.encoding.base import Encoded, Feature, Options
+from linsep.encoding.base import FEWEST_TO_JUDGE, Encoded, Feature, Options
 from linsep.encoding.entries import Entries, side_by_side
 from linsep.encoding.tables.column_kinds import fit_columns
 from linsep.encoding.tables.columns import ColumnEncoding
@@ -20,8 +20,6 @@ from linsep.encoding.text.column import TextColumn
 from linsep.messages import Message
 from linsep.schema.cells import ColumnData
 from linsep.schema.columns import UNUSED_ROLES, Column, Schema
-
-_FEWEST_TO_JUDGE = 5  # rows. Fewer can well be empty or new by chance
 
 
 def fit_table(
@@ -70,7 +68,7 @@ class TableEncoding:
     def encode(self, X: Any, threads: int) -> Encoded:
         table = X if isinstance(X, Table) else Table(X)
         pieces = [part.encode(data, threads) for part, data in self._with_data(table)]
-        is_judged = X is not table and table.n_rows >= _FEWEST_TO_JUDGE
+        is_judged = X is not table and table.n_rows >= FEWEST_TO_JUDGE
         notes = tuple(self._notes(pieces, table.n_rows)) if is_judged else ()
         layout = side_by_side(pieces, self._widths, table.n_rows)
         return Encoded(layout, None, sum(each.n_unseen for each in pieces), notes)

@@ -149,6 +149,8 @@ def class_factors(classes: Array, totals: Floats, class_weight: Any) -> Floats:
 
 
 def checked_weights(given: Any, name: str) -> Floats:
+    if isinstance(given, str):
+        raise ValueError(f"{name} must have a number for each row, such as X[{given!r}].")
     weights = np.asarray(in_main_memory(given)).astype(np.float64)
     for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         raise ValueError(

@@ -1,7 +1,7 @@
 """Checks the weights, groups and times of rows, and hands them to a fit."""
 
 import inspect
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,9 @@ from linsep.checks import flat
 from linsep.encoding.from_device import in_main_memory
 from linsep.encoding.sentences.token_features import numbered
 from linsep.estimators.data.labels import weights_for
-from linsep.messages import at_row
 from linsep.schema.cells import Cells
 from linsep.schema.columns import Column
-from linsep.schema.values import days_of
+from linsep.schema.times import times_of
 from linsep.splits import DEFAULT_FOLDS, RowFacts
 
 
@@ -25,13 +24,14 @@ def row_facts(n_rows: int, sample_weight: Any, groups: Any = None, times: Any = 
 
 
 def group_codes(groups: Any, n_rows: int, name: str = "groups") -> Integers:
+    """In the order of the values, so that no split depends on what holds them."""
     if isinstance(groups, str):
         raise ValueError(f"{name} must have a value for each row, such as X[{groups!r}].")
-    if isinstance(groups, np.ndarray) and groups.dtype.kind in "iu" and groups.shape == (n_rows,):
-        return np.unique(groups, return_inverse=True)[1]
-    values = (
-        groups if isinstance(groups, list) else flat(np.asarray(in_main_memory(groups))).tolist()
-    )
+    if not isinstance(values := groups, list):
+        values = flat(np.asarray(in_main_memory(groups)))
+        if values.dtype.kind in "iu" and len(values) == n_rows:
+            return np.unique(values, return_inverse=True)[1]
+        values = values.tolist()
     if len(values) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but {name} has {len(values):,}.")
     distinct, codes = numbered(values)
@@ -41,18 +41,19 @@ def group_codes(groups: Any, n_rows: int, name: str = "groups") -> Integers:
         if not isinstance(value, np.integer | np.str_)
     ):
         raise ValueError(f"{name} has missing values.")
-    return codes.astype(np.int64)
+    keys = [(0, each) if isinstance(each, Real) else (1, str(each)) for each in distinct]
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[codes]
 
 
 def _checked_times(given: Any, n_rows: int) -> Array:
     times = flat(np.asarray(given))
     if len(times) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but times has {len(times):,}.")
-    if times.dtype.kind not in "iufM":
-        times = days_of(Cells.of(times.tolist()), Column("times"))
-    for row in np.flatnonzero(times != times)[:1]:
-        raise at_row(row).error("its time is missing.")
-    return times
+    if times.dtype.kind in "iuM" and (times == times).all():
+        return times  # with all their digits
+    return times_of(
+        times if times.dtype.kind in "fM" else Cells.of(times.tolist()), Column("times")
+    )
 
 
 def fit_with(estimator: Any, X: Any, y: Any, facts: RowFacts, **options: Any) -> Any:
@@ -61,7 +62,7 @@ def fit_with(estimator: Any, X: Any, y: Any, facts: RowFacts, **options: Any) ->
     options = {name: value for name, value in options.items() if name in accepted}
     if facts.weights is not None:
         if "sample_weight" not in accepted:
-            raise ValueError(f"A {type(estimator).__name__} takes no weights. MaxEnt does.")
+            raise ValueError(f"{type(estimator).__name__} takes no weights. MaxEnt does.")
         options["sample_weight"] = facts.weights
     if facts.groups is not None and "groups" in accepted:
         options["groups"] = facts.groups

@@ -13,6 +13,7 @@ from linsep.encoding.from_dask import in_memory
 from linsep.encoding.from_device import encode_on_device
 from linsep.encoding.parts import Parts
 from linsep.estimators.data.labels import checked_weights, find_classes, weights_for
+from linsep.estimators.data.leaks import warn_of_numbering
 from linsep.limits import check_model_size
 from linsep.matrix.array_api import is_on_device
 from linsep.matrix.blocks.threads import thread_count
@@ -57,9 +58,10 @@ class TrainingSet(NamedTuple):
         weights = None if sample_weight is None else checked_weights(sample_weight, "sample_weight")
         encoded = fit_and_encode(encoder, X, threads, weights)
         classes, labels = find_classes(y, classes)
-        return cls(
-            encoder, encoded, classes, labels, threads, _source_of(y, sample_weight), weights
-        ).checked()
+        source = _source_of(y, sample_weight)
+        training = cls(encoder, encoded, classes, labels, threads, source, weights).checked()
+        warn_of_numbering(encoder, encoded, labels, len(classes))
+        return training
 
     def with_rows(self, X: Any, y: Any, sample_weight: Any) -> "TrainingSet":
         """Other rows, with the same features and classes."""

@@ -8,12 +8,11 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.checks import check_choice, check_number
 from linsep.messages import Message
-from linsep.optimize.sandwich import Units
 
 
 class Errors(NamedTuple):
     kind: str  # "classic", "robust" or "clustered"
-    units: Units | None
+    units: Integers | None  # the independent one that each row belongs to
     n_rows: int  # the observations as they were given
     n_counted: float  # and as many as they stand for
     are_counts: bool
@@ -35,12 +34,15 @@ class Errors(NamedTuple):
         check_choice("errors", asked, ("auto", "classic", "robust"))
         check_number("level", level, least=0, most=1, open=True)
         _, firsts, codes = np.unique(observations, return_index=True, return_inverse=True)
-        are_whole = not (counts % 1).any()
-        counts, are_counts = (
-            counts if are_whole else np.ones(len(counts)),
-            are_whole and not is_reweighted,
+        # Whoever asks for robust errors has weights such as a survey's, even if they are whole.
+        are_whole = asked != "robust" and not (counts % 1).any()
+        are_counts = are_whole and not is_reweighted
+        sizes = (
+            len(firsts),
+            float(counts[firsts].sum() if are_whole else len(firsts)),
+            are_counts,
+            level,
         )
-        sizes = len(firsts), float(counts[firsts].sum()), are_counts, level
         if clusters is not None:
             if asked == "classic":
                 raise ValueError(Message("Clustered errors are robust, so not `errors='classic'`."))
@@ -49,16 +51,16 @@ class Errors(NamedTuple):
                 raise ValueError(
                     "Clustered errors need several clusters, and none may split a choice."
                 )
-            return cls("clustered", Units(own, np.ones(len(own))), *sizes)
+            return cls("clustered", own, *sizes)
         if asked == "classic" or (asked == "auto" and are_counts):
             return cls("classic", None, *sizes)
-        return cls("robust", Units(codes, counts), *sizes)
+        return cls("robust", codes, *sizes)
 
     def correction(self, n_parameters: int) -> float:
         """Of the variances, for few clusters, as statsmodels and Stata have it."""
         if self.units is None or self.kind != "clustered":
             return 1.0
-        n_clusters = int(self.units.codes.max()) + 1
+        n_clusters = int(self.units.max()) + 1
         return (
             n_clusters / (n_clusters - 1) * (self.n_rows - 1) / max(self.n_rows - n_parameters, 1)
         )

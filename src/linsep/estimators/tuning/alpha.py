@@ -93,8 +93,14 @@ def _grid(problem: Problem, losses: list[Floats], fold: Fold) -> Iterator[float]
         # Gains that shrink this quickly would be losses at the next step.
         has_turned = len(gains) > 1 and gains[-1] < max(gains[-2], 0) / 20
         is_flat = len(gains) == 3 and gains.max() < 1e-4 * losses[0][0]
-        if (has_turned or is_flat) and not _hides_a_signal(fold.slopes(), alpha):
-            return
+        if has_turned or is_flat:
+            found, has_moved = fold.slopes(), np.ptp(losses, axis=0)[0] > 1e-3 * losses[0][0]
+            # L1 holds the loss level until it lets the weights in, which says nothing of them.
+            is_waiting = not has_moved and 2 * found.n_used < np.count_nonzero(
+                found.problem.moments.std
+            )
+            if not (is_waiting or _hides_a_signal(found, alpha)):
+                return
         # Half decades, but for whole ones while the loss is high and plunging.
         step -= 2 if len(gains) and gains[-1] > losses[-1][0] / 5 > losses[0][0] / 12 else 1
 
@@ -110,7 +116,7 @@ def _hides_a_signal(found: Slopes, alpha: float) -> bool:
 
     That is a score test, in which the mean loss stands in for the variance of the residuals.
     """
-    problem, loss, slopes = found
+    problem, loss, slopes, _ = found
     sizes, (mean, std) = _sizes(problem)[:-1], problem.moments
     if not len(small := np.flatnonzero((sizes > 0) & (sizes < 10 * alpha))):
         return False

@@ -11,7 +11,7 @@ from linsep.checks import check_count
 from linsep.estimators.base import draw_seed
 from linsep.estimators.data.row_facts import group_codes
 from linsep.messages import Message
-from linsep.splits import DEFAULT_FOLDS, Split, fold_splits, units
+from linsep.splits import DEFAULT_FOLDS, Split, class_sizes, fold_splits
 
 
 def tuning_splits(
@@ -31,7 +31,7 @@ def tuning_splits(
     codes = None if groups is None else group_codes(groups, len(weights))
     if not isinstance(folds, Integral | None):
         shown = next(each for each in (labels, y, np.zeros(len(weights))) if each is not None)
-        return given_splits(folds, shown, codes)
+        return given_splits(folds, shown, groups)
     check_count("folds", n_folds := DEFAULT_FOLDS if folds is None else int(folds), least=2)
     live, codes = np.flatnonzero(weights), find_groups() if codes is None else codes
     together = None if codes is None else codes[live]
@@ -42,7 +42,7 @@ def tuning_splits(
     return [(live[kept], live[held]) for kept, held in splits]
 
 
-def given_splits(folds: Any, y: Any, groups: Integers | None) -> list[Split]:
+def given_splits(folds: Any, y: Any, groups: Any) -> list[Split]:
     if isinstance(folds, str) or not (hasattr(folds, "split") or isinstance(folds, Iterable)):
         raise ValueError(f"folds must be a number, a splitter or a list of splits; got {folds!r}.")
     needs_groups = hasattr(folds, "get_metadata_routing") and folds.get_metadata_routing().consumes(
@@ -50,7 +50,11 @@ def given_splits(folds: Any, y: Any, groups: Integers | None) -> list[Split]:
     )
     if needs_groups and groups is None:
         raise ValueError("This splitter needs groups. Give them as groups=.")
-    pairs = folds.split(y, y, groups) if hasattr(folds, "split") else folds
+    pairs = (
+        folds.split(y, y, groups if groups is None else np.asarray(groups))
+        if hasattr(folds, "split")
+        else folds
+    )
     if not (splits := [(_row_numbers(kept), _row_numbers(held)) for kept, held in pairs]):
         raise ValueError("folds gives no splits.")
     return splits
@@ -60,17 +64,18 @@ def _with_two_classes(
     labels: Integers, groups: Integers | None, n_folds: int, may_be_fewer: bool
 ) -> int:
     """Held-out rows of one class alone would reward being sure of it."""
-    sizes = np.bincount(units(labels, groups)[0], minlength=2)
-    # Groups that each have several classes can all count as one.
-    most = int(np.sort(sizes)[-2 if groups is None or sizes.max() < sizes.sum() else -1])
+    most = int(np.sort(class_sizes(labels, groups))[-2])
     if may_be_fewer:
         n_folds = max(2, min(n_folds, most))
     if most < n_folds:
         raise ValueError(
             Message(
-                "{0} folds need two classes of {0} rows, but the second largest has {1}. Give "
+                "{0} folds need two classes of {0} {3}, but the second largest has {1}. Give "
                 "a number as `alpha`{2}.",
-                *(n_folds, most, ", or fewer folds" * (most > 1)),
+                n_folds,
+                most,
+                ", or fewer folds" * (most > 1),
+                "rows" if groups is None else "groups",
             )
         )
     return n_folds

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from linsep.io.batch import Batch
 from linsep.io.options import ReadOptions
+from linsep.io.template import Template
 from linsep.io.text.sentence_lines import Sentence, batch_of, first_sentences, sentence_batches
 from linsep.io.text.streams import InputFile
 from linsep.model.source import Source
@@ -14,9 +18,10 @@ from linsep.schema.numerals import parse_numeral
 _SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
 # A document's start, a header, or a comment. But # can be a word.
 _REMARK = re.compile(
-    r"-DOCSTART-|(?i:word|token|form)s?\s(.*\s)?([Tt]ag|[Ll]abel|ner|pos|chunk)s?\s*$"
-    r"|#\s*[\w.]+ = |#\s+\S+(\s+\S+){4}"
+    r"-DOCSTART-|#\s*[\w.]+ = |(?i:word|token)s?\s(.*\s)?(?i:tag|label|ner|pos|chunk)s?\s*$"
+    r"|(?i:form)s?\s(.*\s)?([Tt]ag|[Ll]abel|ner|pos|chunk)s?\s*$"
 )
+_PROSE = re.compile(r"#\s+\S+(\s+\S+){4}")
 _CELL = re.compile(r'".*"|.+[,;].*|\|')
 _WORD, _LABEL, _UNUSED = "word", "label", ""
 
@@ -45,8 +50,9 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
     columns = None
     if earlier := options.earlier:
         columns = earlier.columns if earlier.format == "conll" else [_WORD, _LABEL]
-    n_fields = None
-    for sentences in sentence_batches(file, options, _is_remark):
+    head = [list(map(_fields, each)) for each in first_sentences(file, _is_remark)]
+    n_fields = _usual_length(head) if head else 0
+    for sentences in sentence_batches(file, options, partial(_is_remark, n_fields=n_fields)):
         rows = [list(map(_fields, each.tokens)) for each in sentences]
         n_fields = n_fields or _usual_length(rows)
         _check_lengths(rows, sentences, n_fields, file)
@@ -58,6 +64,8 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
         if n_fields <= (label if options.needs_labels else used[-1]):
             template = "the lines have {} columns, but training's had the label in column {}."
             raise file.error(template, n_fields, label + 1, line=sentences[0].lines[0])
+        if options.like and not options.needs_labels:
+            _check_unlabelled(rows, len(columns), options.like, file)
         X: list[Any] = [
             [row[used[0]] for row in own]
             if len(used) == 1
@@ -77,8 +85,11 @@ def _fields(line: str) -> list[str]:
     return line.split() if line.isascii() else [each for each in line.split(" ") if each]
 
 
-def _is_remark(line: str) -> bool:
-    return bool(_REMARK.match(line))
+def _is_remark(line: str, n_fields: int = 0) -> bool:
+    return bool(
+        _REMARK.match(line)
+        or (line[0] == "#" and _PROSE.match(line) and len(_fields(line)) != n_fields)
+    )
 
 
 def _are_numbered(sentences: list[list[list[str]]]) -> bool:
@@ -100,6 +111,17 @@ def _check_lengths(
             raise file.error(template, len(own[at]), n_fields, line=sentence.lines[at])
 
 
+def _check_unlabelled(rows: list[Any], n_trained: int, like: Template, file: InputFile) -> None:
+    """With no labels to hold them against, wrong columns would go unnoticed."""
+    labels, tokens = set(map(str, like.classes)), [row for own in rows[:20] for row in own]
+    shares = [np.mean([each in labels for each in column]) for column in zip(*tokens, strict=True)]
+    if len(shares) > n_trained and max(shares[1:]) < 0.5:
+        raise file.error("the lines have more columns than training's. Put each token on its own.")
+    if 1 < len(shares) < n_trained and shares[-1] > 0.9 and len(tokens) > 5:
+        template = "the last column holds labels, so it lacks one of training's {} columns."
+        raise file.error(template, n_trained)
+
+
 def _columns(rows: list[Any], n_fields: int, file: InputFile, options: ReadOptions) -> list[str]:
     """A column after the label was usually made from it, so it is no feature."""
     word, asked = int(n_fields > 2 and _are_numbered(rows)), options.label or "last"
@@ -109,5 +131,12 @@ def _columns(rows: list[Any], n_fields: int, file: InputFile, options: ReadOptio
     if not word < label < n_fields:
         template = "`label` must be 'last' or a column from {} to {}; got {!r}."
         raise file.error(template, word + 2, n_fields, asked)
+    words, labels = ({row[at] for own in rows for row in own} for at in (word, label))
+    if len(labels) > max(2 * len(words), 100):
+        template = (
+            "the label column has {:,} different values and the words only {:,}. Put the word "
+            "first, and its label after it."
+        )
+        raise file.error(template, len(labels), len(words))
     others = (f"column{number}" for number in range(2, label - word + 1))
     return [*[_UNUSED] * word, _WORD, *others, _LABEL, *[_UNUSED] * (n_fields - label - 1)]

@@ -28,9 +28,14 @@ def recognises(file: InputFile) -> bool:
 def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
     for sentences in sentence_batches(file, options):
         X, y = list[Any](), []
+        firsts = {line.partition("\t")[0] for each in sentences for line in each.tokens}
+        labels = set(map(str, options.like.classes)) if options.like else firsts
+        has_labels = (
+            options.needs_labels or bool(firsts & labels) or not any("=" in each for each in firsts)
+        )
         for sentence in sentences:
             rows = [line.rstrip("\t").split("\t") for line in sentence.tokens]
-            y.append([row.pop(0) for row in rows])
+            y += [[row.pop(0) for row in rows]] if has_labels else []
             if options.needs_labels and "" in y[-1]:
                 raise file.error("the token has no label.", line=sentence.lines[y[-1].index("")])
             X.append(
@@ -39,7 +44,7 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
                     for row, text, line in zip(rows, sentence.tokens, sentence.lines, strict=True)
                 ]
             )
-        yield batch_of(sentences, X, y, Source(), "\t")
+        yield batch_of(sentences, X, y or None, Source(), "\t")
 
 
 def _features(fields: list[str], text: str, file: InputFile, line: int) -> Any:

@@ -18,6 +18,7 @@ from linsep.io.text.preamble import ragged_row, read_preamble
 from linsep.io.text.quoting import texts
 from linsep.io.text.rows import first_rows, split
 from linsep.io.text.streams import Block, InputFile
+from linsep.messages import Place
 from linsep.schema.spelling import fold
 
 
@@ -41,6 +42,12 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
         if are_bytes and (table := parse_bytes(text, start, heading.width)) is not None:
             yield array_batch(table, first + np.arange(len(table)), heading, options)
             continue
+        if line := text.swallowing_line(heading.width):
+            template = (
+                "a quoted cell takes in lines that look like rows. If they are, write each quote "
+                'that is part of a cell as "", with quotes around that cell.'
+            )
+            file.remarks.note("{}", Place(file.name, line).say(template))
         frame, lines, ragged = split(text, first, guesses.attempts(text, start), file)
         if ragged is None or len(frame) >= (options.rows or np.inf):  # the reader may stop there
             columns, is_last = frame.get_columns(), text.is_last and ragged is None

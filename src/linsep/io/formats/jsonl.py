@@ -32,7 +32,7 @@ def recognises(file: InputFile) -> bool:
 def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
     known = sorted(options.like.optional) if options.like else []  # keys that rows may lack
     for numbered in file.lines(options.batch_size):
-        objects = [_parse(text, file, line) for line, text in numbered]
+        objects = [parse_object(text, file, line) for line, text in numbered]
         keys, lines = _keys_of(objects), np.array([line for line, _ in numbered])
         if options.like:
             has_keys = options.like.schema.has_keys
@@ -58,7 +58,7 @@ def _union(names: list[str], others: list[str]) -> list[str]:
     return [*names, *(name for name in others if finder.find(name) is None)]
 
 
-def _parse(text: str, file: InputFile, line: int) -> dict[str, Any]:
+def parse_object(text: str, file: InputFile, line: int) -> dict[str, Any]:
     try:
         parsed, cause = json.loads(text), ""
         if "\\ud" in text or "\\uD" in text:

@@ -27,6 +27,7 @@ _FORMATS = [
     Format("parquet", "table", "label keep"),
     Format("numpy_arrays", "numpy", "label keep"),
     Format("workbook", "table", "label keep header decimal sheet"),
+    Format("token_lists", "tokens", "label", ("sentences",), is_plain=True),
     Format("jsonl", "jsonl", "label keep decimal", ("columns", "keys")),
     Format("arff", "arff", "label keep", ("columns", "keys")),
     Format("fasttext", "fasttext", "keep", is_plain=True),

@@ -14,9 +14,9 @@ from linsep.messages import Option, at_row, listed
 from linsep.model.source import Source, weights_of
 from linsep.schema.cells import Cells, as_cells
 from linsep.schema.columns import Column
-from linsep.schema.dates import is_date
 from linsep.schema.spelling import Names, is_blank
-from linsep.schema.values import days_of, numbers_of
+from linsep.schema.times import times_of
+from linsep.schema.values import numbers_of
 
 
 def with_row_columns(dataset: Dataset, **asked: str | None) -> Dataset:
@@ -40,7 +40,7 @@ def row_columns(dataset: Dataset, source: Source, date_order: str | None = None)
     readers: dict[str, tuple[str | None, Any]] = {
         "sample_weight": (source.weight, _weights),
         "groups": (source.group, _groups),
-        "times": (source.time, _times),
+        "times": (source.time, times_of),
     }
     kept = {each.name: Cells.of_polars(each) for each in dataset.kept}
     found, X = {"sample_weight": weights_of(dataset.y)}, dataset.X
@@ -80,16 +80,3 @@ def _groups(data: Any, column: Column) -> Array:
     for row, _ in filter(None, [cells.first(map(is_blank, cells.values))]):
         raise at_row(row).error("its group in {!r} is missing.", column.name)
     return np.fromiter(map(meaning_of, cells.values), object)[cells.codes]
-
-
-def _times(data: Any, column: Column) -> Floats:
-    are_dates = (
-        any(is_date(str(each)) for each in data.values[:20])
-        if isinstance(data, Cells)
-        else data.dtype.kind == "M"
-    )
-    advice = ("A time must be a number, or a date such as 2024-03-02.",) * 2
-    times = days_of(data, column) if are_dates else numbers_of(data, column, advice=advice)
-    for row in np.flatnonzero(np.isnan(times))[:1]:
-        raise at_row(row).error("its time in {!r} is missing.", column.name)
-    return times

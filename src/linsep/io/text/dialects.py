@@ -55,7 +55,11 @@ def sniff(lines: list[str], likeliest: str | None = None) -> str:
         fits, key=lambda each: fits[each][0] * (_TRUST_IN_BLANKS if each == WHITESPACE else 1)
     )
     share, width = fits.get(WHITESPACE, fits[NOTHING])
-    if are_numbers and share > 0.5 and (width > fits[best][1] or best == ","):
+    if (
+        are_numbers
+        and share > 0.5
+        and (width > fits[best][1] or (best == "," and share >= fits[best][0]))
+    ):
         return WHITESPACE  # the commas are decimal marks
     return NOTHING if fits[best][0] < 0.5 else best
 

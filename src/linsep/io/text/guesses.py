@@ -1,5 +1,6 @@
 """The types that a table's first rows suggest. Polars then parses as them, or fails."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,9 @@ from linsep.io.text.quoting import Text
 from linsep.io.text.rows import Attempt
 from linsep.io.text.survey import has_leading_zeros
 from linsep.schema.cells import FEW_VALUES
+from linsep.schema.numerals import seem_grouped
 
+_HUNDREDS = re.compile(r"\0\d{3}\0")
 _WORDY_BYTES = 32  # with more for each cell, it is quicker to check cells than bytes
 
 
@@ -28,7 +31,9 @@ class Guesses:
         kinds = {at: plain_kind(text) for at, text in enumerate(joined) if at not in as_text}
         commas = {at for at in kinds if "," in joined[at] and shown_mark(columns[at]) == ","}
         self._heading = heading
-        self._doubts_points = _doubts_points(bool(commas), separator, options)
+        may_be_grouped = (at for at in kinds if kinds[at] and _HUNDREDS.search(joined[at]))
+        is_grouped = any("." in joined[at] and seem_grouped(columns[at]) for at in may_be_grouped)
+        self._doubts_points = _doubts_points(bool(commas) or is_grouped, separator, options)
         self._is_wordy = sum(map(len, joined)) > _WORDY_BYTES * len(rows) * heading.width
         self.padded = [at for at, text in enumerate(joined) if _is_padded(text)]
         self.are_bytes = as_text <= {heading.label} and all(
@@ -90,11 +95,11 @@ class Guesses:
         return replace(batch, X=pl.DataFrame(columns) if X is None else X, decimals=decimals)
 
 
-def _doubts_points(shows_commas: bool, separator: str, options: ReadOptions) -> bool:
+def _doubts_points(shows_signs: bool, separator: str, options: ReadOptions) -> bool:
     """Whether 1.500 could be a whole number in this file."""
     if options.decimal:
         return options.decimal == ","
-    if shows_commas or separator == ";":
+    if shows_signs or separator == ";":
         return True
     trained = options.like.source if options.like and separator != "," else None
     return trained is not None and "," in (trained.decimal, *trained.other_decimals.values())

@@ -61,8 +61,22 @@ class Text:
         if self.separator == WHITESPACE or self.survey.has_stray_quotes:
             return False
         # Two stray quotes far apart in a TSV file would take in whole rows.
-        takes_in_rows = self.survey.has_quoted_newlines and self.survey.n_quoted_separators
+        takes_in_rows = self.survey.n_quoted_newlines and self.survey.n_quoted_separators
         return self.separator in CSV_SEPARATORS or not takes_in_rows
+
+    def swallowing_line(self, width: int) -> int | None:
+        """Where a quoted cell first runs on, if its lines would be whole rows but for quotes."""
+        if not (self.has_quotes and self.separator in CSV_SEPARATORS):
+            return None
+        if not 0 < self.survey.n_quoted_separators == self.survey.n_quoted_newlines * (width - 1):
+            return None
+        newlines = self.places("\n")
+        lines = np.flatnonzero(~np.isin(newlines, self.unquoted(newlines)))
+        counts = np.bincount(
+            newlines.searchsorted(self.places(self.separator)), None, lines[-1] + 2
+        )
+        are_rows = (counts[np.append(lines, lines + 1)] == width - 1).all()
+        return self.first + int(lines[0]) if are_rows else None
 
     def has_quoted_cell(self) -> bool:
         edges = re.escape(self.separator) + r"\n" + r"\t" * (self.separator == WHITESPACE)

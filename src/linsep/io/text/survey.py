@@ -18,7 +18,7 @@ _NONE, _ONE, _LAST = np.uint64(0), np.uint64(1), np.uint64(63)
 class Survey(NamedTuple):
     n_separators: int
     n_quoted_separators: int
-    has_quoted_newlines: bool
+    n_quoted_newlines: int
     has_stray_quotes: bool  # any that is not around a cell, or doubled inside one
     ends_in_quotes: bool
     has_lone_returns: bool
@@ -55,8 +55,8 @@ def _running_parity(mask: Any) -> Any:
 
 @kernel
 def _survey(body: Array, tail: Array, separator: int) -> Any:
-    n_separators = n_quoted = 0
-    quoted_newlines = strays = lone_returns = inside = closing = returns = _NONE
+    n_separators = n_quoted = n_quoted_newlines = 0
+    strays = lone_returns = inside = closing = returns = _NONE
     edges = ~_NONE
     for start in range(0, len(body) + 1, 64):
         values, at = (body, start) if start < len(body) else (tail, 0)
@@ -74,9 +74,9 @@ def _survey(body: Array, tail: Array, separator: int) -> Any:
             closing, earlier = quotes & ~inside, closing
             strays |= quotes & inside & ~after_edges | _after(closing, earlier) & ~edges
         n_quoted += count_bits(separators & inside)
-        quoted_newlines |= newlines & inside
-    flags = quoted_newlines != 0, strays != 0, inside >> _LAST != 0, lone_returns != 0
-    return (n_separators, n_quoted, *flags)
+        n_quoted_newlines += count_bits(newlines & inside)
+    flags = strays != 0, inside >> _LAST != 0, lone_returns != 0
+    return (n_separators, n_quoted, n_quoted_newlines, *flags)
 
 
 @kernel

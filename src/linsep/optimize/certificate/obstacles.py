@@ -14,7 +14,7 @@ _DROWNING = 1e10  # times a column's typical value
 
 
 class Obstacle(NamedTuple):
-    kind: Literal["separation", "drowning", "cap", "rounding"]
+    kind: Literal["separation", "drowning", "magnitude", "cap", "rounding"]
     features: Integers  # those responsible, the most first
 
 

@@ -30,7 +30,7 @@ def iterates(instance: Instance, start: Floats | None) -> Iterator[Iterate]:
     del point  # the steps free each one's memory
     if is_warm:
         newton.start_warm()
-    is_creeping = has_leapt = False
+    is_creeping, may_leap = False, instance.problem.likelihood.has_rows  # a leap needs log-odds
     while not newton.is_stalled:
         before, proposed = newton.last, newton.propose_leap() if is_creeping else newton.propose()
         if _is_last(before, proposed, aim):
@@ -39,8 +39,8 @@ def iterates(instance: Instance, start: Floats | None) -> Iterator[Iterate]:
                 yield Iterate(expand, before.point.value, proposed.gap, True, is_tentative=True)
         step = newton.take(proposed)
         is_near = step.gap <= aim * step.point.value or _has_slowed(instance, before, step)
-        has_leapt |= is_creeping
-        is_creeping = not has_leapt and 1e-20 < before.gain / 30 < step.gain < 1e-13
+        may_leap &= not is_creeping
+        is_creeping = may_leap and 1e-20 < before.gain / 30 < step.gain < 1e-13
         del proposed, before  # as large as the next step's
         yield _iterate(instance, step, is_near)
     for step in precise_steps(instance.system, newton.last.point):

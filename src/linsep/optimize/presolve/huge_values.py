@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Floats, Integers
-from linsep.losses.likelihood import Block
+from linsep.losses.likelihood import Block, Likelihood
 from linsep.optimize.presolve.stored_columns import Presolved
 
 _MOST_SUSPECTS = 100
@@ -20,10 +20,16 @@ class HugeValues(NamedTuple):
 def find_huge_values(presolved: Presolved, factor: float) -> HugeValues:
     """Those that are more than `factor` times the typical one."""
     columns = np.sort(np.argsort(-presolved.moments.std)[:_MOST_SUSPECTS])
-    largest, typical = np.transpose(presolved.centred.blocks.gather(_sizes, columns), (1, 0, 2))
-    limits = factor * np.min(typical, axis=0, initial=np.inf, where=typical > 0)
-    has_any = largest.max(axis=0) > limits
-    return HugeValues(columns[has_any], limits[has_any])
+    largest, typical = usual_sizes(presolved.centred, columns)
+    has_any = largest > factor * typical
+    return HugeValues(columns[has_any], factor * typical[has_any])
+
+
+def usual_sizes(likelihood: Likelihood, columns: Integers) -> tuple[Floats, Floats]:
+    """Each column's largest, and its typical one in the block where that is least."""
+    largest, typical = np.transpose(likelihood.blocks.gather(_sizes, columns), (1, 0, 2))
+    least = np.min(typical, axis=0, initial=np.inf, where=typical > 0)
+    return largest.max(axis=0), np.where(np.isinf(least), 0.0, least)
 
 
 def typical_size(sizes: Floats) -> float:

@@ -12,11 +12,11 @@ import scipy.linalg
 import scipy.sparse
 
 from linsep.arrays import Booleans, Floats, Integers
-from linsep.losses.likelihood import Block
+from linsep.losses.likelihood import Block, Likelihood
 from linsep.matrix.blocks.rows import Rows, spread_rows
 from linsep.matrix.layouts.layout import Selection
 from linsep.matrix.stats.gram import add_gram, in_weights_order
-from linsep.optimize.presolve.huge_values import typical_size
+from linsep.optimize.presolve.huge_values import typical_size, usual_sizes
 from linsep.optimize.presolve.stored_columns import Presolved
 
 MOST_COLUMNS = 2000
@@ -37,16 +37,25 @@ class Redundancy(NamedTuple):
 
 
 def find_redundancy(
-    presolved: Presolved, columns: Integers, has_intercept: bool, most: int = MOST_COLUMNS
+    presolved: Presolved,
+    columns: Integers,
+    has_intercept: bool,
+    most: int = MOST_COLUMNS,
+    minuends: Likelihood | None = None,
 ) -> Redundancy:
-    """Of more than `most` columns, it examines those that are least like rare words."""
-    (mean, std), n_rows = presolved.moments, presolved.centred.n_rows
-    sizes = np.append(np.hypot(mean, std), 1)
+    """Of more than `most` columns, it examines those that are least like rare words.
+
+    If the rows are differences, their rounding is that of the `minuends`.
+    """
+    if minuends is not None:
+        minuends = minuends.with_columns(np.unique(presolved.columns.sources, return_index=True)[1])
+    mean, std = presolved.moments if minuends is None else minuends.moments
+    sizes, n_rows = np.append(np.hypot(mean, std), 1), presolved.centred.n_rows
     if len(columns) > most:
         likeness = np.maximum(abs(mean) / (sizes[:-1] + 1e-300), std)[columns]
         columns = np.sort(columns[np.argsort(-likeness)[:most]])
     rows = np.append(columns, len(mean))
-    search = _Search(presolved, rows, has_intercept)
+    search = _Search(presolved, rows, has_intercept, minuends)
     # Columns that are independent in some rows are so in all.
     share = _SAMPLE_ROWS_PER_COLUMN * len(rows) / n_rows
     if share > 0.5 or len(search.suspects(search.gram(share), sizes[rows] * n_rows**0.5)[1]):
@@ -55,10 +64,12 @@ def find_redundancy(
 
 
 class _Search:
-    def __init__(self, presolved: Presolved, rows: Integers, has_intercept: bool) -> None:
+    def __init__(
+        self, presolved: Presolved, rows: Integers, has_intercept: bool, minuends: Likelihood | None
+    ) -> None:
         self._likelihood, self._blocks = presolved.centred, presolved.centred.blocks
         self._rows, self._columns, self._origin = rows, rows[:-1], presolved.origin[rows]
-        self._has_intercept = has_intercept
+        self._has_intercept, self._minuends = has_intercept, minuends
 
     def gram(self, share: float) -> Floats:
         """Of that share of the rows. Their weights have no say in what is redundant."""
@@ -80,7 +91,11 @@ class _Search:
         return basis, suspects
 
     def redundancy(self) -> Redundancy:
-        gram, columns, origin = self.gram(1.0), self._columns, self._origin
+        gram, columns = self.gram(1.0), self._columns
+        stored, shift = self._minuends or self._likelihood, self._origin
+        if self._minuends is not None:  # what the subtraction took away is like an origin
+            self._origin = np.append(usual_sizes(self._minuends, columns)[1], 0)
+        origin = self._origin
         sizes = np.hypot(np.sqrt(gram.diagonal()), origin * self._likelihood.n_rows**0.5)
         basis, suspects = self.suspects(gram, sizes)
         rests = np.eye(len(gram))[:, suspects] - basis @ (basis.T @ gram[:, suspects])
@@ -88,7 +103,8 @@ class _Search:
             return Redundancy(self._rows, rests, suspects, suspects)
         for _ in range(2):
             rests -= basis @ (basis.T @ self._blocks.total(_correlations, columns, rests))
-        triangles, flags = zip(*self._blocks.gather(_describe, columns, rests, origin), strict=True)
+        triangles = self._blocks.gather(_triangle, columns, rests)
+        flags = stored.blocks.gather(_precision, columns, shift)
         is_single = np.all(flags, axis=0)[0] & np.any(flags, axis=0)[1]
         noise = np.where(is_single, _SINGLE_ROUNDING, _DOUBLE_ROUNDING)
 
@@ -154,21 +170,23 @@ def _correlations(block: Block, columns: Integers, vectors: Floats) -> Floats:
     return np.sum([each.T @ (each @ vectors) for each in chunks], axis=0)
 
 
-def _describe(
-    block: Block, columns: Integers, vectors: Floats, origin: Floats
-) -> tuple[Floats, Booleans]:
-    """The vectors' scores as a triangle; and which columns fit float32, and could be rounded."""
-    values = block.values(columns)
+def _triangle(block: Block, columns: Integers, vectors: Floats) -> Floats:
+    """Of the QR factorisation of the vectors' scores."""
     triangle: Any = np.zeros((0, vectors.shape[1]))
-    for each in _chunks(values, vectors.shape[1]):
+    for each in _chunks(block.values(columns), vectors.shape[1]):
         triangle = np.linalg.qr(np.vstack([triangle, each @ vectors]), mode="r")
-    cells = scipy.sparse.coo_array(values)
+    return triangle
+
+
+def _precision(block: Block, columns: Integers, origin: Floats) -> Booleans:
+    """Which columns fit float32, and which could be rounded."""
+    cells = scipy.sparse.coo_array(block.values(columns))
     own, places = cells.data + origin[cells.col], cells.col
     with np.errstate(over="ignore"):
         is_double = own.astype(np.float32) != own
     is_rounded = (own != own.round()) | (abs(own) > 2**24)
     doubles, rounded = (np.bincount(places, each, len(origin)) for each in (is_double, is_rounded))
-    return triangle, np.array([doubles == 0, rounded > 0])
+    return np.array([doubles == 0, rounded > 0])
 
 
 def _rounding(values: Any, vector: Floats, origin: Floats, noise: Floats) -> tuple[Floats, Floats]:

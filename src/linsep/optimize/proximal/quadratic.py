@@ -75,6 +75,7 @@ def descent_target(
         origin = memory.best_with(point)
     target = working.weights.copy()
     target.put(moving.places, best.weights + beyond)
+    target[-1] *= working.moving[-1]
     return target, n_products
 
 

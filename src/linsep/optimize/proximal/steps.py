@@ -145,7 +145,9 @@ def _with_least_penalty(weights: Floats, objective: Objective) -> Floats:
     own, l2 = weights[places, :n_scores], penalty.l2[places, None]
     # The best shift is the median of the weights and of the best shifts between each two of them.
     slopes = penalty.l1[places, None] * np.linspace(-1, 1, n_scores + 1).round(12)
-    between = own.mean(axis=1, keepdims=True) * (l2 > 0) + slopes / np.maximum(l2, 1e-100)
+    between = own.mean(axis=1, keepdims=True) * (l2 > 0) + slopes / np.maximum(
+        l2, 1e-100 * penalty.l1[places, None]
+    )
     weights[places, :n_scores] -= np.median(np.hstack([own, between]), axis=1, keepdims=True)
     return weights
 
