@@ -36,7 +36,11 @@ class Template:
     def source(self) -> Source:
         if self.known_source is None and isinstance(own := self._encoding, SentenceEncoding):
             others = (f"column{at}" for at in range(2, own.n_columns + 1))
-            return Source("conll" if own.n_columns else "crfsuite", ["word", *others, "label"])
+            return Source(
+                "conll" if own.n_columns else "crfsuite",
+                ["word", *others, "label"],
+                has_sentences=True,
+            )
         return self.known_source or Source(
             label_separator="," if self.has_several else None,
             columns=list(self.kinds),
@@ -45,12 +49,9 @@ class Template:
         )
 
     @property
-    def sentence_formats(self) -> list[str]:
-        """A tagger of plain words takes them from any format that has them."""
-        if not self._encoding.n_columns and len(self._encoding.tables) > 1:
-            return []
-        has_words = self.source.format != "crfsuite" and "column2" not in self.source.columns
-        return ["conll", "conllu", "tokens"] if has_words else [self.source.format]
+    def takes_dicts(self) -> bool:
+        """Whether it is a tagger whose tokens have strings under keys, as no file's do."""
+        return not self._encoding.n_columns and len(self._encoding.tables) > 1
 
     @property
     def schema(self) -> Schema:

@@ -9,8 +9,6 @@ import numpy as np
 from linsep.arrays import Array, Floats
 from linsep.encoding.parts import Parts
 
-SENTENCE_FORMATS = "conll", "conllu", "crfsuite", "tokens"
-
 
 @dataclass(frozen=True)
 class Source:
@@ -20,6 +18,7 @@ class Source:
     columns: list[str] = field(default_factory=list)  # of a table, the label's included
     label: str | None = None
     has_header: bool = False
+    has_sentences: bool = False
     positive: str | None = None
     labels: list[str] | None = None  # the classes that `positive` was chosen from
     values: str | None = None
@@ -33,10 +32,6 @@ class Source:
     delimiter: str | None = ""  # the separator that was found. None if that is not known
     decimal: str | None = None  # the mark of most columns
     other_decimals: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def has_sentences(self) -> bool:
-        return self.format in SENTENCE_FORMATS
 
     def decimal_of(self, column: str) -> str | None:
         return self.other_decimals.get(column, self.decimal)

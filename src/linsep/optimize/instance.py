@@ -135,7 +135,7 @@ class Instance:
             free[:, :n_scores] &= problem.weighted_pairs
             is_free = is_free & problem.weighted_pairs.all(axis=1)
         # Moving all classes alike changes no probability. Under L1 it can still lower the penalty.
-        return Penalty(l2, l1, free, is_free & (l1 == 0) & (n_scores > 1), n_scores)
+        return problem.penalty_kind(l2, l1, free, is_free & (l1 == 0) & (n_scores > 1), n_scores)
 
 
 @kernel

@@ -13,7 +13,10 @@ from linsep.matrix.jit.compiling import kernel, reassociating_kernel
 
 @dataclass(frozen=True)
 class Penalty:
-    """`sum(l2 * weights**2 / 2 + l1 * abs(weights))`, with factors for each row of weights."""
+    """`sum(l2 * weights**2 / 2 + l1 * abs(weights))`, with factors for each row of weights.
+
+    Another norm in the place of L1 overrides `l1_value`, `l1_change`, `prox` and `conjugate_gap`.
+    """
 
     l2: Floats
     l1: Floats
@@ -71,7 +74,7 @@ class Penalty:
         return weights
 
     def of_rows(self, rows: Integers) -> "Penalty":
-        return Penalty(
+        return type(self)(
             self.l2[rows], self.l1[rows], self.free[rows], self.sums_to_zero[rows], self.n_scores
         )
 

@@ -11,6 +11,7 @@ from linsep.losses.likelihood import Likelihood, padded
 from linsep.matrix.layouts.columns import ColumnMap
 from linsep.matrix.stats.moments import Moments
 from linsep.matrix.stats.profile import ColumnProfile, profile_columns
+from linsep.optimize.penalty import Penalty
 from linsep.optimize.presolve.redundancy import Redundancy, find_redundancy
 from linsep.optimize.presolve.stored_columns import Presolved, presolve
 
@@ -29,6 +30,7 @@ class Problem:
     scale: str | None = None
     unscaled: Any = ()  # the features that `scale` leaves alone
     l1_ratio: float = 0.0
+    penalty_kind: type[Penalty] = Penalty
     fit_intercept: bool = True
     observed_only: bool = False
     step_bound: float | None = None  # the feature total that iterative scaling takes for every row

@@ -78,13 +78,18 @@ def _check(found: Format, file: "InputFile", options: "ReadOptions") -> None:
     ):
         if not like.source.has_sentences:
             raise file.error("the file has sentences, but the model takes rows.")
-        if not like.sentence_formats:
+        if like.takes_dicts:
             raise file.error(
                 "the model's tokens are dicts of strings, which only Python can give it."
             )
-        if found.name not in like.sentence_formats:
-            template = "the file is read as {}, but the model takes {}."
-            raise file.error(template, found.name, " or ".join(like.sentence_formats))
+        # A tagger of plain words takes them from any format that has words.
+        names = found.name, like.source.format
+        if len(set(names)) > 1 and (
+            "crfsuite" in names
+            or "column2" in like.source.columns
+            or "sentences" not in found.gives
+        ):
+            raise file.error("the file is read as {}, but the model takes {}.", *names)
     elif like is not None:
         if like.schema.has_keys and "keys" not in found.gives:
             raise file.error("the model takes named features, so give it events or JSON Lines.")

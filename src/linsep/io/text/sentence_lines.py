@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,6 +86,7 @@ def batch_of(
     labels = None if y is None else Cells.of([tuple(map(_composed, own)) for own in y])
     texts = [_with_marks(each, gap, has_columns) for each in sentences if each.others is not None]
     lines = np.array([each.lines[0] for each in sentences])
+    source = replace(source, has_sentences=True)
     return Batch(X, labels, source, lines, kept=[pl.Series("text", texts)] if texts else ())
 
 
