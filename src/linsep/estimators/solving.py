@@ -11,6 +11,7 @@ from linsep.checks import check_choice, check_count, check_flag, check_number
 from linsep.encoding.encoder import Encoder
 from linsep.encoding.features import unitless_features
 from linsep.estimators.base import LinearEstimator, OfFit
+from linsep.estimators.data.training import check_squares
 from linsep.estimators.tuning.alpha import Fold, choose_alpha, fold_tol
 from linsep.losses.likelihood import Likelihood
 from linsep.matrix.stats.profile import SCALES
@@ -161,14 +162,6 @@ class LikelihoodEstimator(LinearEstimator):
 
 
 def check_magnitudes(problem: Problem, encoder: Encoder, is_penalised: bool) -> None:
-    """The Hessian holds the squares of the values, which must neither overflow nor vanish."""
+    needs_spreads = problem.scale or not is_penalised
     with np.errstate(all="ignore"):
-        is_bad = ~(np.hypot(*problem.moments) < 1e140)
-        if not is_bad.any() and (problem.scale or not is_penalised):
-            spread = problem.profile.high - problem.profile.low
-            is_bad = (spread > 0) & (spread < 1e-140)
-    if is_bad.any():
-        names = listed(encoder.get_feature_names_out()[is_bad])
-        raise ValueError(
-            f"The values of {names} are too large or too small to square. Rescale them."
-        )
+        check_squares(encoder, problem.moments, problem.profile if needs_spreads else None)

@@ -12,8 +12,8 @@ from linsep.encoding.parts import Parts
 from linsep.estimators.base import LinearEstimator, OfModel
 from linsep.estimators.data.labels import places_among
 from linsep.estimators.data.tagged import TaggedSet, flat_labels, with_labels
+from linsep.estimators.data.training import check_squares
 from linsep.matrix.layouts.pairs import Pairs
-from linsep.messages import listed
 from linsep.model.fits import Fit
 from linsep.model.linear import model_of
 from linsep.model.source import Source, source_of
@@ -82,9 +82,7 @@ class SequenceEstimator(LinearEstimator):
 
     def _training_set(self, X: Any, y: Any) -> TaggedSet:
         training = TaggedSet.of(X, y, self._asked_encoder, self.n_jobs)
-        if (is_huge := ~(np.hypot(*training.moments) < 1e140)).any():
-            names = listed(training.encoder.get_feature_names_out()[is_huge])
-            raise ValueError(f"The values of {names} are too large to square. Rescale them.")
+        check_squares(training.encoder, training.moments)
         return training
 
     def _keep_tagger(

@@ -22,9 +22,8 @@ from linsep.model.linear import Classifier
 from linsep.schema.cells import Cells, ColumnData, as_cells
 from linsep.schema.columns import UNUSED_ROLES, Column
 from linsep.schema.spelling import is_blank
+from linsep.schema.tallies import hashes_of
 from linsep.schema.values import days_of, numbers_of
-
-_ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
 class KnownRows:
@@ -106,25 +105,14 @@ def _fingerprints(features: Features, X: Any) -> Array:
 def _of_sparse(X: Any, first_index: int) -> Array:
     X = scipy.sparse.csr_array(X, dtype=np.float64, copy=True)
     X.sum_duplicates()
-    terms = _terms(X.indices.astype(np.int64) + first_index, _bits(X.data))
+    terms = _terms(X.indices.astype(np.int64) + first_index, hashes_of(X.data))
     return np.diff(np.append(np.uint64(0), np.cumsum(terms))[X.indptr]).view(np.int64)
 
 
-def _terms(places: Array, bits: Array) -> Array:
+def _terms(places: Array, hashes: Array) -> Array:
     """What cells add to their rows' fingerprints. A zero adds nothing, so it need not be stored."""
-    odd_keys = _mixed((places.astype(np.uint64) + np.uint64(1)) * _ODD) | np.uint64(1)
-    return _mixed(_mixed(bits) * odd_keys)
-
-
-def _mixed(bits: Array) -> Array:
-    bits = (bits ^ (bits >> _HALF)) * _ODD
-    return bits ^ (bits >> _HALF)
-
-
-def _bits(numbers: Array) -> Array:
-    return (np.where(numbers == numbers, numbers, np.nan) + 0.0).view(
-        np.uint64
-    )  # adding turns -0.0 into 0.0
+    terms = hashes * (hashes_of(places + 1) | np.uint64(1))
+    return terms ^ terms >> np.uint64(29)
 
 
 def _plain(value: Any) -> Any:
@@ -135,7 +123,8 @@ def _plain(value: Any) -> Any:
 def _cell_bits(data: ColumnData, column: Column) -> Array:
     """64 bits for each cell, equal for equal values whatever their type and spelling."""
     if column.role in ("date", "number"):
-        return _bits((days_of if column.role == "date" else numbers_of)(data, column))
+        numbers = (days_of if column.role == "date" else numbers_of)(data, column)
+        return hashes_of(np.where(numbers == numbers, numbers, np.nan))  # NaN has many forms
     cells = as_cells(data)
     values = map(_plain if column.role == "text" else category_of, cells.values)
     return cells.spread([hash(str(each)) for each in values], np.int64).view(np.uint64)

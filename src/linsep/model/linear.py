@@ -11,7 +11,6 @@ from linsep import alerts
 from linsep.arrays import Array, Booleans, Floats, Integers
 from linsep.checks import check_number
 from linsep.encoding.base import Encoded
-from linsep.encoding.encoder import as_array
 from linsep.encoding.features import Features
 from linsep.encoding.from_device import encode_on_device
 from linsep.matrix.array_api import is_on_device
@@ -20,9 +19,8 @@ from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.layouts.scoring import score_rows
 from linsep.messages import Message
 from linsep.model.fits import Fit, LikelihoodFit, PerceptronFit
+from linsep.model.ranges import Ranges
 from linsep.model.source import Source
-
-_ROWS_TO_JUDGE, _FAR = 16, 30  # standard deviations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,40 +47,13 @@ class Model:
     def encode(self, X: Any) -> Encoded:
         """Rows in main memory."""
         encoded = self.features.encode(X, self.threads)
-        for note in (*encoded.notes, *self._far_columns(encoded)):
+        for note in (*encoded.notes, *self._ranges.notes(encoded)):
             alerts.warn(UserWarning(note), stacklevel=2)
         return encoded
 
-    def _far_columns(self, encoded: Encoded) -> list[Message]:
-        """As where per cent has lost its sign. A few rows of a table with names show that."""
-        if (
-            encoded.layout.shape[0] < _ROWS_TO_JUDGE
-            or encoded.columns is not None
-            or not len(places := self._quantities)
-        ):
-            return []
-        head = as_array(Encoded(encoded.layout.section(0, _ROWS_TO_JUDGE)))[:, places]
-        head = head if isinstance(head, np.ndarray) else head.toarray()
-        is_far = abs(head - self.feature_mean[places]) > _FAR * self.feature_std[places]
-        template = "Column {!r} lies far outside its training values. Is it in another unit?"
-        return [
-            Message(template, self.features.names[at])
-            for at in places[is_far.mean(axis=0) > 0.5][:3]
-        ]
-
     @cached_property
-    def _quantities(self) -> Integers:
-        """The places of the number columns that have names, and varied in training."""
-        if (
-            self.features.column_names is None
-            or "number" not in (roles := self.features.roles).values()
-        ):
-            return np.arange(0)
-        features = enumerate(self.features.encoding.features())
-        places = np.array(
-            [at for at, each in features if len(each) == 1 and roles[each[0]] == "number"], int
-        )
-        return places[self.feature_std[places] > 0]
+    def _ranges(self) -> Ranges:
+        return Ranges.of(self.features, self.feature_mean, self.feature_std)
 
     def encode_anywhere(self, X: Any) -> Encoded:
         """Rows in main memory or on a device."""

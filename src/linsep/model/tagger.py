@@ -15,8 +15,9 @@ from linsep.encoding.sentences.encoding import sentences_of
 from linsep.encoding.sentences.token_features import bounds_of, in_sentence
 from linsep.losses.chain import passes_over
 from linsep.losses.forward_backward import WIDEST_SPREAD
+from linsep.losses.likelihood import padded
 from linsep.losses.viterbi import best_paths, ranked_paths
-from linsep.matrix.jit.vectors import lanes_for, padded_width
+from linsep.matrix.jit.vectors import lanes_for
 from linsep.matrix.layouts.pairs import pair_scores
 from linsep.matrix.layouts.scoring import score_rows
 from linsep.model.linear import Classifier
@@ -43,7 +44,7 @@ class Tagger(Classifier):
         bounds = bounds_of(sentences := sentences_of(X))
         layout, _, n_unseen, _ = self.encode(sentences)
         limits = None if allowed is None else _checked(allowed, bounds)
-        transitions = _padded(self.transitions)
+        transitions = padded(self.transitions)
         firsts = bounds.searchsorted(
             np.arange(0, bounds[-1] + 1, _SCORES_AT_ONCE // len(transitions) + 1)
         )
@@ -111,7 +112,7 @@ class Lattice(NamedTuple):
 
     def _relative(self) -> Floats:
         """Padded, and less each token's best, so that one huge score drowns no other token's."""
-        return _padded(self.scores - self.scores.max(axis=1, keepdims=True))
+        return padded(self.scores - self.scores.max(axis=1, keepdims=True))
 
     def _viterbi(self) -> tuple[Floats, Integers]:
         bests, path = self._relative(), np.empty(len(self.scores), np.int32)
@@ -144,12 +145,6 @@ def _in_logs(scores: Floats, transitions: Floats) -> tuple[float, Floats]:
         ahead[at] += np.logaddexp.reduce(ahead[at - 1, :, None] + transitions, axis=0)
         behind[-1 - at] = np.logaddexp.reduce(transitions + scores[-at] + behind[-at], axis=1)
     return float(logsumexp(ahead[-1])), softmax(ahead + behind, axis=1)
-
-
-def _padded(scores: Floats) -> Floats:
-    wide = np.zeros((len(scores), padded_width(scores.shape[1])))
-    wide[:, : scores.shape[1]] = scores
-    return wide
 
 
 def _checked(allowed: Any, bounds: Integers) -> list[Any]:

@@ -1,12 +1,11 @@
 """The filling of the sandwich estimate: how the gradient varies between independent units."""
 
-from typing import Any
-
 import numpy as np
 import scipy.sparse
 
 from linsep.arrays import Floats, Integers
 from linsep.losses.likelihood import Likelihood
+from linsep.matrix.layouts.converting import as_dense
 
 
 def gradient_spread(
@@ -31,13 +30,9 @@ def gradient_spread(
         parts = (
             scipy.sparse.csr_array((residuals[:, score], where), shape) @ values for score in scores
         )
-        sums = np.hstack(list(map(_dense, parts)))
+        sums = np.hstack(list(map(as_dense, parts)))
         sums[places[len(codes) :]] += open_sums
         is_done = last_blocks[present] == at
         spread += sums[is_done].T @ sums[is_done]
         open_codes, open_sums = present[~is_done], sums[~is_done]
     return spread
-
-
-def _dense(matrix: Any) -> Floats:
-    return matrix.toarray() if scipy.sparse.issparse(matrix) else matrix

@@ -116,7 +116,7 @@ def rebuild(state: dict[str, Any], array: Callable[[str], Array]) -> Model:
         intercept=checked("intercept", n_scores),
         classes=np.array(values, {"b": "?", "O": "O", "U": "U"}.get(kind) or f"{kind}{size}"),
         class_counts=checked("class_counts", len(values)),
-        source=source and Source(**source),
+        source=source and Source(**source | {"has_sentences": model_kind is Tagger}),
         fit=_fit(state, array),
     )
 

@@ -1,7 +1,7 @@
 """Flat views of data with many columns."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -11,6 +11,7 @@ from linsep.arrays import Floats, Integers
 from linsep.encoding.expansion import ExpandedEncoding, plain_encoding
 from linsep.encoding.features import Features
 from linsep.matrix.blocks.rows import weighted_rows
+from linsep.matrix.layouts.converting import as_dense
 from linsep.matrix.layouts.layout import Layout
 from linsep.matrix.stats.profile import profile_columns
 from linsep.messages import Message
@@ -106,12 +107,8 @@ def own_view(features: Features, layout: Layout, labels: Integers) -> View | Non
     plain = plain_encoding(features.encoding)
     if not 0 < (n_columns := len(plain.features())) <= 2:
         return None
-    points, names = _dense(layout.as_array()[:, :n_columns]), features.names[:n_columns].tolist()
+    points, names = as_dense(layout.as_array()[:, :n_columns]), features.names[:n_columns].tolist()
     expand = features.encoding.expand if isinstance(features.encoding, ExpandedEncoding) else None
     if n_columns == 2:
         return View(points, np.zeros(2), np.eye(2), (names[0], names[1]), expand)
     return View(np.c_[points, labels], np.zeros(1), np.eye(2, 1), (names[0], "Class"), expand)
-
-
-def _dense(values: Any) -> Floats:
-    return values.toarray() if scipy.sparse.issparse(values) else values

@@ -18,15 +18,10 @@ from linsep.cli.options.common import (
     load_classifier,
 )
 from linsep.cli.options.files import FileOptions, RowOptions
-from linsep.cli.scoring import check_report_path, save_report, tested_on
+from linsep.cli.scoring import check_report_path, evaluate_files, save_report
 
 if TYPE_CHECKING:
-    from linsep.evaluation.duplicates import KnownRows
-    from linsep.evaluation.held_out import Tested
     from linsep.evaluation.measures import Evaluation
-    from linsep.io.datasets import Dataset
-    from linsep.io.options import ReadOptions
-    from linsep.model.linear import Classifier
 
 _MOST_CONFUSIONS = 10
 
@@ -111,22 +106,6 @@ def evaluate(
         )
     if report is not None:
         save_report(report, model, [tested], last.name, [last], are_later=True)
-
-
-def evaluate_files(
-    model: "Classifier", data: str | list[str], request: "ReadOptions", training: "KnownRows | None"
-) -> tuple["Tested", "Dataset"]:
-    """Batch by batch, or with no `batch_size` at once. The rows are those of the last batch."""
-    from linsep.io.datasets import read_dataset, read_in_parts
-
-    total = None
-    for part in (
-        read_in_parts(data, request) if request.batch_size else [read_dataset(data, request)]
-    ):
-        tested = tested_on(model, part, training=training)
-        total = tested.result if total is None else total + tested.result
-    reports.say_notes(part)
-    return tested._replace(result=total), part
 
 
 def _tables(result: "Evaluation", tables: dict[str, Any]) -> list[str]:

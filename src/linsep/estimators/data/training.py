@@ -17,6 +17,9 @@ from linsep.estimators.data.leaks import warn_of_numbering
 from linsep.limits import check_model_size
 from linsep.matrix.array_api import is_on_device
 from linsep.matrix.blocks.threads import thread_count
+from linsep.matrix.stats.moments import Moments
+from linsep.matrix.stats.profile import ColumnProfile
+from linsep.messages import listed
 from linsep.model.source import Source, source_of, weights_of
 
 
@@ -26,6 +29,19 @@ def fresh_encoder(encoder: Encoder | None, n_jobs: int | None) -> tuple[Encoder,
     if not isinstance(encoder, Encoder | None):
         raise ValueError(f"encoder must be None or a linsep.Encoder; got {encoder!r}.")
     return Encoder() if encoder is None else unfitted_encoder(encoder), thread_count(n_jobs)
+
+
+def check_squares(encoder: Encoder, moments: Moments, profile: ColumnProfile | None = None) -> None:
+    """A Hessian holds the squares of the values, which must neither overflow nor vanish."""
+    with np.errstate(all="ignore"):
+        is_bad = ~(np.hypot(*moments) < 1e140)
+        if profile is not None:
+            is_bad |= (profile.high > profile.low) & (profile.high - profile.low < 1e-140)
+    if is_bad.any():
+        names = listed(encoder.get_feature_names_out()[is_bad])
+        raise ValueError(
+            f"The values of {names} are too large or too small to square. Rescale them."
+        )
 
 
 def _source_of(y: Any, sample_weight: Any) -> Source | None:

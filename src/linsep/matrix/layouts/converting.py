@@ -174,3 +174,7 @@ def _copy_non_zeros(
             columns[position] = column
             position += np.uint64(source[column] != 0)
             column += np.uint64(1)
+
+
+def as_dense(values: Any) -> Any:
+    return values.toarray() if scipy.sparse.issparse(values) else values
