@@ -7,7 +7,9 @@ import re
 import shlex
 from pathlib import Path
 
+import polars as pl
 import pytest
+from distributed import LocalCluster
 from typer.testing import CliRunner
 
 import linsep
@@ -42,6 +44,26 @@ def test_commands_on_public_data(data, tmp_path, monkeypatch):
         (tmp_path / folder.name).symlink_to(folder)
     monkeypatch.chdir(tmp_path)
     run_commands(text for page in PAGES for text in blocks(page, "sh data"))
+
+
+def test_commands_on_a_cluster(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = linsep.read("sample:iris")
+    Path("data").mkdir()
+    X.with_columns(label=pl.Series(y.tolist())).write_parquet("data/all.parquet")
+    texts = [text for page in PAGES for text in blocks(page, "sh cluster")]
+    with LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        run_commands(re.sub(r"tcp://\S+", cluster.scheduler_address, text) for text in texts)
+    assert linsep.load("model.linsep").score(X, y) > 0.9
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(
+        r"^\.\. auto\w+:: (?:linsep\.)?(\w+)", (ROOT / "docs/api.rst").read_text(), re.M
+    )
+    assert sorted(listed) == sorted(linsep.__all__)
 
 
 @pytest.mark.filterwarnings("ignore:.* runs stopped without converging")

@@ -101,6 +101,14 @@ def test_intervals_over_few_groups_cover():
     assert n_covered > 0.9 * 300
 
 
+def test_a_group_counts_once_over_all_batches():
+    X, y, owners = patients(10, 20)
+    model, names = MaxEnt().fit(X[:100], y[:100]), [f"p{each}" for each in owners]
+    halves = [evaluate(model, X[at::2], y[at::2], groups=names[at::2]) for at in (0, 1)]
+    for name, ends in evaluate(model, X, y, groups=owners).intervals.items():
+        assert (halves[0] + halves[1]).intervals[name] == pytest.approx(ends)
+
+
 def test_repeated_splits_leave_the_interval_as_wide():
     X, y = RNG.normal(size=(100, 3)), np.arange(100) % 2
     once, often = (

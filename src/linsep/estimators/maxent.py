@@ -80,6 +80,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         for iterative scaling on a small problem.
     fit_intercept : bool, default True
     class_weight : dict or "balanced", optional
+        A factor for each label's rows. "balanced" gives all classes the same total weight.
     warm_start : bool, default False
         Start from the last fit, if it had the same classes and number of features.
     verbose : bool, default False
@@ -87,6 +88,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
     random_state : int, optional
         Draws the folds of "cv". Unset, they are the same each time.
     encoder : Encoder, optional
+        How X becomes features, where the defaults do not suit.
     n_jobs : int, optional
         Threads; by default, all cores.
 
@@ -94,8 +96,13 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
     ----------
     coef_ : array of shape (1, n_features) for two classes, else (n_classes, n_features)
     intercept_ : array of shape (1,) or (n_classes,)
-    classes_, feature_names_, feature_mean_, feature_std_, encoder_
+    classes_ : array
+        The sorted labels.
+    feature_names_, feature_mean_, feature_std_ : arrays of shape (n_features,)
+    encoder_ : Encoder
+        The fitted one.
     alpha_, objective_ : float
+        The penalty that was used, and the value that was reached.
     n_weights_ : int
         The size of `coef_`, or with `pairs="observed"` the number of those pairs.
     n_iter_ : int
@@ -105,7 +112,7 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         Whether `gap_ <= tol`.
     history_ : dict of arrays, also as attributes
         `objective` and `seconds` after each iteration.
-    cv_curve_ : likewise
+    cv_curve_ : dict of arrays, also as attributes
         With "cv": each `alpha` tried, its held-out `log_loss`, and the `std_error` of that.
 
     Examples
@@ -273,7 +280,8 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         ----------
         errors : {"auto", "classic", "robust"}, default "auto"
             "robust" is the sandwich estimate. "auto" is classic where weights are whole numbers,
-            which count rows, and robust under any other sample weights or a `class_weight`.
+            which count rows, and robust under any other sample weights or a `class_weight`. For a
+            survey's weights that are whole numbers, ask for "robust".
         groups : array of shape (n_rows,), optional
             Clusters, such as customers, whose rows are not independent.
         level : float, default 0.95

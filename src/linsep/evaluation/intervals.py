@@ -4,12 +4,15 @@ They cover the luck of the test rows, and not that of the training rows.
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from linsep.arrays import Array, Floats
+from linsep.arrays import Array, Floats, Integers
+from linsep.schema.cells import Cells
 from linsep.splits import RowFacts
 
 Interval = tuple[float, float]
@@ -17,14 +20,16 @@ _Z = 1.959963984540054
 _WEIGHT, _RIGHT, _KNOWN, _LOSS = range(4)
 
 
-class Spread(NamedTuple):
+@dataclass(frozen=True)
+class Spread:
     """Each independent unit has a weight, the part of it that is right, the part with a known
     label, and a loss. A unit is a group, or else a row. A weight that is a count makes so many.
     """
 
     sums: Floats
-    products: Floats
-    n_groups: float = math.inf  # infinite where the units are rows
+    of_rows: Floats  # the products of those four, over the units that are rows
+    # The others' own sums, with their names if another batch can have more of their rows.
+    groups: tuple[tuple[list[Any] | None, Floats], ...] = ()
 
     @classmethod
     def of(cls, is_right: Array, losses: Floats | None, facts: RowFacts) -> "Spread":
@@ -32,20 +37,38 @@ class Spread(NamedTuple):
         losses = np.full(len(is_right), np.nan) if losses is None else losses
         is_known, weights = np.isfinite(losses), facts.weights
         units = np.array([np.ones(len(losses)), is_right, is_known, np.where(is_known, losses, 0)])
-        weighted, n_groups = units if weights is None else units * weights, math.inf
+        weighted = units if weights is None else units * weights
         if facts.groups is not None:
-            units = weighted = np.array([np.bincount(facts.groups, each) for each in weighted])
-            n_groups = float(np.count_nonzero(units[_WEIGHT]))
-        elif weights is not None and (weights % 1).any():
-            units = weighted
-        return cls(weighted.sum(axis=1), weighted @ units.T, n_groups)
+            by_group = _sums_by(facts.groups, weighted)
+            return cls(weighted.sum(axis=1), np.zeros((4, 4)), ((None, by_group),))
+        are_counts = weights is None or not (weights % 1).any()
+        return cls(weighted.sum(axis=1), weighted @ (units if are_counts else weighted).T)
+
+    def named(self, names: list[Any]) -> "Spread":
+        """For the groups of one batch."""
+        return replace(self, groups=tuple((names[: own.shape[1]], own) for _, own in self.groups))
 
     def joined(self, other: "Spread") -> "Spread":
-        return Spread(*(a + b for a, b in zip(self, other, strict=True)))  # type: ignore[operator]
+        return Spread(
+            self.sums + other.sums, self.of_rows + other.of_rows, self.groups + other.groups
+        )
 
     def repeated(self, count: float) -> "Spread":
-        """Where each unit was counted so many times."""
-        return Spread(self.sums, self.products * count, self.n_groups / count)
+        """Where each row was counted so many times. Named groups know that by themselves."""
+        anonymous = tuple((names, own if names else own * count**0.5) for names, own in self.groups)
+        return Spread(self.sums, self.of_rows * count, anonymous)
+
+    @cached_property
+    def products(self) -> Floats:
+        return self.of_rows + self._by_group @ self._by_group.T
+
+    @cached_property
+    def _by_group(self) -> Floats:
+        pieces = [np.zeros((4, 0)), *(own for names, own in self.groups if not names)]
+        if named := [each for each in self.groups if each[0]]:
+            codes = Cells.of([name for names, _ in named for name in names or ()]).codes
+            pieces.append(_sums_by(codes, np.hstack([own for _, own in named])))
+        return np.hstack(pieces)
 
     @property
     def counted_rows(self) -> float:
@@ -65,9 +88,9 @@ class Spread(NamedTuple):
     @property
     def _doubt(self) -> float:
         """Student's factor on a standard error."""
-        if self.n_groups == math.inf:
+        if self.of_rows.any():
             return 1.0
-        freedom = max(self.n_groups - 1, 1)
+        freedom = max(int(np.count_nonzero(self._by_group[_WEIGHT])) - 1, 1)
         return float(stdtrit(freedom, 0.975)) / _Z * math.sqrt(1 + 1 / freedom)
 
     def of_accuracy(self) -> Interval:
@@ -100,3 +123,7 @@ class Spread(NamedTuple):
         factors = np.zeros(len(self.sums))
         factors[part], factors[whole] = 1, -self.sums[part] / self.sums[whole]
         return max(float(factors @ self.products @ factors), 0.0) / float(self.sums[whole]) ** 2
+
+
+def _sums_by(codes: Integers, values: Floats) -> Floats:
+    return np.array([np.bincount(codes, each) for each in values], np.float64)

@@ -3,8 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from linsep import progress
+from linsep.arrays import Floats
 from linsep.encoding.from_dask import from_dask, in_memory, is_dask
+from linsep.encoding.from_device import in_main_memory
 from linsep.encoding.inputs import materialised
 from linsep.encoding.parts import Parts
 from linsep.estimators.choice import choice_counts, choice_sets
@@ -23,6 +27,7 @@ from linsep.model.linear import Classifier, HasModel, labeller_of, past_pipeline
 from linsep.model.multilabel import MultiLabel
 from linsep.model.source import weights_of
 from linsep.model.tagger import Tagger
+from linsep.splits import RowFacts
 
 
 def evaluate(
@@ -94,12 +99,24 @@ def _evaluate(
 ) -> Any:
     if isinstance(model, Tagger):
         X, y = with_labels(X, y)
-        tagged = TaggingEvaluation.of_sentences(model, X, y, row_facts(len(y), None, groups).groups)
-        return tagged if training is None else replace(tagged, **training.count_in(X))
-    scores = model.scores(encoded := model.encode_anywhere(X))
-    facts = row_facts(len(scores), weights, groups)
-    result: Any
+        facts = row_facts(len(y), None, groups)
+        result: Any = TaggingEvaluation.of_sentences(model, X, y, facts.groups)
+    else:
+        scores = model.scores(encoded := model.encode_anywhere(X))
+        facts = row_facts(len(scores), weights, groups)
+        result = _of_scores(model, scores, y, facts, encoded.n_unseen, keep_scores)
+    if isinstance(model, Chooser):  # each of whose groups is whole, and one unit
+        return result
+    if facts.groups is not None:
+        firsts = np.unique(facts.groups, return_index=True)[1]
+        given = groups if isinstance(groups, list) else np.ravel(in_main_memory(groups)).tolist()
+        result = replace(result, spread=result.spread.named([given[at] for at in firsts.tolist()]))
+    return result if training is None else replace(result, **training.count_in(X))
 
+
+def _of_scores(
+    model: Classifier, scores: Floats, y: Any, facts: RowFacts, n_unseen: int, keep_scores: bool
+) -> Any:
     def checked(count: int) -> None:
         if count != len(scores):
             raise ValueError(f"X has {len(scores):,} rows, but y has {count:,} labels.")
@@ -107,14 +124,10 @@ def _evaluate(
     if isinstance(model, Chooser):
         checked(len(counts := choice_counts(y)))
         counts = counts * (1 if facts.weights is None else facts.weights)
-        facts = facts._replace(groups=choice_sets(groups, len(scores)))
-        return ChoiceEvaluation.of_groups(model, scores, counts, facts, encoded.n_unseen)
+        facts = facts._replace(groups=choice_sets(facts.groups, len(scores)))
+        return ChoiceEvaluation.of_groups(model, scores, counts, facts, n_unseen)
     if isinstance(model, MultiLabel):
         checked(len((sets := label_sets(y, model.classes, model.form)).has_label))
-        result = MultiLabelEvaluation.of(model, sets, scores, facts, encoded.n_unseen)
-    else:
-        checked(len(true := places_among(model.classes, y)))
-        result = replace(
-            Evaluation.of(model, true, scores, facts, keep_scores), unseen_features=encoded.n_unseen
-        )
-    return result if training is None else replace(result, **training.count_in(X))
+        return MultiLabelEvaluation.of(model, sets, scores, facts, n_unseen)
+    checked(len(true := places_among(model.classes, y)))
+    return replace(Evaluation.of(model, true, scores, facts, keep_scores), unseen_features=n_unseen)

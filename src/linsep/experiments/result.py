@@ -27,7 +27,8 @@ class Trials:
     converged : array of shape (runs,)
     capped : array of shape (runs,)
         The runs that a cap stopped short. The pocket's cap is its normal end and does not count.
-    coef, intercept : arrays of shape (runs, *coef_.shape) and (runs, *intercept_.shape)
+    coef, intercept : arrays
+        Each run's `coef_` and `intercept_`, along a first axis.
     seeds : array of shape (runs,)
         A fit with `random_state=seeds[i]` replays run `i`.
     curves : dict of arrays, or None

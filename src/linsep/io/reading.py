@@ -45,7 +45,7 @@ def read(
     ----------
     path : str or list of them
         A file, which may be compressed; "-" for standard input; or a sample, such as "sample:iris".
-        Several files, a pattern such as "logs/*.csv", or a folder, are read as one.
+        Several files, a pattern such as `logs/*.csv`, or a folder, are read as one.
     label : str, optional
         A column's name, "first" or "last". By default, the one called label, class, target or y,
         else the last.

@@ -56,8 +56,8 @@ def evaluate(
         classifier_of(model)
     source = replace(model.source or Template.of(model).source, **given(rows_options))
     model, training = replace(model, source=source) if given(rows_options) else model, None
-    # A group's rows, and those of a report, must be seen together.
-    is_whole = report is not None or source.group is not None
+    # A choice's rows, and those of a report, must be seen together.
+    is_whole = report is not None or isinstance(model, Chooser)
     keep = tuple(given(rows_options).values())
     request = (
         files.request_like(model, keep=keep)
