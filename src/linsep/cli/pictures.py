@@ -124,7 +124,7 @@ def save_training(
             axes["confusion"].set_title(f"{part}: {axes['confusion'].get_title()}")
         return
     layout: Any = [["history", "boundary"], ["weights", "confusion"]], (14, 10), [1, 1]
-    if len(model.classes_) > _FEW_CLASSES:
+    if len(model.classes_) + max(len(str(each)) for each in model.classes_) // 2 > _FEW_CLASSES:
         layout = [["history", "weights"], ["boundary"] * 2, ["confusion"] * 2], (14, 24), [2, 3, 5]
     with _figure(path, *layout[:2], height_ratios=layout[2]) as axes:
         if hasattr(model, "cv_curve_"):

@@ -33,7 +33,7 @@ class Trials:
         A fit with `random_state=seeds[i]` replays run `i`.
     curves : dict of arrays, or None
         With `curves=True`: the mean `train_error`, `test_error`, `last_train_error` and
-        `last_test_error` after each `update`, or after a few hundred that are evenly spaced.
+        `last_test_error` after each `update`, or after a few hundred of them.
 
     Examples
     --------

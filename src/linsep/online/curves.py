@@ -11,7 +11,9 @@ _MOST_POINTS = 500
 
 
 def spaced_updates(count: int) -> Integers:
-    return np.unique(np.linspace(0, count, _MOST_POINTS + 1).round().astype(np.int64))
+    """Evenly, and closer at first, where the errors change most."""
+    both = np.linspace(0, count, _MOST_POINTS + 1), np.geomspace(1, count + 1, 50) - 1
+    return np.unique(np.concatenate(both).round().astype(np.int64))
 
 
 def error_curves(

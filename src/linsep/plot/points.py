@@ -142,4 +142,4 @@ def _draw_own_distances(ax: Axes, model: Classifier, scores: Floats, labels: Int
         **style.as_text(),
     )
     ax.set(xlim=(-0.7, len(names) - 0.3), xlabel="True class")
-    ax.set_ylabel("Distance from the nearest boundary (below 0 is wrong)")
+    ax.set_ylabel("Distance from the boundary\n(below 0 is wrong)")
