@@ -140,3 +140,13 @@ def test_a_rounded_copy_of_a_column_is_redundant(base, dtype):
         for own in (X, X[:, :2])
     )
     assert whole == pytest.approx(plain, abs=1e-4)
+
+
+def test_small_differences_between_large_values_count():
+    rng, groups = np.random.default_rng(0), np.arange(900) // 3
+    waits = 128.0 * rng.integers(4, size=(900, 1))
+    y = np.eye(3)[(rng.gumbel(size=900) - waits[:, 0] / 200).reshape(300, 3).argmax(axis=1)].ravel()
+    near, far = (
+        MaxEntChoice(alpha=0).fit(X, y, groups) for X in (waits, (waits + 2**30).astype(np.float32))
+    )
+    assert far.objective_ == pytest.approx(near.objective_)

@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.model_selection import GroupShuffleSplit, RepeatedStratifiedKFold, StratifiedKFold
+from sklearn.model_selection import (
+    GroupKFold,
+    GroupShuffleSplit,
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+)
 
 from linsep import CRF, MaxEnt, MaxEntChoice, evaluate, evaluate_held_out, load, read
 
@@ -126,6 +131,14 @@ def test_groups_split_alike_in_any_container(cv):
         for each in (groups, groups.tolist(), pl.Series(groups), pd.Series(groups * 1.0))
     }
     assert len(losses) == 1
+
+
+def test_a_splitter_takes_any_groups():
+    groups = [("ward", at % 7) if at % 2 else at % 5 for at in range(400)]
+    result = evaluate_held_out(
+        MaxEnt(), SORTED[["f"]], SORTED.label, cv=GroupKFold(3), groups=groups
+    )
+    assert result.rows == 400
 
 
 def test_the_baseline_follows_the_weights(tmp_path):

@@ -43,6 +43,9 @@ def test_identifiers(name, values):
     ("name", "values", "role"),
     [
         ("Reynolds number", RNG.permutation(5000)[:300] + 300, "number"),
+        ("claim_num", RNG.integers(30, size=300), "number"),
+        ("household_member_num", RNG.integers(1, 10, 300), "number"),
+        ("Index", RNG.permutation(90000)[:300], "number"),
         ("price index", 100 + THINNED, "number"),
         ("X", RNG.permutation(9000)[:300], "number"),
         ("income", np.sort(RNG.permutation(10**5)[:300]), "number"),

@@ -243,8 +243,11 @@ class MaxEnt(LinearClassifier, LikelihoodEstimator):
         check_threshold(self.threshold, len(training.classes))
         # A class without rows has probability 0 at the optimum, so the solver never sees it.
         weights = self._class_weights(training)
-        if classes is None:
-            require_two_classes(training.classes[weights.present])
+        if classes is None and weights.present.sum() < 2:
+            only = listed(training.classes[weights.present])
+            raise ValueError(
+                f"Only one class, {only}, has any weight, so there is nothing to tell apart."
+            )
         return training, weights, self._problem(training, weights)
 
     def predict_proba(self, X: Any) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from linsep.arrays import Floats, Integers
 from linsep.encoding.base import Encoded
 from linsep.encoding.features import Features
+from linsep.matrix.blocks.rows import spread_rows
 from linsep.messages import Message
 
 _ROWS_TO_JUDGE = 16
@@ -36,7 +37,8 @@ class Ranges(NamedTuple):
     def notes(self, encoded: Encoded) -> list[Message]:
         if not self.names or encoded.layout.shape[0] < _ROWS_TO_JUDGE or encoded.columns:
             return []
-        head = encoded.layout.section(0, _ROWS_TO_JUDGE).as_array()[:, self.places]
-        is_far = (abs(head - self.mean) > self.reach).mean(axis=0) > 0.5
+        rows = spread_rows(encoded.layout.shape[0], _ROWS_TO_JUDGE).astype(np.uint32)
+        values = encoded.layout.subset(rows).as_array()[:, self.places]
+        is_far = (abs(values - self.mean) > self.reach).mean(axis=0) > 0.5
         template = "Column {!r} lies far outside its training values. Is it in another unit?"
         return [Message(template, self.names[at]) for at in np.flatnonzero(is_far)[:3]]

@@ -22,11 +22,14 @@ FIRST_ROWS = 256  # enough for `may_be_numbering`
 _PEOPLE = "user|customer|client|patient|subject|subj|participant|respondent|person|member|employee"
 _PEOPLE += "|student"
 _THINGS = "account|order|session|item|product|movie|invoice|ticket|case|record|serial|phone|row"
-_THINGS += "|policy|passenger|sample|transaction|application|loan|claim"
 _NUMBER = "id|no|nr|num|number|key|code|ref"
 _PERSON = re.compile(rf"(.* )?({_PEOPLE}) ?({_NUMBER}|name)|(id )?({_PEOPLE})")
 _ID = re.compile(rf"(.* )?(u|gu|uu)?id|(.* )?({_THINGS}) ?({_NUMBER})|id ({_THINGS})")
-_UNIQUE_ID = re.compile(r"id .*|unnamed [\d ]+|level 0|rownames|column 1|index level \d|")  # or "#"
+_IN_STUDY = re.compile(rf"(.* )?({_PEOPLE}) ?id|patient|subject|subj|participant|respondent")
+_UNIQUE_ID = re.compile(  # "#" has no words
+    r"id .*|unnamed [\d ]+|level 0|rownames|column 1|index level \d|"
+    r"|(policy|passenger|sample|transaction|application|loan|claim) ?(id|no|nr|number)"
+)
 _COUNTER = re.compile(r"n|s? ?no|nr|idx|index|key|obs|row|serial")
 _TELLING = re.compile("|".join(each.pattern for each in (_PERSON, _ID, _UNIQUE_ID, _COUNTER)))
 # These can run as evenly as a counter does.
@@ -35,7 +38,7 @@ _QUANTITY = re.compile(
     r"|amount|income|score|size|dose|rank|level|value|length|width|height|weight|mass|depth|distance"
     r"|angle|speed|rpm|temp|temperature|pressure|voltage|frequency|percent)s?( .*)?"
 )
-_PATH = re.compile(r"[^/\\]{0,40}([/\\][^/\\]{1,80})+\.[a-z]\w{1,3}", re.I)
+_PATH = re.compile(r"\.{0,2}[^./\\]{0,40}([/\\][^./\\]{1,80})+\.[a-z]\w{1,3}", re.I)  # not a URL
 _FORM = re.compile(r"\S+@\S+\.\w+|[0-9a-f-]{16,}|[a-z]{1,8}[-_]?\d{3,}", re.I)
 
 
@@ -86,13 +89,15 @@ def is_identifier(name: Hashable, summary: Summary, is_number: bool, is_key: boo
     # With more rows for each value than there are values, it is a category that can be learnt.
     is_spread = is_many and n_distinct**2 >= n_rows
     is_coded = is_number or _are_codes(sample)
-    if _PERSON.fullmatch(words) and (is_coded or words != "subject"):
-        return is_unique or n_distinct >= (_SMALL_STUDY if is_coded else MANY)
+    if _PERSON.fullmatch(words) and (is_coded or words not in ("subject", "subject name")):
+        return is_unique or n_distinct >= (
+            _SMALL_STUDY if is_coded and _IN_STUDY.fullmatch(words) else MANY
+        )
     if (_ID.fullmatch(words) and (is_unique or is_spread)) or (
         _UNIQUE_ID.fullmatch(words) and is_unique
     ):
         return True
-    is_index = bool(_UNIQUE_ID.fullmatch(words)) or words in ("index", "idx")
+    is_index = bool(_UNIQUE_ID.fullmatch(words)) or name in ("index", "idx")
     is_named_counter = is_index or bool(_COUNTER.fullmatch(words)) or name == "X"
     if is_number:
         # Sampling thins an index, or repeats it.

@@ -64,10 +64,10 @@ def _sign(before: str, after: str) -> int | None:
 
 def seem_grouped(cells: Iterable[Any]) -> bool:
     """As 955 and 2.581 do. Decimals would all have three digits, or now and then fewer."""
-    digits = [re.sub(r"[^\d.,]", "", each) for each in cells if isinstance(each, str)]
+    digits = {re.sub(r"[^\d.,]", "", each) for each in cells if isinstance(each, str)}
     if not all(map(_IN_THOUSANDS.fullmatch, filter(None, digits))):
         return False
-    return min(sum(len(each) == 3 for each in digits), sum("." in each for each in digits)) >= 3
+    return min(sum(len(each) == 3 for each in digits), sum("." in each for each in digits)) >= 5
 
 
 def exact_number(text: str) -> int | float | None:

@@ -31,6 +31,13 @@ def test_several_labels_a_row_are_not_tags(write):
     ] == dict.fromkeys(X[1], 1)
 
 
+def test_long_lines_and_other_lists(write):
+    row = {"tokens": X[0] * 80, "labels": Y[0] * 80, "attention_mask": [1] * 320}
+    assert read(write(lines([row] * 3)))[1][0] == row["labels"]
+    rows = [{"tokens": X[0], "pos": Y[0], "label": each} for each in "aba"]
+    assert read(write(lines(rows)))[1].tolist() == ["a", "b", "a"]
+
+
 def test_a_tag_too_few(write):
     rows = [{"tokens": X[0], "tags": Y[0]}, {"tokens": X[0], "tags": Y[1]}]
     with pytest.raises(ValueError, match="line 2: 'tags' must list a tag for each token"):

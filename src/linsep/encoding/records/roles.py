@@ -52,12 +52,19 @@ def late_texts(
 ) -> dict[Hashable, Column]:
     """The keys that have turned out to hold text. A first batch can be too small to show that."""
     strings = (each for each in new if len(each) == 2 and isinstance(each[1], str))
-    keys = {key for key, text in strings if " " in str(text) and not schema[key].is_verbatim}
+    keys = {
+        key
+        for key, text in strings
+        if str(text).count(" ") >= PROSE_WORDS and not schema[key].is_verbatim
+    }
     values: dict[Hashable, list[Any]] = defaultdict(list)
     for key, *rest in features if keys and not options.is_all_categorical else ():
         if key in keys:
             values[key] += rest
-    columns = (decide(key, Summary.of(Cells.of(own)), is_key=True) for key, own in values.items())
+    columns = (
+        decide(key, Summary.of(Cells.of(own[-FIRST_ROWS:])), is_key=True)
+        for key, own in values.items()
+    )
     return {each.name: each for each in columns if each.role == "text"}
 
 

@@ -103,8 +103,8 @@ class CategoryColumn:
     column: Column
     binarize: float | None
     categories: list[Hashable]
-    # Each spelling of a gap is a category, as NA can be a region. But a library can turn one into
-    # another, so those that training lacked count as the commonest. This holds that, if any.
+    # Each spelling of a gap is a category, as NA can be a region. But libraries turn them into
+    # nulls, and back. So an unseen null counts as the commonest, which this holds if there is one.
     gaps: Sequence[Hashable] = ()
 
     @classmethod
@@ -171,7 +171,8 @@ class CategoryColumn:
             place = self._places.get(float(meaning))
             if place is not None and _is_rounded(self.categories[place]):
                 return place
-        other = self._places[self.gaps[0]] if self.gaps and is_blank(value) else -1
+        is_gap = self.gaps and is_blank(value) and None in (value, self.gaps[0])
+        other = self._places[self.gaps[0]] if is_gap else -1
         return self._places_by_meaning.get(meaning, other)
 
     @cached_property

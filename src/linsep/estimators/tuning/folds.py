@@ -1,7 +1,7 @@
 """The rows of the folds within a fit."""
 
 from collections.abc import Callable, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -50,14 +50,21 @@ def given_splits(folds: Any, y: Any, groups: Any) -> list[Split]:
     )
     if needs_groups and groups is None:
         raise ValueError("This splitter needs groups. Give them as groups=.")
-    pairs = (
-        folds.split(y, y, groups if groups is None else np.asarray(groups))
-        if hasattr(folds, "split")
-        else folds
-    )
+    pairs = folds.split(y, y, _shown(groups)) if hasattr(folds, "split") else folds
     if not (splits := [(_row_numbers(kept), _row_numbers(held)) for kept, held in pairs]):
         raise ValueError("folds gives no splits.")
     return splits
+
+
+def _shown(groups: Any) -> Any:
+    """A splitter gets the groups' own values, in a form that NumPy can sort."""
+    if groups is None:
+        return None
+    values = np.fromiter(groups, object) if isinstance(groups, list) else np.ravel(groups)
+    if values.dtype.kind == "O":
+        is_numbers = all(isinstance(each, Real) for each in values)
+        return np.array([each if is_numbers else str(each) for each in values])
+    return values
 
 
 def _with_two_classes(

@@ -18,9 +18,12 @@ from linsep.schema.numerals import parse_numeral
 _SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
 # A document's start, a header, or a comment. But # can be a word.
 _REMARK = re.compile(
-    r"-DOCSTART-|#\s*[\w.]+ = |(?i:word|token)s?\s(.*\s)?(?i:tag|label|ner|pos|chunk)s?\s*$"
-    r"|(?i:form)s?\s(.*\s)?([Tt]ag|[Ll]abel|ner|pos|chunk)s?\s*$"
+    r"-DOCSTART-|#\s*[\w.]+ = "
+    r"|(?i:word|token|form)s?\s(.*\s)?([Tt]ag|[Ll]abel|ner|pos|chunk)s?\s*$"
 )
+_HEADER = re.compile(
+    r"(word|token|form)s?\s(.*\s)?(tag|label|ner|pos|chunk)s?\s*", re.I
+)  # at the top
 _PROSE = re.compile(r"#\s+\S+(\s+\S+){4}")
 _CELL = re.compile(r'".*"|.+[,;].*|\|')
 _WORD, _LABEL, _UNUSED = "word", "label", ""
@@ -50,9 +53,12 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
     columns = None
     if earlier := options.earlier:
         columns = earlier.columns if earlier.format == "conll" else [_WORD, _LABEL]
-    head = [list(map(_fields, each)) for each in first_sentences(file, _is_remark)]
-    n_fields = _usual_length(head) if head else 0
-    for sentences in sentence_batches(file, options, partial(_is_remark, n_fields=n_fields)):
+    head = first_sentences(file, _is_remark)
+    n_fields = _usual_length([list(map(_fields, each)) for each in head]) if head else 0
+    header = head[0][0] if head and _HEADER.fullmatch(head[0][0]) else None
+    for sentences in sentence_batches(
+        file, options, partial(_is_remark, n_fields=n_fields, header=header)
+    ):
         rows = [list(map(_fields, each.tokens)) for each in sentences]
         n_fields = n_fields or _usual_length(rows)
         _check_lengths(rows, sentences, n_fields, file)
@@ -85,7 +91,9 @@ def _fields(line: str) -> list[str]:
     return line.split() if line.isascii() else [each for each in line.split(" ") if each]
 
 
-def _is_remark(line: str, n_fields: int = 0) -> bool:
+def _is_remark(line: str, n_fields: int = 0, header: str | None = None) -> bool:
+    if line == header:
+        return True
     return bool(
         _REMARK.match(line)
         or (line[0] == "#" and _PROSE.match(line) and len(_fields(line)) != n_fields)

@@ -1,29 +1,36 @@
 """JSON Lines of sentences, each an object with a list of words and an equally long one of tags."""
 
 import json
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Any
 
 from linsep.io.batch import Batch
 from linsep.io.formats.jsonl import parse_object
 from linsep.io.options import ReadOptions
+from linsep.io.tables.heading import default_label
 from linsep.io.text.sentence_lines import Sentence, batch_of
 from linsep.io.text.streams import InputFile
 from linsep.messages import listed
 from linsep.model.source import Source
 
 _WORD_KEYS = "tokens", "words"
+_TAGS = re.compile("tag|label|ner", re.IGNORECASE)
 
 
 def recognises(file: InputFile) -> bool:
     """Where rows have several labels, those are not as many as the tokens."""
+    if not file.head.lstrip(BOM_UTF8 + b" \t\r\n").startswith(b"{"):
+        return False
+    lines = list(filter(bytes.strip, file.head.splitlines()))
     try:
-        objects = [json.loads(line) for line in file.first_lines[:-1] or file.first_lines]
+        objects = list(map(json.loads, lines[:-1][:20] or lines))  # the last may be cut off
     except (ValueError, RecursionError):
         return False
-    if not objects or not all(
-        isinstance(each, dict) and _words(each) is not None for each in objects
-    ):
+    if not all(isinstance(each, dict) and _words(each) is not None for each in objects):
+        return False
+    if (key := default_label(objects[0])) is not None and key not in _tag_keys(objects[0]):
         return False
     is_long = any(len(_words(each)) > 2 for each in objects)
     return is_long and bool(set.intersection(*(set(_tag_keys(each)) for each in objects)))
@@ -42,7 +49,9 @@ def read(file: InputFile, options: ReadOptions) -> Iterator[Batch]:
                 file.remarks.skip("empty", 1)
                 continue
             keys = _tag_keys(own)
-            label = label or next(reversed(keys), None)
+            label = label or max(
+                reversed(keys), key=lambda key: bool(_TAGS.search(key)), default=None
+            )
             if label in keys:
                 y.append(list(map(str, own[label])))
             elif options.needs_labels:

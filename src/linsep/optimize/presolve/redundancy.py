@@ -127,6 +127,9 @@ class _Search:
                 self._refit(vectors[:, at], redundant[at], noise)
             misfits[doubtful] = self._misfits(vectors[:, doubtful], noise)[0]
         is_true = misfits <= 1
+        if self._minuends is not None:  # a column's own differences are exact, however small
+            is_lone = (np.count_nonzero(vectors[:-1], axis=0) == 1) & (lengths > 0)
+            is_true, is_unseen = is_true & ~is_lone, is_unseen & ~is_lone
         drowned = columns[vectors[:-1, is_unseen & ~is_true].any(axis=1)]
         return Redundancy(self._rows, vectors[:, is_true], columns[redundant[is_true]], drowned)
 
