@@ -47,11 +47,10 @@ def started(schedule: Schedule, rule: Rule, n_features: int, coef: Any, intercep
     }
     for name, (given, target) in targets.items():
         values = np.asarray(0 if given is None else given, np.float64)
-        if (
-            values.squeeze().shape not in ((), target.squeeze().shape)
-            or not np.isfinite(values).all()
-        ):
-            raise bad_value(name, f"finite, and one number or of the shape {target.shape}", given)
+        if values.squeeze().shape not in ((), target.squeeze().shape):
+            raise bad_value(name, f"one number or of the shape {target.shape}", given)
+        for value in values[~np.isfinite(values)][:1].tolist():
+            raise bad_value(name, "finite", value)
         target[...] = values.reshape(target.shape) if values.size == target.size else values
     if start[-1].any() and not rule.bias:
         raise ValueError(
