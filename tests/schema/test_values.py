@@ -49,3 +49,9 @@ def test_a_gap_among_categories_is_found_in_any_spelling(tmp_path, trained, late
 def test_quotes_that_swallow_rows_are_named(write):
     with pytest.warns(UserWarning, match="line 3: a quoted cell takes in lines"):
         read(write(table(["x", '"so it goes', "y", 'a screen of 15"', "z", "x"], ",")))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_cell_of_several_lines_is_no_cause_for_a_warning(write):
+    X, _ = read(write('address,label\n"1 Elm St\nLeeds, UK",a\n"2 Oak St\nYork, UK",b\n'))
+    assert X["address"].to_list() == ["1 Elm St\nLeeds, UK", "2 Oak St\nYork, UK"]

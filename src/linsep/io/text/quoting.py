@@ -19,6 +19,9 @@ from linsep.io.text.streams import Block, InputFile
 from linsep.io.text.survey import Survey, survey
 from linsep.limits import LONGEST_LINE
 
+# Up to the first pair of quotes with a line break between them, and on to the end of that line.
+_RUNNING_ON = re.compile(rb'(?:[^"]*+"[^"\n]*+")*+[^"]*+("[^"]*+")[^\n]*+')
+
 
 @dataclass(frozen=True)
 class Text:
@@ -70,13 +73,12 @@ class Text:
             return None
         if not 0 < self.survey.n_quoted_separators == self.survey.n_quoted_newlines * (width - 1):
             return None
-        newlines = self.places("\n")
-        lines = np.flatnonzero(~np.isin(newlines, self.unquoted(newlines)))
-        counts = np.bincount(
-            newlines.searchsorted(self.places(self.separator)), None, lines[-1] + 2
-        )
-        are_rows = (counts[np.append(lines, lines + 1)] == width - 1).all()
-        return self.first + int(lines[0]) if are_rows else None
+        if not (found := _RUNNING_ON.match(self.data)):
+            return None
+        start, end = self.data.rfind(b"\n", 0, found.start(1)) + 1, found.end()
+        lines = self.data[start:end].split(b"\n")
+        are_rows = all(line.count(self.separator.encode()) == width - 1 for line in lines)
+        return self.first + self.data[:start].count(b"\n") if are_rows else None
 
     def has_quoted_cell(self) -> bool:
         edges = re.escape(self.separator) + r"\n" + r"\t" * (self.separator == WHITESPACE)
