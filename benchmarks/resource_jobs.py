@@ -57,9 +57,7 @@ def memory():
         X, y = load()
         own = peak_megabytes(MaxEnt().fit(X, y).fit, X, y)
         # Python can trace only scikit-learn's memory, which peaks within the first iterations.
-        peer = (
-            settings[name]["peer"] if settings[name]["peer"] in peers.SOLVERS else "newton-cholesky"
-        )
+        peer = settings[name]["peer"] if settings[name]["peer"] in peers.SOLVERS else "newton-cg"
         theirs = peak_megabytes(LogisticRegression(solver=peer, max_iter=3, tol=0).fit, X, y)
         yield f"Memory beyond the input: {name}", f"{own}; {peer} {theirs}"
 
