@@ -161,7 +161,7 @@ class LabelPath:
     def _finished(self, alpha: float, may_be_done: bool, label: int) -> Solution:
         instance, start = Instance(self._problem_of(label), alpha, self._tol), self._starts[label]
         if may_be_done and start is not None:
-            objective, gap = certify(instance, start, may_tighten=False)
+            objective, gap = certify(instance, start, allowance=0)
             if gap <= self._tol:
                 return Solution(start, objective, gap, [], [])
         return minimise(instance, self._solver, start, self._max_iter)

@@ -48,7 +48,7 @@ def _iterate(
     may_be_separated = not instance.is_penalised
     for iterate in solver.iterates(instance, start):
         if iterate.is_tentative:
-            if (tried := _certified(instance, iterate, history)).gap <= tol:
+            if (tried := _certified(instance, iterate, history, 0)).gap <= tol:
                 history.record(iterate._replace(value=tried.objective))
                 return tried
             continue
@@ -57,7 +57,7 @@ def _iterate(
         if n_iter == history.max_iter:
             break
         if tol and iterate.is_near and (n_iter >= due or iterate.value <= low_enough):
-            solution = _certified(instance, iterate, history)
+            solution = _certified(instance, iterate, history, iterate.allowance)
             if solution.gap <= tol:
                 return solution
             if may_be_separated and solution.gap == math.inf:
@@ -69,7 +69,7 @@ def _iterate(
             due, low_enough = n_iter * 5 // 4, iterate.value * (1 - solution.gap + tol / 2)
     while not tol and len(history.objectives) < history.max_iter:
         history.record(last)  # no step can lower the objective
-    solution = solution or _certified(instance, last, history)
+    solution = solution or _certified(instance, last, history, math.inf)
     if solution.gap <= tol or not tol:
         return solution
     is_capped = len(history.objectives) == history.max_iter
@@ -79,10 +79,12 @@ def _iterate(
     return replace(solution, obstacle=find_obstacle(instance.problem, is_capped))
 
 
-def _certified(instance: Instance, iterate: Iterate, history: "_History") -> Solution:
+def _certified(
+    instance: Instance, iterate: Iterate, history: "_History", allowance: float
+) -> Solution:
     weights, objective, gap = iterate.weights(), iterate.value, math.inf
     if instance.is_penalised or not len(instance.problem.one_sided_features):
-        objective, gap = certify(instance, weights, may_tighten=not iterate.is_tentative)
+        objective, gap = certify(instance, weights, allowance)
     return Solution(weights, objective, gap, history.objectives, history.seconds)
 
 

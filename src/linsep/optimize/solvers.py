@@ -1,6 +1,7 @@
 """What a solver supplies, and the solvers by name."""
 
 import importlib
+import math
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,6 +27,7 @@ class Iterate(NamedTuple):
     remaining: float  # a guess at the distance from the minimum
     is_near: bool  # a guess that more steps are not worth their cost
     is_tentative: bool = False  # it counts as a step only if the cheapest bound proves it
+    allowance: float = math.inf  # what a proof may cost, before more steps are the better try
 
 
 class Solver(NamedTuple):

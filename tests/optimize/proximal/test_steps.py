@@ -7,6 +7,7 @@ from oracles import counts_problem
 from scipy.special import softmax
 
 from linsep import MaxEnt
+from linsep.optimize import loop
 
 
 def assert_optimal(model, X, y, tolerance, divisors=1.0):
@@ -131,3 +132,22 @@ def test_columns_that_are_multiples_of_each_other(l1_ratio):
     model = MaxEnt(l1_ratio=l1_ratio, tol=1e-9).fit(X, y)
     assert_optimal(model, X, y, 1e-3)
     assert l1_ratio < 1 or not model.coef_[:, :2500].any()
+
+
+@pytest.mark.parametrize("spare_iterations", [2, 1000])
+def test_no_fit_ends_on_a_proof_that_was_cut_short(spare_iterations, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = scipy.sparse.random_array((1000, 5000), density=0.005, rng=rng, format="csr") * 5
+    y, allowances, certify = (X @ rng.normal(size=(5000, 3))).argmax(axis=1), [], loop.certify
+    max_iter = MaxEnt(l1_ratio=1).fit(X, y).n_iter_ + spare_iterations
+
+    def only_at_any_cost(instance, weights, allowance):
+        allowances.append(allowance)
+        proof = certify(instance, weights, allowance)
+        return proof if allowance == np.inf else proof._replace(gap=np.inf)
+
+    monkeypatch.setattr(loop, "certify", only_at_any_cost)
+    model = MaxEnt(l1_ratio=1, max_iter=max_iter).fit(X, y)
+    assert allowances[0] < allowances[-1] == np.inf
+    assert model.converged_
+    assert_optimal(model, X, y, 1e-5)

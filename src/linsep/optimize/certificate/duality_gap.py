@@ -37,17 +37,18 @@ class _Bound(NamedTuple):
     rest: float
 
 
-def certify(instance: Instance, weights: Floats, may_tighten: bool = True) -> Certificate:
-    """Tightens the bound until it is within `tol`, or as tight as it gets."""
+def certify(instance: Instance, weights: Floats, allowance: float = math.inf) -> Certificate:
+    """Tightens the bound until it is within `tol`, or as tight as it gets for that cost."""
     stored = instance.contract(weights)
     # Features that are stored as one column could share its weight at more than the least penalty.
     penalty, surplus = instance.feature_penalty.value(weights), 0.0
     if len(stored) < len(weights):
         surplus = max(penalty - instance.objective.penalty.value(stored), 0.0)
-    gap = math.inf
+    gap, limit = math.inf, instance.system.spent + allowance
     for objective, divergence, rest in _bounds(instance, stored, penalty):
         gap = min(gap, divergence + rest + surplus)
-        if gap <= instance.tol * objective or rest <= divergence / 10 or not may_tighten:
+        is_spent = instance.system.spent >= limit
+        if gap <= instance.tol * objective or rest <= divergence / 10 or is_spent:
             break
     return Certificate(objective, gap and (gap / objective if gap < objective else math.inf))
 

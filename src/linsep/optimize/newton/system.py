@@ -64,6 +64,7 @@ class NewtonSystem:
         self._products_since_blocks = _AMPLE_CREDIT if factorise == "at once" else 0
         self._product_limit = _FIRST_PRODUCT_LIMIT
         self._value_at_diagonal = math.inf
+        self.spent = 0.0  # on products, in the units of `budget`
 
     @property
     def dtype(self) -> type[np.floating[Any]]:
@@ -108,11 +109,11 @@ class NewtonSystem:
             solved = conjugate_gradient(hessian, inverse, gradient, reduction, enough_gap, limit)
         step, products, gap = solved
         self._products_since_blocks += products
+        self.spent += (cost := products * budget.product_cost(self.objective.likelihood))
         is_final = not self._is_float32 and (products < limit or limit == _LAST_PRODUCT_LIMIT)
         if products == limit:
             self._product_limit = min(2 * limit, _LAST_PRODUCT_LIMIT)
-            spent = limit * budget.product_cost(self.objective.likelihood)
-            self._is_whole |= self._whole_cost < spent
+            self._is_whole |= self._whole_cost < cost
             self._is_float32 &= limit < _FLOAT32_PRODUCT_LIMIT and not self._is_whole
         step = in_precision(step, np.float64, threads=hessian.threads)
         return NewtonStep(step, inverse, gap, is_final)

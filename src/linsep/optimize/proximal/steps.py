@@ -60,6 +60,7 @@ class _Steps:
         self._aim = min(instance.tol, 1e-12) if instance.problem.is_small else instance.tol
         self.gain, self._gain_before, self._gap, self.is_near = 1.0, 1.0, math.inf, False
         self._damping, self._stalls, self._spent, self._is_held = 1e-2, 0, 0.0, False
+        self._was_exact = False
 
     @property
     def are_stalled(self) -> bool:
@@ -67,7 +68,9 @@ class _Steps:
 
     def iterate(self, weights: Floats, value: float) -> Iterate:
         expand = functools.partial(self._instance.expand, weights)
-        return Iterate(expand, value, self._gap * value, self.is_near)
+        # Where descent can go on, a few more steps may settle what a proof would labour at.
+        allowance = math.inf if self._was_exact or self.are_stalled else 2 * self._spent
+        return Iterate(expand, value, self._gap * value, self.is_near, allowance=allowance)
 
     def widen(self, gap: float) -> None:
         """With the gap over all the columns."""
@@ -76,7 +79,7 @@ class _Steps:
 
     def take(self, objective: Objective, point: Point) -> Point:
         working, value, gap_before = WorkingSet.around(point, objective), point.value, self._gap
-        is_exact = self._is_exact_due(working)
+        is_exact = self._was_exact = self._is_exact_due(working)
         targets = (self._exact_targets if is_exact else self._descent_targets)(working, point)
         point, step = _move(objective, point, working, targets)
         self._damping = max(
