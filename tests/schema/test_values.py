@@ -52,6 +52,7 @@ def test_quotes_that_swallow_rows_are_named(write):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_cell_of_several_lines_is_no_cause_for_a_warning(write):
-    X, _ = read(write('address,label\n"1 Elm St\nLeeds, UK",a\n"2 Oak St\nYork, UK",b\n'))
-    assert X["address"].to_list() == ["1 Elm St\nLeeds, UK", "2 Oak St\nYork, UK"]
+@pytest.mark.parametrize("first", ["1 Elm St\nLeeds, UK", "1 Elm St, Flat 2\nLeeds"])
+def test_a_cell_of_several_lines_is_no_cause_for_a_warning(write, first):
+    X, _ = read(write(f'address,label\n"{first}",a\n"2 Oak St\nYork, UK",b\n'))
+    assert X["address"].to_list() == [first, "2 Oak St\nYork, UK"]

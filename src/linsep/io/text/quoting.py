@@ -3,6 +3,7 @@
 A stray quote can make it join several rows without a word, so loose quoting is rewritten first.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from linsep.limits import LONGEST_LINE
 
 # Up to the first pair of quotes with a line break between them, and on to the end of that line.
 _RUNNING_ON = re.compile(rb'(?:[^"]*+"[^"\n]*+")*+[^"]*+("[^"]*+")[^\n]*+')
+_CELLS_TO_JUDGE = 100  # all of them would take longer than the parsing
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,18 @@ class Text:
             return None
         if not 0 < self.survey.n_quoted_separators == self.survey.n_quoted_newlines * (width - 1):
             return None
-        if not (found := _RUNNING_ON.match(self.data)):
+        spans = list(itertools.islice(self._running_on(), _CELLS_TO_JUDGE))
+        lines = (line for span in spans for line in self.data[span].split(b"\n"))
+        if not spans or any(line.count(self.separator.encode()) != width - 1 for line in lines):
             return None
-        start, end = self.data.rfind(b"\n", 0, found.start(1)) + 1, found.end()
-        lines = self.data[start:end].split(b"\n")
-        are_rows = all(line.count(self.separator.encode()) == width - 1 for line in lines)
-        return self.first + self.data[:start].count(b"\n") if are_rows else None
+        return self.first + self.data[: spans[0].start].count(b"\n")
+
+    def _running_on(self) -> Iterator[slice]:
+        """The whole lines around each pair of quotes that has a line break between them."""
+        at = 0
+        while found := _RUNNING_ON.match(self.data, at):
+            yield slice(self.data.rfind(b"\n", 0, found.start(1)) + 1, found.end())
+            at = found.end(1)
 
     def has_quoted_cell(self) -> bool:
         edges = re.escape(self.separator) + r"\n" + r"\t" * (self.separator == WHITESPACE)
